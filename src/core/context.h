@@ -1,0 +1,13 @@
+#ifndef CPRIM_CORE_CONTEXT_H
+#define CPRIM_CORE_CONTEXT_H
+
+#include <cprim/core.h>
+
+struct cprim_context {
+    struct gpu *gpu; /* null for the CPU */
+
+    /* Tests and tuners set this to run a policy other than the architecture's own. */
+    const struct topk_tuning *topk_tuning;
+};
+
+#endif

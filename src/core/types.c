@@ -1,0 +1,28 @@
+#include "core/types.h"
+
+/* clang-format off */
+static const struct element_type element_types[] = {
+    [CPRIM_F16]  = {"f16",  2, true,  0x7c00},
+    [CPRIM_BF16] = {"bf16", 2, true,  0x7f80},
+    [CPRIM_F32]  = {"f32",  4, true,  0x7f800000},
+    [CPRIM_F64]  = {"f64",  8, true,  0x7ff0000000000000},
+    [CPRIM_I8]   = {"i8",   1, true,  0},
+    [CPRIM_I16]  = {"i16",  2, true,  0},
+    [CPRIM_I32]  = {"i32",  4, true,  0},
+    [CPRIM_I64]  = {"i64",  8, true,  0},
+    [CPRIM_U8]   = {"u8",   1, false, 0},
+    [CPRIM_U16]  = {"u16",  2, false, 0},
+    [CPRIM_U32]  = {"u32",  4, false, 0},
+    [CPRIM_U64]  = {"u64",  8, false, 0},
+};
+/* clang-format on */
+
+const struct element_type *cprim_element_type(cprim_type type) {
+    if (type == CPRIM_DEFAULT_TYPE) type = CPRIM_F32;
+    return (size_t)type < sizeof element_types / sizeof *element_types ? &element_types[type] : NULL;
+}
+
+size_t cprim_type_size(cprim_type type) {
+    const struct element_type *const facts = cprim_element_type(type);
+    return facts ? facts->bytes : 0;
+}

@@ -1,0 +1,37 @@
+/* From a kernel's specification to machine code. */
+#ifndef CPRIM_CUDA_COMPILER_H
+#define CPRIM_CUDA_COMPILER_H
+
+#include "simt/base.h"
+#include <cprim/core.h>
+
+enum { MAX_MACROS = 20, MACRO_TEXT_BYTES = 64 };
+
+/* A kernel file under src/, its entry point, and the macros that specialise it. */
+struct kernel_source {
+    const char *file, *entry;
+    const char *macros[MAX_MACROS];
+};
+
+/* One specialisation. The kernel also sees THREADS and SHARED_BYTES as macros. */
+struct kernel_spec {
+    const struct kernel_source *source;
+    u32 threads, shared_bytes;
+    u64 values[MAX_MACROS];
+};
+
+struct image {
+    char *bytes; /* from malloc */
+    size_t size;
+};
+
+/* NVRTC must be loaded. `from_disk` says whether the disk cache spared the compilation. */
+cprim_status cprim_compile(const struct kernel_spec *spec, int architecture, int compiler_version, struct image *image,
+                           bool *from_disk);
+
+/* The kernel files and their headers as text, written by cmake/embed.cmake. */
+extern const int cprim_embedded_count;
+extern const char *const cprim_embedded_names[], *const cprim_embedded_texts[];
+extern const char cprim_embedded_digest[];
+
+#endif

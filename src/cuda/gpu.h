@@ -1,0 +1,52 @@
+/* One GPU: its facts, its CUDA context and its memory. */
+#ifndef CPRIM_CUDA_GPU_H
+#define CPRIM_CUDA_GPU_H
+
+#include "core/arguments.h"
+#include "cuda/nvidia.h"
+
+struct gpu {
+    int device;
+    int architecture, multiprocessors, max_shared_bytes;
+    int driver_version, compiler_version;
+    size_t memory_bytes;
+    char name[256];
+    nv_context context;
+    nv_pool pool;
+    struct kernel_table *kernels;
+};
+
+cprim_status cprim_gpu_open(int ordinal, struct gpu **opened);
+void cprim_gpu_close(struct gpu *gpu);
+void cprim_gpu_describe(const struct gpu *gpu, cprim_info *info);
+
+cprim_status cprim_gpu_allocate(const struct gpu *gpu, size_t bytes, void **memory);
+cprim_status cprim_gpu_free(const struct gpu *gpu, void *memory);
+cprim_status cprim_gpu_copy(const struct gpu *gpu, void *destination, const void *source, size_t bytes, void *stream);
+
+/* Makes the GPU's context current until cprim_gpu_leave, which passes `status` through. */
+cprim_status cprim_gpu_enter(const struct gpu *gpu, nv_context *previous);
+cprim_status cprim_gpu_leave(const struct gpu *gpu, nv_context previous, cprim_status status);
+
+/* Everything below, and in kernel.h, needs the context current. */
+
+cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers);
+
+enum { SCRATCH_ALIGNMENT = 16 };
+
+struct scratch {
+    char *memory; /* aligned; null if none is needed */
+    bool pooled;
+};
+
+/* What a caller must supply, at any alignment, for a call that needs `bytes`. */
+static inline size_t scratch_to_supply(size_t bytes) { return bytes ? bytes + SCRATCH_ALIGNMENT - 1 : 0; }
+
+/* Takes `bytes` from the caller's memory if there is any, else from the pool. */
+cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, void *supplied, size_t supplied_bytes,
+                                void *stream, struct scratch *scratch);
+cprim_status cprim_scratch_return(const struct scratch *scratch, void *stream, cprim_status status);
+
+cprim_status cprim_gpu_zero(void *memory, size_t bytes, void *stream);
+
+#endif

@@ -1,0 +1,133 @@
+#include "cuda/kernel.h"
+
+#include "cuda/loader.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUCKET_BITS = 6, BUCKETS = 1 << BUCKET_BITS };
+
+/* Lists only grow, at the head. A bucket's lock makes threads that want the same kernel compile it once. */
+struct kernel_table {
+    struct bucket {
+        _Atomic(struct kernel *) first;
+        pthread_mutex_t loading;
+    } buckets[BUCKETS];
+    atomic_ullong compiled, from_disk;
+};
+
+cprim_status cprim_kernel_table_create(struct kernel_table **table) {
+    *table = calloc(1, sizeof **table);
+    if (!*table) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for a context");
+    for (int at = 0; at < BUCKETS; at++) pthread_mutex_init(&(*table)->buckets[at].loading, NULL);
+    return CPRIM_OK;
+}
+
+void cprim_kernel_table_destroy(struct kernel_table *table, bool unload) {
+    for (int at = 0; table && at < BUCKETS; at++) {
+        for (struct kernel *kernel = table->buckets[at].first, *next = NULL; kernel; kernel = next) {
+            next = kernel->next;
+            if (unload) cprim_driver.cuModuleUnload(kernel->module);
+            free(kernel);
+        }
+        pthread_mutex_destroy(&table->buckets[at].loading);
+    }
+    free(table);
+}
+
+void cprim_kernel_table_describe(const struct kernel_table *table, cprim_info *info) {
+    info->kernels_compiled = table->compiled;
+    info->kernels_from_disk = table->from_disk;
+}
+
+static struct nv_launch launch_of(const struct kernel *kernel, u32 blocks, struct nv_launch_attribute *cluster,
+                                  void *stream) {
+    return (struct nv_launch){.grid = {blocks, 1, 1},
+                              .block = {kernel->spec.threads, 1, 1},
+                              .shared_bytes = kernel->spec.shared_bytes,
+                              .stream = stream,
+                              .attributes = cluster,
+                              .attribute_count = cluster->value[0] > 1};
+}
+
+/* Clusters above 8 blocks need an opt-in, and any size may not fit a partitioned GPU or a smaller model. */
+static u32 largest_cluster(const struct kernel *kernel) {
+    cprim_driver.cuFuncSetAttribute(kernel->function, NV_FUNCTION_LARGE_CLUSTERS, 1);
+    u32 size = MAX_CLUSTER;
+    for (; size > 1; size /= 2) {
+        struct nv_launch_attribute cluster = {NV_LAUNCH_CLUSTER_SIZE, {size, 1, 1}};
+        const struct nv_launch launch = launch_of(kernel, size, &cluster, NULL);
+        int resident = 0;
+        if (cprim_driver.cuOccupancyMaxActiveClusters(&resident, kernel->function, &launch) == NV_SUCCESS && resident)
+            break;
+    }
+    return size;
+}
+
+static cprim_status load_image(const struct gpu *gpu, const struct image *image, struct kernel *kernel) {
+    TRY(DRIVER(cuModuleLoadData, &kernel->module, image->bytes));
+    TRY(DRIVER(cuModuleGetFunction, &kernel->function, kernel->module, kernel->spec.source->entry));
+    TRY(DRIVER(cuFuncSetAttribute, kernel->function, NV_FUNCTION_SHARED_BYTES, (int)kernel->spec.shared_bytes));
+    kernel->max_cluster = gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE ? largest_cluster(kernel) : 1;
+    return CPRIM_OK;
+}
+
+static cprim_status load(const struct gpu *gpu, struct kernel *kernel) {
+    struct image image;
+    bool from_disk = false;
+    TRY(cprim_compile(&kernel->spec, gpu->architecture, gpu->compiler_version, &image, &from_disk));
+    atomic_fetch_add(from_disk ? &gpu->kernels->from_disk : &gpu->kernels->compiled, 1);
+
+    /* A kernel's first use may come while a graph is being captured. */
+    unsigned mode = NV_CAPTURE_RELAXED;
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    const cprim_status status = load_image(gpu, &image, kernel);
+    if (status != CPRIM_OK && kernel->module) cprim_driver.cuModuleUnload(kernel->module);
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    free(image.bytes);
+    return status;
+}
+
+static struct bucket *bucket_of(struct kernel_table *table, const struct kernel_spec *spec) {
+    const u64 golden_ratio = 0x9e3779b97f4a7c15;
+    u64 hash = (uintptr_t)spec->source + spec->threads;
+    for (int at = 0; at < MAX_MACROS; at++) hash = (hash + spec->values[at]) * golden_ratio;
+    return &table->buckets[hash >> (64 - BUCKET_BITS)];
+}
+
+static const struct kernel *find(struct bucket *bucket, const struct kernel_spec *spec) {
+    const struct kernel *kernel = bucket->first;
+    while (kernel && memcmp(&kernel->spec, spec, sizeof *spec) != 0) kernel = kernel->next;
+    return kernel;
+}
+
+static cprim_status add(const struct gpu *gpu, struct bucket *bucket, const struct kernel_spec *spec) {
+    struct kernel *const kernel = malloc(sizeof *kernel);
+    if (!kernel) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for a kernel");
+    *kernel = (struct kernel){.spec = *spec, .next = bucket->first};
+    const cprim_status status = load(gpu, kernel);
+    if (status == CPRIM_OK)
+        bucket->first = kernel;
+    else
+        free(kernel);
+    return status;
+}
+
+cprim_status cprim_kernel_get(const struct gpu *gpu, const struct kernel_spec *spec, const struct kernel **kernel) {
+    struct bucket *const bucket = bucket_of(gpu->kernels, spec);
+    *kernel = find(bucket, spec);
+    if (*kernel) return CPRIM_OK;
+    pthread_mutex_lock(&bucket->loading);
+    const cprim_status status = find(bucket, spec) ? CPRIM_OK : add(gpu, bucket, spec);
+    pthread_mutex_unlock(&bucket->loading);
+    *kernel = find(bucket, spec);
+    return status;
+}
+
+cprim_status cprim_kernel_launch(const struct kernel *kernel, u32 blocks, u32 cluster, void *params, void *stream) {
+    struct nv_launch_attribute attribute = {NV_LAUNCH_CLUSTER_SIZE, {cluster, 1, 1}};
+    const struct nv_launch launch = launch_of(kernel, blocks, &attribute, stream);
+    return DRIVER(cuLaunchKernelEx, &launch, kernel->function, &params, NULL);
+}

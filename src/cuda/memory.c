@@ -1,0 +1,80 @@
+/* Device memory: the public helpers, the reach check and scratch. */
+#include "cuda/gpu.h"
+#include "cuda/loader.h"
+
+static nv_address address_of(const void *memory) { return (uintptr_t)memory; }
+static void *pointer_to(nv_address address) { return (void *)(uintptr_t)address; } /* NOLINT: the driver's form */
+
+static cprim_status allocation_status(const struct gpu *gpu, nv_result result, size_t bytes, const char *call) {
+    if (result == NV_OUT_OF_MEMORY)
+        return FAIL(CPRIM_OUT_OF_MEMORY, "GPU %d is out of memory: %zu bytes were needed", gpu->device, bytes);
+    return driver_status(result, call);
+}
+
+cprim_status cprim_gpu_allocate(const struct gpu *gpu, size_t bytes, void **memory) {
+    nv_context previous = NULL;
+    TRY(cprim_gpu_enter(gpu, &previous));
+    nv_address address = 0;
+    const nv_result result = cprim_driver.cuMemAlloc_v2(&address, bytes);
+    *memory = pointer_to(address);
+    return cprim_gpu_leave(gpu, previous, allocation_status(gpu, result, bytes, "cuMemAlloc"));
+}
+
+cprim_status cprim_gpu_free(const struct gpu *gpu, void *memory) {
+    nv_context previous = NULL;
+    TRY(cprim_gpu_enter(gpu, &previous));
+    return cprim_gpu_leave(gpu, previous, DRIVER(cuMemFree_v2, address_of(memory)));
+}
+
+cprim_status cprim_gpu_copy(const struct gpu *gpu, void *destination, const void *source, size_t bytes, void *stream) {
+    nv_context previous = NULL;
+    TRY(cprim_gpu_enter(gpu, &previous));
+    cprim_status status = DRIVER(cuMemcpyAsync, address_of(destination), address_of(source), bytes, stream);
+    if (status == CPRIM_OK) status = DRIVER(cuStreamSynchronize, stream);
+    return cprim_gpu_leave(gpu, previous, status);
+}
+
+static bool reaches(uintptr_t address) {
+    nv_address seen = 0;
+    return cprim_driver.cuPointerGetAttribute(&seen, NV_POINTER_DEVICE_ADDRESS, address) == NV_SUCCESS &&
+           seen == address;
+}
+
+cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers) {
+    for (const struct buffer *buffer = buffers->list; buffer < buffers->list + buffers->count; buffer++) {
+        if (!reaches(buffer->begin))
+            return INVALID("%s (%#zx) is not memory that GPU %d can reach: use device, managed or pinned memory",
+                           buffer->name, buffer->begin, gpu->device);
+        if (!reaches(buffer->end - 1))
+            return INVALID("%s spans %zu bytes, which runs past the end of its allocation", buffer->name,
+                           buffer->end - buffer->begin);
+    }
+    return CPRIM_OK;
+}
+
+cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, void *supplied, size_t supplied_bytes,
+                                void *stream, struct scratch *scratch) {
+    *scratch = (struct scratch){NULL, false};
+    if (bytes == 0) return CPRIM_OK;
+    if (supplied) {
+        if (supplied_bytes < scratch_to_supply(bytes))
+            return INVALID("scratch_bytes is %zu, but this call needs %zu", supplied_bytes, scratch_to_supply(bytes));
+        scratch->memory = (char *)supplied + (-(uintptr_t)supplied & (SCRATCH_ALIGNMENT - 1));
+        return CPRIM_OK;
+    }
+    nv_address address = 0;
+    const nv_result result = cprim_driver.cuMemAllocFromPoolAsync(&address, bytes, gpu->pool, stream);
+    TRY(allocation_status(gpu, result, bytes, "cuMemAllocFromPoolAsync"));
+    *scratch = (struct scratch){pointer_to(address), true};
+    return CPRIM_OK;
+}
+
+cprim_status cprim_scratch_return(const struct scratch *scratch, void *stream, cprim_status status) {
+    if (!scratch->pooled) return status;
+    const nv_result result = cprim_driver.cuMemFreeAsync(address_of(scratch->memory), stream);
+    return status == CPRIM_OK ? driver_status(result, "cuMemFreeAsync") : status;
+}
+
+cprim_status cprim_gpu_zero(void *memory, size_t bytes, void *stream) {
+    return DRIVER(cuMemsetD8Async, address_of(memory), 0, bytes, stream);
+}

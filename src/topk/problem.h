@@ -1,0 +1,43 @@
+/* A checked top-k call in the one form that both back ends and the kernels read. */
+#ifndef CPRIM_TOPK_PROBLEM_H
+#define CPRIM_TOPK_PROBLEM_H
+
+#include "simt/base.h"
+
+#define TOPK_BATCH_AXES 7
+
+/* The first three match cprim_order. */
+#define TOPK_BY_VALUE 0
+#define TOPK_BY_INDEX 1
+#define TOPK_ANY_ORDER 2
+#define TOPK_KTH_ONLY 3
+
+struct topk_axis {
+    i64 size;
+    i64 in, values, indices, ids; /* strides, in elements */
+};
+
+struct topk_problem {
+    const void *in;
+    void *values, *indices; /* either may be null */
+    i64 rows, k;            /* both at least 1 */
+    bool wide_indices;
+    u32 output; /* TOPK_BY_VALUE, ... */
+    u32 item_bytes;
+    u32 batch_axes; /* at least 1 */
+    struct topk_axis item;
+    struct topk_axis batch[TOPK_BATCH_AXES]; /* the fastest-varying first */
+    struct order order;
+
+    /* Offsets arrive as starts and ends, over rows whose stride is 0, with `flat` set. */
+    bool flat;
+    struct int_array starts, ends, lengths, row_k;
+
+    i64 base;
+    struct int_array bases, ids, page_table, page_rows;
+    i64 page_size, pages, page_row_stride, page_table_rows;
+};
+
+FN i64 topk_slots(const struct topk_problem *problem) { return problem->output == TOPK_KTH_ONLY ? 1 : problem->k; }
+
+#endif

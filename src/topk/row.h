@@ -1,0 +1,95 @@
+/* One row of a top-k problem: where its items are, and how a winner is written. Both back ends use it.
+ * Define ITEM_BYTES first. TOPK_PLAIN promises one batch axis, unit item strides, no bounds and no mapping. */
+#ifndef CPRIM_TOPK_ROW_H
+#define CPRIM_TOPK_ROW_H
+
+#include "simt/key.h"
+#include "topk/problem.h"
+
+#ifndef TOPK_PLAIN
+#define TOPK_PLAIN 0
+#endif
+
+struct topk_row {
+    const item_t *items; /* position p is items[p * problem->item.in] */
+    i64 length;
+    i64 k;                     /* as asked for: it may exceed the length */
+    i64 values_at, indices_at; /* offsets of slot 0 */
+    i64 mapping;               /* the base, or the offset of the row's first id or page */
+};
+
+FN void step_along(struct topk_row *row, const struct topk_axis *axis, i64 steps) {
+    row->items += steps * axis->in;
+    row->values_at += steps * axis->values;
+    row->indices_at += steps * axis->indices;
+    row->mapping += steps * axis->ids;
+}
+
+FN void apply_bounds(const struct topk_problem *problem, i64 number, struct topk_row *row) {
+    const i64 start = problem->starts.data ? clamp_i64(int_at(problem->starts, number), 0, row->length) : 0;
+    if (problem->ends.data) row->length = clamp_i64(int_at(problem->ends, number), start, row->length);
+    row->length -= start;
+    if (problem->lengths.data) row->length = clamp_i64(int_at(problem->lengths, number), 0, row->length);
+    if (problem->row_k.data) row->k = clamp_i64(int_at(problem->row_k, number), 0, row->k);
+    row->items += start * problem->item.in;
+    row->mapping += start * problem->item.ids;
+}
+
+FN void apply_mapping(const struct topk_problem *problem, i64 number, struct topk_row *row) {
+    if (problem->page_table.data) {
+        if (problem->page_rows.data)
+            number = clamp_i64(int_at(problem->page_rows, number), 0, problem->page_table_rows - 1);
+        row->mapping = number * problem->page_row_stride;
+        row->length = min_i64(row->length, problem->pages * problem->page_size);
+    } else if (!problem->ids.data) {
+        row->mapping = problem->bases.data ? int_at(problem->bases, number) : problem->base;
+    }
+}
+
+FN struct topk_row topk_row_of(const struct topk_problem *problem, i64 number) {
+    struct topk_row row = {(const item_t *)problem->in, problem->item.size, problem->k, 0, 0, 0};
+    i64 rest = number;
+    u32 axis = 0;
+    NO_UNROLL
+    for (; !TOPK_PLAIN && axis + 1 < problem->batch_axes; axis++) {
+        step_along(&row, &problem->batch[axis], rest % problem->batch[axis].size);
+        rest /= problem->batch[axis].size;
+    }
+    step_along(&row, &problem->batch[axis], rest);
+    if (!TOPK_PLAIN) {
+        apply_bounds(problem, number, &row);
+        apply_mapping(problem, number, &row);
+    }
+    return row;
+}
+
+FN i64 id_at(const struct topk_problem *problem, const struct topk_row *row, i64 position) {
+    return int_at(problem->ids, row->mapping + position * problem->item.ids);
+}
+
+/* Sums wrap, so that no base or page number on the device makes the arithmetic undefined. */
+FN i64 index_of(const struct topk_problem *problem, const struct topk_row *row, i64 position) {
+    if (TOPK_PLAIN) return position;
+    if (problem->ids.data) return id_at(problem, row, position);
+    if (!problem->page_table.data) return (i64)((u64)row->mapping + (u64)position);
+    const u64 size = (u64)problem->page_size, page = (u64)position / size;
+    return (i64)(((u64)int_at(problem->page_table, row->mapping + (i64)page) - page) * size + (u64)position);
+}
+
+FN void write_slot(const struct topk_problem *problem, const struct topk_row *row, i64 slot, bits_t bits, i64 index) {
+    const i64 value_at = row->values_at + (TOPK_PLAIN ? slot : slot * problem->item.values);
+    const i64 index_at = row->indices_at + (TOPK_PLAIN ? slot : slot * problem->item.indices);
+    if (problem->values) ((item_t *)problem->values)[value_at] = (item_t)bits;
+    if (!problem->indices) return;
+    if (problem->wide_indices)
+        ((i64 *)problem->indices)[index_at] = index;
+    else
+        ((i32 *)problem->indices)[index_at] = (i32)index;
+}
+
+FN void write_unused_slot(const struct topk_problem *problem, const struct topk_row *row, i64 slot,
+                          struct order order) {
+    write_slot(problem, row, slot, worst_number(order), -1);
+}
+
+#endif
