@@ -1,8 +1,9 @@
 #include "topk/topk.h"
 
-#include "core/error.h"
+typedef cprim_status variant(const struct topk_problem *problem);
+variant cprim_topk_cpu_1, cprim_topk_cpu_2, cprim_topk_cpu_4, cprim_topk_cpu_8;
 
 cprim_status cprim_topk_cpu(const struct topk_problem *problem) {
-    (void)problem;
-    return FAIL(CPRIM_UNSUPPORTED, "top-k has no CPU back end yet");
+    static variant *const by_width[] = {cprim_topk_cpu_1, cprim_topk_cpu_2, cprim_topk_cpu_4, cprim_topk_cpu_8};
+    return by_width[__builtin_ctz(problem->item_bytes)](problem);
 }
