@@ -1,0 +1,10 @@
+file(GLOB support_files CONFIGURE_DEPENDS support/*.c)
+add_library(topk_cases STATIC ${support_files})
+target_include_directories(topk_cases PUBLIC support ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(topk_cases PUBLIC m)
+
+foreach(name cpu)
+    add_executable(topk_${name}_test ${name}_test.c)
+    target_link_libraries(topk_${name}_test PRIVATE topk_cases cprim_static)
+    add_test(NAME topk_${name} COMMAND topk_${name}_test)
+endforeach()
