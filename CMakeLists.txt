@@ -19,6 +19,8 @@ add_compile_definitions(_GNU_SOURCE)
 option(CPRIM_TESTS "Build the tests" OFF)
 
 add_subdirectory(src)
+add_subdirectory(cli)
+add_subdirectory(examples)
 if(CPRIM_TESTS)
     enable_testing()
     add_subdirectory(tests)
