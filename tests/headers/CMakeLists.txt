@@ -1,0 +1,18 @@
+find_path(CPRIM_NVIDIA_HEADERS nvrtc.h HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
+add_executable(nvidia_header_check ../nvidia_header_check.c)
+target_include_directories(nvidia_header_check PRIVATE ${PROJECT_SOURCE_DIR}/src)
+if(CPRIM_NVIDIA_HEADERS)
+    target_include_directories(nvidia_header_check SYSTEM PRIVATE ${CPRIM_NVIDIA_HEADERS})
+endif()
+add_test(NAME headers_agree_with_nvidia COMMAND nvidia_header_check)
+set_tests_properties(headers_agree_with_nvidia PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped")
+
+# Each public header compiles alone, as strict C and as C++.
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/cprim/*.h)
+set(strictly -fsyntax-only -Wall -Wextra -Wpedantic -Werror -Wno-unused-function -I${PROJECT_SOURCE_DIR}/include)
+find_program(CPRIM_CXX NAMES $ENV{CXX} c++ g++ clang++)
+add_test(NAME headers_as_c COMMAND ${CMAKE_C_COMPILER} ${strictly} -std=c11 -x c ${headers})
+add_test(NAME headers_as_cxx COMMAND ${CPRIM_CXX} ${strictly} -std=c++11 -x c++ ${headers})
+if(NOT CPRIM_CXX)
+    set_tests_properties(headers_as_cxx PROPERTIES DISABLED TRUE)
+endif()
