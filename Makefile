@@ -1,0 +1,53 @@
+# Short names for the CMake and Python commands.
+BUILD ?= build
+PREFIX ?= /usr/local
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+VENV := .venv/bin
+SOURCES = $(shell git ls-files '*.c' '*.h' '*.cu' '*.cpp')
+
+.PHONY: all demo test test-build lint bench install clean
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+all:
+	cmake -S . -B $(BUILD)
+	cmake --build $(BUILD) -j $(JOBS)
+
+demo:
+	cmake -S . -B $(BUILD)
+	cmake --build $(BUILD) -j $(JOBS) --target cprim_demo
+	$(BUILD)/cprim_demo
+
+test-build:
+	cmake -S . -B $(BUILD) -DCPRIM_TESTS=ON
+	cmake --build $(BUILD) -j $(JOBS)
+
+test: test-build $(VENV)/pip
+	cd $(BUILD) && ctest -j $(JOBS) --output-on-failure
+	$(VENV)/pip install --quiet '.[test]'
+	CPRIM_BUILD=$(BUILD) $(VENV)/pytest tests
+
+# clang-tidy takes each file and its flags from the compile database.
+lint: test-build $(VENV)/pip
+	$(VENV)/pip install --quiet '.[lint]'
+	clang-format --dry-run --Werror $(SOURCES)
+	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) $(filter %.c,$(SOURCES))
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+
+# For example: make bench SUITES="shapes hard"
+bench: all $(VENV)/pip
+	$(VENV)/pip install --quiet '.[bench]'
+	$(VENV)/python bench/topk.py $(SUITES)
+	$(BUILD)/cprim_overheads
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD) .venv
+
+$(VENV)/pip:
+	$(PYTHON) -m venv .venv
