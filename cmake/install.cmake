@@ -1,0 +1,19 @@
+# What `cmake --install` gives: headers, both libraries, the command, a CMake package and a pkg-config file.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/cprim)
+
+install(DIRECTORY include/cprim TYPE INCLUDE)
+install(TARGETS cprim EXPORT cprim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS cprim_static cprim_cli)
+
+# The shared library asks nothing of its users' builds, so its export file is the whole package.
+install(EXPORT cprim NAMESPACE cprim:: FILE cprimConfig.cmake DESTINATION ${package_directory})
+write_basic_package_version_file(cprimConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/cprimConfigVersion.cmake DESTINATION ${package_directory})
+
+# Paths count from the file itself, because `cmake --install --prefix` picks the prefix after this has run.
+file(RELATIVE_PATH headers_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/cprim.pc.in cprim.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/cprim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

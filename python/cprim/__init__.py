@@ -1,0 +1,23 @@
+"""GPU parallel primitives for NumPy, PyTorch, CuPy and JAX arrays.
+
+`cprim.torch` and `cprim.distributed` import PyTorch, so they load only when they are used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from cprim._info import Gpu, Info, info
+from cprim._native import version as __version__
+from cprim._topk import TopK, kth_value, topk
+
+__all__ = ["Gpu", "Info", "TopK", "__version__", "info", "kth_value", "topk"]
+
+if TYPE_CHECKING:
+    from cprim import distributed as distributed
+    from cprim import torch as torch
+else:
+
+    def __getattr__(name):
+        if name not in ("torch", "distributed"):
+            raise AttributeError(f"module 'cprim' has no attribute {name!r}")
+        return importlib.import_module(f"cprim.{name}")

@@ -1,0 +1,99 @@
+"""What DLPack leaves to each framework: allocation, the current stream, and arrays that it cannot describe."""
+
+import functools
+import importlib
+from collections.abc import Sequence
+from typing import Any
+
+_FLOATS = ["float16", "bfloat16", "float32", "float64"]
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+TYPE_NAMES = dict(enumerate(_FLOATS + _INTEGERS, start=1))  # by cprim_type
+DLPACK_VERSION = (1, 0)
+
+Shape = tuple[int, ...]
+
+
+class Framework:
+    """Serves any library that follows the array API standard. The extension calls these methods."""
+
+    def export(self, array: Any) -> object:
+        """A DLPack capsule, or the array itself if its type offers DLPack's C exchange interface."""
+        return array.__dlpack__(max_version=DLPACK_VERSION)
+
+    def export_input(self, array: Any) -> object:
+        return self.export(array)
+
+    def export_output(self, array: Any) -> object:
+        """Exports an array that the caller gave as `out`."""
+        if not self.owns(array):
+            raise TypeError(f"out holds a {type(array).__name__}, but must hold arrays of the input's kind")
+        self.check_writable(array)
+        return self.export(array)
+
+    def check_writable(self, array: Any) -> None:
+        """Raises if writing to the array's memory would not give the array those values."""
+
+    def stream(self, like: Any) -> int | None:
+        """The current CUDA stream. With None, work goes to the default stream and is finished on return."""
+        return None
+
+    def empty(self, like: Any, shape: Shape, strides: Shape, type_code: int) -> Any:
+        """A new array in C order, which `strides` spells out, on the device of `like`."""
+        library = like.__array_namespace__()
+        return library.empty(shape, dtype=getattr(library, TYPE_NAMES[type_code]), device=like.device)
+
+    def copy(self, array: Any, type_code: int) -> Any:
+        """An aligned copy in C order."""
+        result = self.empty(array, array.shape, (), type_code)
+        result[...] = array
+        return result
+
+    def from_host(self, like: Any, numbers: Any) -> Any:
+        return like.__array_namespace__().asarray(numbers, device=like.device)
+
+    def adopt(self, like: Any, numbers: Any, name: str) -> Any:
+        """Brings a list or a NumPy array to the kind and device of `like`."""
+        if self.owns(numbers):
+            return numbers
+        is_list = isinstance(numbers, Sequence) and not isinstance(numbers, str | bytes)
+        if not is_list and _library_of(type(numbers)) != "numpy":
+            raise TypeError(f"{name} is a {type(numbers).__name__}, but must be an array of the input's kind or a list")
+        return self.from_host(like, numbers)
+
+    def owns(self, array: Any) -> bool:
+        return hasattr(array, "__dlpack__") and FRAMEWORKS[type(array)] is self
+
+
+def _library_of(kind: type) -> str | None:
+    """Goes by names, so that no framework is imported to rule it out."""
+    libraries = {"numpy": "numpy", "torch": "torch", "cupy": "cupy", "jax": "jax", "jaxlib": "jax"}
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((libraries[package] for package in packages if package in libraries), None)
+
+
+@functools.cache
+def _standard_framework(package: str) -> Framework:
+    """One per package, so that arrays of two libraries, with two ideas of a stream, do not meet in a call."""
+    return Framework()
+
+
+class _Frameworks(dict[type, Framework]):
+    def __missing__(self, kind: type) -> Framework:
+        library = _library_of(kind)
+        framework: Framework
+        if library is not None:
+            framework = importlib.import_module(f"{__name__}.{library}").framework_for(kind)
+        elif hasattr(kind, "__dlpack__") and hasattr(kind, "__array_namespace__"):
+            framework = _standard_framework(kind.__module__.partition(".")[0])
+        else:
+            raise not_an_array(kind)
+        self[kind] = framework
+        return framework
+
+
+def not_an_array(kind: type, reason: str = "") -> TypeError:
+    advice = reason or "give a NumPy, PyTorch, CuPy or JAX array, or one with __dlpack__ and __array_namespace__"
+    return TypeError(f"cprim cannot take a {kind.__name__}: {advice}")
+
+
+FRAMEWORKS = _Frameworks()

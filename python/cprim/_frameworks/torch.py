@@ -1,0 +1,56 @@
+from typing import Any
+
+import torch
+
+# What Inductor's generated code allocates with. Two calls of torch.empty would cost as much as a small torch.topk.
+from torch._C._dynamo.guards import _empty_strided_cpu  # type: ignore[attr-defined]
+
+from cprim._frameworks import TYPE_NAMES, Framework, Shape, not_an_array
+
+_DTYPES = {code: getattr(torch, name) for code, name in TYPE_NAMES.items()}
+
+
+class Torch(Framework):
+    """Views and the stream come through DLPack's C exchange interface.
+
+    Its allocator is not used: the tensors that it makes cannot be resized, and record_stream ignores them.
+    """
+
+    def export(self, array: Any) -> object:
+        return array
+
+    def export_input(self, array: Any) -> object:
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ValueError("the tensor requires a gradient: use cprim.torch.topk, or detach it")
+        return array.resolve_neg() if array.is_neg() else array
+
+    def check_writable(self, array: Any) -> None:
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ValueError("out must not hold a tensor that requires a gradient")
+        if array.is_neg():
+            raise ValueError("out must not hold a lazily negated view")
+        torch.autograd.graph.increment_version(array)  # so that autograd notices if it had saved the old values
+
+    def empty(self, like: Any, shape: Shape, strides: Shape, type_code: int) -> Any:
+        if like.is_cpu:
+            return _empty_strided_cpu(shape, strides, _DTYPES[type_code])
+        return torch.empty(shape, dtype=_DTYPES[type_code], device=like.device)
+
+    def copy(self, array: Any, type_code: int) -> Any:
+        return array.detach().to(_DTYPES[type_code], copy=True, memory_format=torch.contiguous_format)
+
+    def from_host(self, like: Any, numbers: Any) -> Any:
+        return torch.tensor(numbers, device=like.device)
+
+
+TORCH = Torch()
+
+
+def framework_for(kind: type) -> Framework:
+    if not issubclass(kind, torch.Tensor):
+        raise not_an_array(kind)
+    if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        raise not_an_array(kind, "its operators are its own; use cprim.torch.topk, or unwrap it")
+    if not hasattr(kind, "__dlpack_c_exchange_api__"):
+        raise not_an_array(kind, f"PyTorch is {torch.__version__}, but 2.11 or newer is needed")
+    return TORCH

@@ -1,0 +1,278 @@
+#include "arrays.h"
+
+#include <string.h>
+
+/* Attribute names, interned once. All but the first are methods of a Framework. */
+enum name { EXCHANGE_API, EXPORT, EXPORT_INPUT, EXPORT_OUTPUT, ADOPT, COPY, EMPTY, STREAM, NAME_COUNT };
+static PyObject *names[NAME_COUNT];
+
+bool arrays_init(void) {
+    static const char *const texts[NAME_COUNT] = {
+        "__dlpack_c_exchange_api__", "export", "export_input", "export_output", "adopt", "copy", "empty", "stream"};
+    for (int at = 0; at < NAME_COUNT; at++) {
+        names[at] = PyUnicode_InternFromString(texts[at]);
+        REQUIRE(names[at]);
+    }
+    return true;
+}
+
+void begin_loan(struct loan *loan, PyObject *framework, PyObject *first) {
+    loan->framework = framework;
+    loan->first = first;
+    loan->exchange = NULL;
+    loan->device = CPRIM_CPU;
+    loan->held_count = 0;
+}
+
+void release(struct loan *loan) {
+    while (loan->held_count > 0) Py_DECREF(loan->held[--loan->held_count]);
+}
+
+PyObject *hold(struct loan *loan, PyObject *object) {
+    REQUIRE(object);
+    if (loan->held_count < MAX_HELD) return loan->held[loan->held_count++] = object;
+    Py_DECREF(object);
+    PyErr_SetString(PyExc_SystemError, "a cprim call holds more objects than it has room for");
+    return NULL;
+}
+
+/* Calls a method of the framework with up to four arguments, ended by the first null. */
+static PyObject *ask(struct loan *loan, enum name method, PyObject *const arguments[4]) {
+    return hold(loan, PyObject_CallMethodObjArgs(loan->framework, names[method], arguments[0], arguments[1],
+                                                 arguments[2], arguments[3], NULL));
+}
+
+/* Replaces the exception that is set with a TypeError that names the argument and repeats its first line. */
+static bool cannot_borrow(struct loan *loan, const char *name, PyObject *kind) {
+    REQUIRE(PyErr_ExceptionMatches(kind));
+    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &error, &traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    PyObject *const text = hold(loan, error) ? hold(loan, PyObject_Str(error)) : NULL;
+    PyObject *const lines = text ? hold(loan, PyObject_CallMethod(text, "partition", "s", "\n")) : NULL;
+    REQUIRE(lines);
+    return RAISE(PyExc_TypeError, "%s is not a dense array that DLPack can describe: %U", name,
+                 PyTuple_GetItem(lines, 0));
+}
+
+/* The capsule keeps its name, and so its duty to call the producer's deleter when it is released. */
+static DLTensor *open_capsule(PyObject *capsule, bool *read_only) {
+    if (!PyCapsule_IsValid(capsule, "dltensor_versioned")) {
+        DLManagedTensor *const managed = PyCapsule_GetPointer(capsule, "dltensor");
+        return managed ? &managed->dl_tensor : NULL;
+    }
+    DLManagedTensorVersioned *const managed = PyCapsule_GetPointer(capsule, "dltensor_versioned");
+    if (managed->version.major != DLPACK_MAJOR_VERSION) {
+        PyErr_Format(PyExc_TypeError, "the array speaks DLPack %u, but cprim speaks %d", managed->version.major,
+                     DLPACK_MAJOR_VERSION);
+        return NULL;
+    }
+    *read_only = managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY;
+    return &managed->dl_tensor;
+}
+
+static bool find_exchange(struct loan *loan, PyObject *object) {
+    PyObject *const capsule = hold(loan, PyObject_GetAttr((PyObject *)Py_TYPE(object), names[EXCHANGE_API]));
+    REQUIRE(capsule);
+    const DLPackExchangeAPI *const exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
+    REQUIRE(exchange);
+    if (exchange->header.version.major != DLPACK_MAJOR_VERSION || !exchange->dltensor_from_py_object_no_sync)
+        return RAISE(PyExc_TypeError, "%R offers no DLPack %d exchange", Py_TYPE(object), DLPACK_MAJOR_VERSION);
+    loan->exchange = exchange;
+    return true;
+}
+
+/* `exported` is a DLPack capsule, or an array whose type offers the C exchange interface. */
+static bool read_export(struct loan *loan, const char *name, PyObject *exported, DLTensor *tensor, bool *read_only) {
+    if (!exported) return cannot_borrow(loan, name, PyExc_BufferError);
+    if (PyCapsule_CheckExact(exported)) {
+        const DLTensor *const found = open_capsule(exported, read_only);
+        REQUIRE(found);
+        *tensor = *found;
+        return true;
+    }
+    REQUIRE(loan->exchange || find_exchange(loan, exported));
+    return loan->exchange->dltensor_from_py_object_no_sync(exported, tensor) == 0 ||
+           cannot_borrow(loan, name, PyExc_RuntimeError);
+}
+
+static cprim_type type_of(DLDataType dtype) {
+    static const cprim_type types[][sizeof(int64_t) + 1] = {
+        [kDLInt] = {[1] = CPRIM_I8, [2] = CPRIM_I16, [4] = CPRIM_I32, [8] = CPRIM_I64},
+        [kDLUInt] = {[1] = CPRIM_U8, [2] = CPRIM_U16, [4] = CPRIM_U32, [8] = CPRIM_U64},
+        [kDLFloat] = {[2] = CPRIM_F16, [4] = CPRIM_F32, [8] = CPRIM_F64},
+        [kDLBfloat] = {[2] = CPRIM_BF16},
+    };
+    const bool listed = dtype.code <= kDLBfloat && dtype.lanes == 1 && dtype.bits % 8 == 0 && dtype.bits <= 64;
+    return listed ? types[dtype.code][dtype.bits / 8] : CPRIM_DEFAULT_TYPE;
+}
+
+static bool wrong_type(struct loan *loan, const char *name, PyObject *object, const char *wanted) {
+    PyObject *const dtype = hold(loan, PyObject_GetAttrString(object, "dtype"));
+    return dtype && RAISE(PyExc_TypeError, "%s has dtype %S, but must hold %s", name, dtype, wanted);
+}
+
+static const char *device_text(int device, char *text, size_t size) {
+    PyOS_snprintf(text, size, "GPU %d", device);
+    return device == CPRIM_CPU ? "the CPU" : text;
+}
+
+/* Pinned memory counts as the CPU's, as it does in the frameworks. */
+static bool check_device(struct loan *loan, const char *name, PyObject *object, DLDevice place) {
+    const bool on_gpu = place.device_type == kDLCUDA || place.device_type == kDLCUDAManaged;
+    if (!on_gpu && place.device_type != kDLCPU && place.device_type != kDLCUDAHost)
+        return RAISE(PyExc_TypeError, "%s is on DLPack device type %d, but must be on the CPU or a CUDA GPU", name,
+                     (int)place.device_type);
+    const int device = on_gpu ? place.device_id : CPRIM_CPU;
+    if (object == loan->first) loan->device = device;
+    if (device == loan->device) return true;
+    char given[16], wanted[16];
+    return RAISE(PyExc_ValueError, "%s is on %s, but the input is on %s", name,
+                 device_text(device, given, sizeof given), device_text(loan->device, wanted, sizeof wanted));
+}
+
+static bool borrow(struct loan *loan, const char *name, PyObject *object, enum name how, struct array *array) {
+    static int64_t nothing;
+    DLTensor tensor = {0};
+    bool read_only = false;
+    PyObject *const exported = how == EXPORT && loan->exchange ? object : ask(loan, how, (PyObject *[4]){object});
+    REQUIRE(read_export(loan, name, exported, &tensor, &read_only));
+    if (read_only && how != EXPORT_INPUT) return RAISE(PyExc_ValueError, "%s is read-only", name);
+    REQUIRE(check_device(loan, name, object, tensor.device));
+    if (tensor.ndim > MAX_RANK)
+        return RAISE(PyExc_ValueError, "%s has %d dimensions, but may have %d at most", name, tensor.ndim, MAX_RANK);
+    *array = (struct array){object, &nothing, type_of(tensor.dtype), {tensor.ndim, tensor.shape}, tensor.strides};
+    if (array->type == CPRIM_DEFAULT_TYPE)
+        return wrong_type(loan, name, object, "integers of 8 to 64 bits or floats of 16 to 64 bits");
+    if (size_of(array->shape) == 0) return true;
+    if (!tensor.data) return RAISE(PyExc_TypeError, "%s has no memory of its own", name);
+    array->data = (char *)tensor.data + tensor.byte_offset;
+    return true;
+}
+
+static bool convert(struct loan *loan, const char *name, cprim_type type, struct array *array) {
+    PyObject *const code = hold(loan, PyLong_FromLong(type));
+    PyObject *const copy = code ? ask(loan, COPY, (PyObject *[4]){array->object, code}) : NULL;
+    return copy && borrow(loan, name, copy, EXPORT_INPUT, array);
+}
+
+bool replace_with_copy(struct loan *loan, const char *name, struct array *array) {
+    return convert(loan, name, array->type, array);
+}
+
+bool borrow_input(struct loan *loan, const char *name, PyObject *object, struct array *array) {
+    REQUIRE(borrow(loan, name, object, EXPORT_INPUT, array));
+    return ((uintptr_t)array->data & (cprim_type_size(array->type) - 1)) == 0 || replace_with_copy(loan, name, array);
+}
+
+bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array) {
+    if (Py_TYPE(object) != Py_TYPE(loan->first)) {
+        PyObject *const text = hold(loan, PyUnicode_FromString(name));
+        object = text ? ask(loan, ADOPT, (PyObject *[4]){loan->first, object, text}) : NULL;
+    }
+    REQUIRE(object && borrow_input(loan, name, object, array));
+    switch (array->type) {
+    case CPRIM_I32:
+    case CPRIM_I64: return true;
+    case CPRIM_I8:
+    case CPRIM_I16:
+    case CPRIM_U8:
+    case CPRIM_U16: return convert(loan, name, CPRIM_I32, array);
+    case CPRIM_U32:
+    case CPRIM_U64: return convert(loan, name, CPRIM_I64, array);
+    default: /* an empty list becomes an array of floats */
+        return size_of(array->shape) ? wrong_type(loan, name, object, "integers")
+                                     : convert(loan, name, CPRIM_I32, array);
+    }
+}
+
+bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct array *array) {
+    return borrow(loan, name, object, EXPORT_OUTPUT, array);
+}
+
+static PyObject *tuple_of(struct loan *loan, struct shape shape) {
+    PyObject *const tuple = hold(loan, PyTuple_New(shape.rank));
+    for (int axis = 0; tuple && axis < shape.rank; axis++) {
+        PyObject *const size = PyLong_FromLongLong(shape.sizes[axis]);
+        REQUIRE(size && PyTuple_SetItem(tuple, axis, size) == 0);
+    }
+    return tuple;
+}
+
+bool make_layout(struct loan *loan, struct shape shape, struct layout *layout) {
+    int64_t strides[MAX_RANK], size = 1, bytes = 0;
+    for (int axis = shape.rank - 1; axis >= 0; axis--) {
+        strides[axis] = size;
+        if (__builtin_mul_overflow(size, shape.sizes[axis] ? shape.sizes[axis] : 1, &size) ||
+            __builtin_mul_overflow(size, (int64_t)sizeof(int64_t), &bytes))
+            return RAISE(PyExc_ValueError, "the result would have more than 2^60 items");
+    }
+    layout->shape = tuple_of(loan, shape);
+    REQUIRE(layout->shape);
+    layout->strides = tuple_of(loan, (struct shape){shape.rank, strides});
+    return layout->strides != NULL;
+}
+
+bool allocate(struct loan *loan, const struct layout *layout, cprim_type type, struct array *array) {
+    PyObject *const code = hold(loan, PyLong_FromLong(type));
+    PyObject *const made =
+        code ? ask(loan, EMPTY, (PyObject *[4]){loan->first, layout->shape, layout->strides, code}) : NULL;
+    return made && borrow(loan, "a new array", made, EXPORT, array);
+}
+
+bool current_stream(struct loan *loan, void **stream, bool *must_wait) {
+    *stream = NULL;
+    *must_wait = false;
+    if (loan->device == CPRIM_CPU) return true;
+    if (loan->exchange) return loan->exchange->current_work_stream(kDLCUDA, loan->device, stream) == 0;
+    PyObject *const handle = ask(loan, STREAM, (PyObject *[4]){loan->first});
+    REQUIRE(handle);
+    *must_wait = handle == Py_None;
+    if (!*must_wait) *stream = PyLong_AsVoidPtr(handle);
+    return !PyErr_Occurred();
+}
+
+int64_t size_of(struct shape shape) {
+    uint64_t size = 1; /* wraps only on its way to a size of 0 */
+    for (int axis = 0; axis < shape.rank; axis++) size *= (uint64_t)shape.sizes[axis];
+    return (int64_t)size;
+}
+
+static int64_t c_order_stride(struct shape shape, int axis) {
+    return size_of((struct shape){shape.rank - axis - 1, shape.sizes + axis + 1});
+}
+
+int64_t stride_of(const struct array *array, int axis) {
+    return array->strides ? array->strides[axis] : c_order_stride(array->shape, axis);
+}
+
+bool same_shape(struct shape one, struct shape other) {
+    return one.rank == other.rank &&
+           (one.rank == 0 || memcmp(one.sizes, other.sizes, (size_t)one.rank * sizeof *one.sizes) == 0);
+}
+
+bool is_contiguous(const struct array *array) {
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        if (array->shape.sizes[axis] > 1 && stride_of(array, axis) != c_order_stride(array->shape, axis)) return false;
+    return true;
+}
+
+cprim_ints ints_of(const struct array *array) {
+    return array->type == CPRIM_I64 ? (cprim_ints){.i64 = array->data} : (cprim_ints){.i32 = array->data};
+}
+
+bool wrong_shape(struct loan *loan, const char *name, struct shape given, const char *wanted, struct shape shape) {
+    PyObject *const given_tuple = tuple_of(loan, given);
+    PyObject *const tuple = given_tuple ? tuple_of(loan, shape) : NULL;
+    return tuple && RAISE(PyExc_ValueError, "%s has shape %R, but must have %s %R", name, given_tuple, wanted, tuple);
+}
+
+PyObject *python_mark_bfloat16(PyObject *module, PyObject *capsule) {
+    (void)module;
+    bool read_only = false;
+    DLTensor *const tensor = open_capsule(capsule, &read_only);
+    REQUIRE(tensor);
+    tensor->dtype.code = kDLBfloat;
+    return Py_NewRef(capsule);
+}

@@ -1,0 +1,77 @@
+/* Borrows and allocates one call's arrays, through DLPack and a cprim._frameworks.Framework. */
+#ifndef CPRIM_PYTHON_ARRAYS_H
+#define CPRIM_PYTHON_ARRAYS_H
+
+#include "context.h"
+
+#include <dlpack/dlpack.h>
+
+enum { MAX_RANK = 64, MAX_HELD = 64 };
+
+/* What a call has borrowed. The first input sets the device; `release` ends the loan. */
+struct loan {
+    PyObject *framework;
+    PyObject *first;
+    const DLPackExchangeAPI *exchange; /* null if the framework offers none */
+    int device;                        /* CPRIM_CPU or an ordinal */
+    int held_count;
+    PyObject *held[MAX_HELD];
+};
+
+struct shape {
+    int rank;
+    const int64_t *sizes;
+};
+
+struct array {
+    PyObject *object;
+    void *data; /* never null for an empty array, since null means "not given" to the library */
+    cprim_type type;
+    struct shape shape;
+    const int64_t *strides; /* null for C order; see stride_of */
+};
+
+bool arrays_init(void);
+
+void begin_loan(struct loan *loan, PyObject *framework, PyObject *first);
+void release(struct loan *loan);
+
+/* Takes over a new reference, or null, and keeps it until `release`. */
+PyObject *hold(struct loan *loan, PyObject *object);
+
+/* A misaligned input is copied. */
+bool borrow_input(struct loan *loan, const char *name, PyObject *object, struct array *array);
+
+/* The same for an array or list of integers, which comes back with 32 or 64 bits. */
+bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array);
+
+bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct array *array);
+
+/* Replaces an input with a copy in C order. */
+bool replace_with_copy(struct loan *loan, const char *name, struct array *array);
+
+/* A shape and its C-order strides as tuples, built once for all outputs. */
+struct layout {
+    PyObject *shape, *strides;
+};
+
+bool make_layout(struct loan *loan, struct shape shape, struct layout *layout);
+
+/* The array's type may be narrower than the one asked for: JAX has no int64 by default. */
+bool allocate(struct loan *loan, const struct layout *layout, cprim_type type, struct array *array);
+
+/* `must_wait` is set for a framework that has no current stream, whose work must be finished on return. */
+bool current_stream(struct loan *loan, void **stream, bool *must_wait);
+
+int64_t stride_of(const struct array *array, int axis);
+int64_t size_of(struct shape shape);
+bool same_shape(struct shape one, struct shape other);
+bool is_contiguous(const struct array *array);
+cprim_ints ints_of(const struct array *array);
+
+/* Raises "`name` has shape ..., but must have `wanted` ...". */
+bool wrong_shape(struct loan *loan, const char *name, struct shape given, const char *wanted, struct shape shape);
+
+PyObject *python_mark_bfloat16(PyObject *module, PyObject *capsule);
+
+#endif

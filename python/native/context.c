@@ -1,0 +1,91 @@
+#include "context.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MAX_GPUS = 256 };
+
+static _Atomic(cprim_context *) contexts[1 + MAX_GPUS];
+static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
+
+bool status_ok(cprim_status status) {
+    switch (status) {
+    case CPRIM_OK: return true;
+    case CPRIM_INVALID_ARGUMENT:
+    case CPRIM_UNSUPPORTED: return RAISE(PyExc_ValueError, "%s", cprim_last_error());
+    case CPRIM_OUT_OF_MEMORY: return RAISE(PyExc_MemoryError, "%s", cprim_last_error());
+    default: return RAISE(PyExc_RuntimeError, "%s", cprim_last_error());
+    }
+}
+
+static _Atomic(cprim_context *) *place_of(long device) {
+    if (device >= CPRIM_CPU && device < MAX_GPUS) return &contexts[device - CPRIM_CPU];
+    PyErr_Format(PyExc_ValueError, "the device is %ld, but must be below %d", device, MAX_GPUS);
+    return NULL;
+}
+
+static bool load_nvrtc_wheels(void) {
+    PyObject *const module = PyImport_ImportModule("cprim._nvrtc");
+    REQUIRE(module);
+    PyObject *const result = PyObject_CallMethod(module, "load_from_wheels", NULL);
+    Py_DECREF(module);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
+cprim_context *context_of(int device) {
+    _Atomic(cprim_context *) *const place = place_of(device);
+    REQUIRE(place);
+    if (*place) return *place;
+    REQUIRE(device == CPRIM_CPU || load_nvrtc_wheels());
+
+    PyThreadState *const thread = PyEval_SaveThread();
+    pthread_mutex_lock(&creating);
+    cprim_context *context = *place;
+    const cprim_status status = context ? CPRIM_OK : cprim_context_create(device, &context);
+    *place = context;
+    pthread_mutex_unlock(&creating);
+    PyEval_RestoreThread(thread);
+    return status_ok(status) ? context : NULL;
+}
+
+/* A GPU that is not in use is opened only for the question, so that it keeps no memory of this process. */
+static cprim_status describe(int device, cprim_context *context, cprim_info *info) {
+    if (context) return cprim_context_info(context, info);
+    cprim_status status = cprim_context_create(device, &context);
+    if (status == CPRIM_OK) status = cprim_context_info(context, info);
+    cprim_context_destroy(context);
+    return status;
+}
+
+PyObject *python_describe(PyObject *module, PyObject *device) {
+    (void)module;
+    const long ordinal = PyLong_AsLong(device);
+    REQUIRE(!PyErr_Occurred());
+    _Atomic(cprim_context *) *const place = place_of(ordinal);
+    REQUIRE(place && (ordinal == CPRIM_CPU || load_nvrtc_wheels()));
+
+    cprim_info info = {0};
+    PyThreadState *const thread = PyEval_SaveThread();
+    const cprim_status status = describe((int)ordinal, *place, &info);
+    PyEval_RestoreThread(thread);
+    REQUIRE(status_ok(status));
+    return Py_BuildValue("siiiiKKK", info.name, info.processors, info.architecture, info.driver_version,
+                         info.compiler_version, (unsigned long long)info.memory_bytes,
+                         (unsigned long long)info.kernels_compiled, (unsigned long long)info.kernels_from_disk);
+}
+
+PyObject *python_gpu_count(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    int count = 0;
+    PyThreadState *const thread = PyEval_SaveThread();
+    const cprim_status status = cprim_gpu_count(&count);
+    PyEval_RestoreThread(thread);
+    return status_ok(status) ? PyLong_FromLong(count) : NULL;
+}
+
+PyObject *python_cache_directory(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    const char *const directory = cprim_cache_directory();
+    return directory ? PyUnicode_DecodeFSDefault(directory) : Py_NewRef(Py_None);
+}

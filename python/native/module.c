@@ -1,0 +1,23 @@
+/* cprim._native. cprim/_native.pyi describes its functions. */
+#include "arrays.h"
+#include "context.h"
+#include "topk.h"
+
+static PyMethodDef functions[] = {
+    {"topk", (PyCFunction)(void (*)(void))python_topk, METH_FASTCALL, NULL},
+    {"describe", python_describe, METH_O, NULL},
+    {"gpu_count", python_gpu_count, METH_NOARGS, NULL},
+    {"cache_directory", python_cache_directory, METH_NOARGS, NULL},
+    {"mark_bfloat16", python_mark_bfloat16, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cprim._native", .m_size = -1,
+                                        .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__native(void) {
+    REQUIRE(arrays_init());
+    PyObject *module = PyModule_Create(&definition);
+    if (module && PyModule_AddStringConstant(module, "version", cprim_version()) < 0) Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,16 @@
+/* Arguments that are not arrays. Each error names the argument. */
+#ifndef CPRIM_PYTHON_SCALARS_H
+#define CPRIM_PYTHON_SCALARS_H
+
+#include "context.h"
+
+/* Whether an argument that may be one number or one per row is the latter. */
+bool is_per_row(PyObject *object);
+
+bool read_integer(const char *name, PyObject *object, int64_t *value);
+bool read_flag(const char *name, PyObject *object, bool *value);
+
+/* Takes int32 and int64 by name, or as any framework spells them. */
+bool read_index_type(const char *name, PyObject *dtype, cprim_type *type);
+
+#endif
