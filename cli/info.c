@@ -33,7 +33,7 @@ static void print_gpu(int device) {
 }
 
 void run_info(void) {
-    cprim_info cpu;
+    cprim_info cpu = {0};
     require(describe(CPRIM_CPU, &cpu));
     printf("cprim %s\nCPU: %d thread%s\n", cprim_version(), cpu.processors, cpu.processors == 1 ? "" : "s");
 
