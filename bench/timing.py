@@ -1,0 +1,68 @@
+"""Microseconds per call, each call on its own copy of the input, none of it in cache."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+
+import torch
+
+COLD_BYTES = 200 << 20  # four times an H100's L2 cache
+REPLAYS = 5
+LONGEST_REPLAY_US = 5000  # slow calls need fewer copies
+
+Call = Callable[[torch.Tensor], object]
+
+
+class Clock:
+    """Times calls on the CPU."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._cache_filler = torch.zeros(COLD_BYTES // 4, device=device)
+
+    def time_us(self, call: Call, copies: Sequence[torch.Tensor]) -> float:
+        call(copies[0])  # loads its code
+        once_us = self._elapsed_us(lambda: call(copies[0]))
+        copies = copies[: max(1, int(LONGEST_REPLAY_US / once_us))]
+        replay = self._record(lambda: [call(copy) for copy in copies])
+        replay()
+        return statistics.median(self._elapsed_us(replay) for _ in range(REPLAYS)) / len(copies)
+
+    def _record(self, work: Callable[[], object]) -> Callable[[], object]:
+        return work
+
+    def _elapsed_us(self, work: Callable[[], object]) -> float:
+        self._cache_filler.sum()
+        start = time.perf_counter()
+        work()
+        return (time.perf_counter() - start) * 1e6
+
+
+class GraphClock(Clock):
+    """Times calls as they replay from one CUDA graph. It makes its own stream the current one."""
+
+    def __init__(self, device: torch.device) -> None:
+        torch.cuda.set_stream(torch.cuda.Stream(device))
+        super().__init__(device)
+        self._start, self._end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        self._pool = torch.cuda.graph_pool_handle()
+        self._cache_filler.sum()  # loads the kernel
+        self._keeps_pool_alive = self._record(self._cache_filler.sum)
+
+    def _record(self, work: Callable[[], object]) -> Callable[[], object]:
+        # Not torch.cuda.graph, which empties the allocator's cache every time.
+        graph = torch.cuda.CUDAGraph()
+        graph.capture_begin(pool=self._pool, capture_error_mode="relaxed")
+        try:
+            work()
+        finally:
+            graph.capture_end()
+        return graph.replay
+
+    def _elapsed_us(self, work: Callable[[], object]) -> float:
+        for _ in range(3):  # also keeps the GPU busy while the host submits the work
+            self._cache_filler.sum()
+        self._start.record()
+        work()
+        self._end.record()
+        self._end.synchronize()
+        return self._start.elapsed_time(self._end) * 1e3
