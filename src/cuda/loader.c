@@ -87,7 +87,8 @@ static void *find_nvrtc(int newest_major) {
     const char *const toolkit = secure_getenv("CUDA_HOME");
     for (int major = newest_major < NEWEST_CUDA ? newest_major : NEWEST_CUDA; major >= OLDEST_CUDA; major--) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/lib64/libnvrtc.so.%d", toolkit ? toolkit : "/usr/local/cuda", major);
+        snprintf(path, sizeof path, "%s/lib64/libnvrtc.so.%d", toolkit && *toolkit ? toolkit : "/usr/local/cuda",
+                 major);
         void *library = dlopen(strrchr(path, '/') + 1, RTLD_NOW);
         if (!library) library = dlopen(path, RTLD_NOW);
         if (library) return library;
@@ -97,7 +98,7 @@ static void *find_nvrtc(int newest_major) {
 
 static cprim_status open_nvrtc(int newest_major) {
     const char *const named = secure_getenv("CPRIM_NVRTC");
-    void *const library = named ? dlopen(named, RTLD_NOW) : find_nvrtc(newest_major);
+    void *const library = named && *named ? dlopen(named, RTLD_NOW) : find_nvrtc(newest_major);
     if (!library)
         return FAIL(CPRIM_NO_GPU,
                     "NVRTC was not found (%s): install it for CUDA %d, or set CPRIM_NVRTC to the path of libnvrtc.so",
