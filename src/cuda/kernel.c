@@ -49,7 +49,7 @@ static struct nv_launch launch_of(const struct kernel *kernel, u32 blocks, struc
                               .shared_bytes = kernel->spec.shared_bytes,
                               .stream = stream,
                               .attributes = cluster,
-                              .attribute_count = cluster->value[0] > 1};
+                              .attribute_count = cluster->value[0] > 0};
 }
 
 /* Clusters above 8 blocks need an opt-in, and any size may not fit a partitioned GPU or a smaller model. */

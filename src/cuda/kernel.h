@@ -22,6 +22,7 @@ void cprim_kernel_table_describe(const struct kernel_table *table, cprim_info *i
 /* Finds the kernel, or compiles and loads it. Finding takes no lock. */
 cprim_status cprim_kernel_get(const struct gpu *gpu, const struct kernel_spec *spec, const struct kernel **kernel);
 
+/* `cluster` is 0 for a kernel without clusters. One that uses their instructions needs at least 1. */
 cprim_status cprim_kernel_launch(const struct kernel *kernel, u32 blocks, u32 cluster, void *params, void *stream);
 
 #endif

@@ -1,0 +1,159 @@
+/* The GPU's built-ins and PTX, and the only file that names them. tests/emulator has a twin in plain C. */
+#ifndef CPRIM_SIMT_SIMT_H
+#define CPRIM_SIMT_SIMT_H
+
+#include "simt/base.h"
+#include "simt/formats.h"
+
+#define ARCHITECTURE (__CUDA_ARCH__ / 10)
+
+/* Opens the definition of a kernel whose argument is `params`. */
+#define KERNEL(name, type, min_blocks)                                                                                 \
+    extern "C" __global__ void __launch_bounds__(THREADS, min_blocks) name(const __grid_constant__ type params)
+
+#define ALL_LANES 0xffffffffu
+
+struct __align__(16) vector {
+    u32 word[4];
+};
+
+FN u32 thread_index(void) { return threadIdx.x; }
+FN u32 block_index(void) { return blockIdx.x; }
+
+FN void *shared_memory(void) {
+    extern __shared__ uint4 dynamic_shared[];
+    return dynamic_shared;
+}
+
+FN u32 bit_count(u32 bits) { return __popc(bits); }
+FN u32 leading_zeros(u32 bits) { return __clz(bits); }
+FN u32 leading_zeros_64(u64 bits) { return __clzll(bits); }
+
+/* Barriers, and exchanges among all 32 lanes of a warp. Only the barriers order memory. */
+
+FN void block_sync(void) { __syncthreads(); }
+FN bool block_sync_any(bool flag) { return __syncthreads_or(flag); }
+FN void warp_sync(void) { __syncwarp(); }
+FN u32 warp_ballot(bool flag) { return __ballot_sync(ALL_LANES, flag); }
+FN u32 lane_read(u32 value, u32 lane) { return __shfl_sync(ALL_LANES, value, lane); }
+FN u32 lane_read_xor(u32 value, u32 mask) { return __shfl_xor_sync(ALL_LANES, value, mask); }
+
+/* `value` plus that of the lane `distance` below, where there is one. */
+FN u32 lane_add_below(u32 value, u32 distance) {
+    asm volatile("{.reg .pred p; .reg .u32 v; shfl.sync.up.b32 v|p, %0, %1, 0, -1; @p add.u32 %0, %0, v;}"
+                 : "+r"(value)
+                 : "r"(distance));
+    return value;
+}
+
+#if ARCHITECTURE >= 80
+FN u32 native_warp_sum(u32 value) { return __reduce_add_sync(ALL_LANES, value); }
+FN u32 native_warp_min(u32 value) { return __reduce_min_sync(ALL_LANES, value); }
+FN u32 native_warp_max(u32 value) { return __reduce_max_sync(ALL_LANES, value); }
+#endif
+
+/* Memory */
+
+FN u32 shared_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
+FN void global_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
+
+/* For memory that nothing writes while the kernel runs. */
+FN struct vector read_only_vector(const struct vector *address) {
+    const uint4 loaded = __ldg((const uint4 *)address);
+    const struct vector result = {{loaded.x, loaded.y, loaded.z, loaded.w}};
+    return result;
+}
+#define READ_ONLY(address) __ldg(address)
+
+/* Starts bringing `count` vectors into the L2 cache, where the GPU has an instruction for it. */
+FN void prefetch_vectors(const struct vector *first, u32 count) {
+#if ARCHITECTURE >= 90
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(count * 16));
+#endif
+}
+
+/* Floats as the bits of a word, which holds one f32 or two halves. */
+
+/* A NaN wins, and comes out as a NaN that neither operand need have. */
+FN u32 float_max(u32 a, u32 b, u64 format) {
+    if (format == F32_FORMAT) asm("max.NaN.f32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    if (format == F16_FORMAT) asm("max.NaN.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    if (format == BF16_FORMAT) asm("max.NaN.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+}
+
+/* A NaN loses. */
+FN u32 float_min(u32 a, u32 b, u64 format) {
+    if (format == F32_FORMAT) asm("min.f32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    if (format == F16_FORMAT) asm("min.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    if (format == BF16_FORMAT) asm("min.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+}
+
+/* Sets every bit of each float for which a >= b, or either is NaN. */
+FN u32 float_not_less(u32 a, u32 b, u64 format) {
+    if (format == F32_FORMAT) return __uint_as_float(a) < __uint_as_float(b) ? 0 : ~0u;
+    if (format == F16_FORMAT) asm("set.geu.u32.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    if (format == BF16_FORMAT) asm("set.geu.u32.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+}
+
+/* Sets every bit of each float for which a <= b. */
+FN u32 float_at_most(u32 a, u32 b, u64 format) {
+    if (format == F32_FORMAT) return __uint_as_float(a) <= __uint_as_float(b) ? ~0u : 0;
+    if (format == F16_FORMAT) asm("set.le.u32.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    if (format == BF16_FORMAT) asm("set.le.u32.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+}
+
+/* Clusters. A mailbox counts the bytes that other blocks post into this block's shared memory. That spares the
+ * device-wide fence in a cluster barrier. */
+#if ARCHITECTURE >= 90
+typedef u64 mailbox_t;
+
+FN u32 cluster_size(void) { return __clusterSizeInBlocks(); }
+FN u32 cluster_index(void) { return __clusterIdx().x; }
+FN u32 cluster_member(void) { return __clusterRelativeBlockRank(); }
+
+/* The halves of a barrier that orders nothing but mailbox_open. */
+FN void cluster_arrive(void) { asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory"); }
+FN void cluster_wait(void) { asm volatile("barrier.cluster.wait.aligned;" ::: "memory"); }
+
+FN u32 shared_address(const void *pointer) { return (u32)__cvta_generic_to_shared(pointer); }
+
+FN u32 member_address(const void *pointer, u32 member) {
+    u32 address;
+    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(shared_address(pointer)), "r"(member));
+    return address;
+}
+
+FN void mailbox_open(mailbox_t *mailbox) {
+    asm volatile(
+        "mbarrier.init.shared::cta.b64 [%0], 1; fence.mbarrier_init.release.cluster;" ::"r"(shared_address(mailbox))
+        : "memory");
+}
+
+/* One thread calls this once per delivery, before or after the posts. */
+FN void mailbox_expect(mailbox_t *mailbox, u32 bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(mailbox)), "r"(bytes)
+                 : "memory");
+}
+
+/* Stores to `destination` in `member`'s shared memory, and counts the bytes in its `mailbox`. */
+FN void mailbox_post(mailbox_t *mailbox, u32 member, u64 *destination, u64 value) {
+    asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(
+                     member_address(destination, member)),
+                 "l"(value), "r"(member_address(mailbox, member))
+                 : "memory");
+}
+
+/* Deliveries count from 0. A thread must not wait for one that is two or more behind. */
+FN void mailbox_wait(mailbox_t *mailbox, u32 delivery) {
+    asm volatile("{.reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+                 "@!done bra again;}" ::"r"(shared_address(mailbox)),
+                 "r"(delivery & 1)
+                 : "memory");
+}
+#endif
+
+#endif

@@ -1,0 +1,93 @@
+/* A team is the TEAM threads that work on one piece of input: one warp of a block, or the whole block.
+ * Every thread of the team calls each function here. */
+#ifndef CPRIM_SIMT_TEAM_H
+#define CPRIM_SIMT_TEAM_H
+
+#include "simt/rank.h"
+
+#define TEAM_WARPS (TEAM / WARP)
+#define TEAMS (THREADS / TEAM)
+STATIC_ASSERT(TEAM == WARP || TEAM == THREADS, "a team is a warp or a block");
+
+struct key_range {
+    bits_t low, high;
+};
+
+/* One slot per warp. Exchanges take turns between two sets, so each needs only one barrier. */
+struct team_slots {
+    union {
+        u32 sums[TEAM_WARPS];
+        rank_t ranks[TEAM_WARPS];
+        struct key_range ranges[TEAM_WARPS];
+    } turns[2];
+};
+
+struct team {
+    struct team_slots *slots;
+    u32 turn;
+};
+
+FN u32 team_thread(void) { return TEAMS == 1 ? thread_index() : lane_index(); }
+FN u32 team_warp(void) { return team_thread() / WARP; }
+FN u32 team_in_block(void) { return TEAMS == 1 ? 0 : thread_index() / WARP; }
+
+FN void team_sync(void) {
+    if (TEAM == WARP)
+        warp_sync();
+    else
+        block_sync();
+}
+
+FN bool team_sync_any(bool flag) {
+    if (TEAM > WARP) return block_sync_any(flag);
+    warp_sync();
+    return warp_ballot(flag) != 0;
+}
+
+/* The functions below are barriers too. */
+
+FN u32 team_exclusive_sum(struct team *team, u32 value, u32 *total) {
+    const u32 inclusive = warp_inclusive_sum(value);
+    if (TEAM == WARP) {
+        warp_sync();
+        *total = lane_read(inclusive, WARP - 1);
+        return inclusive - value;
+    }
+    u32 *const sums = team->slots->turns[team->turn ^= 1].sums;
+    if (lane_index() == WARP - 1) sums[team_warp()] = inclusive;
+    block_sync();
+    const u32 sum = lane_index() < TEAM_WARPS ? sums[lane_index()] : 0;
+    *total = warp_sum(sum);
+    return warp_sum(lane_index() < team_warp() ? sum : 0) + inclusive - value;
+}
+
+/* `rank` is the same in all lanes of a warp. */
+FN rank_t team_min_of_warps(struct team *team, rank_t rank) {
+    if (TEAM == WARP) {
+        warp_sync();
+        return rank;
+    }
+    rank_t *const ranks = team->slots->turns[team->turn ^= 1].ranks;
+    if (lane_index() == 0) ranks[team_warp()] = rank;
+    block_sync();
+    return warp_min_rank(ranks[lane_index() % TEAM_WARPS]);
+}
+
+FN struct key_range warp_range(struct key_range range) {
+    const struct key_range whole = {warp_min_key(range.low), warp_max_key(range.high)};
+    return whole;
+}
+
+FN struct key_range team_range(struct team *team, struct key_range range) {
+    range = warp_range(range);
+    if (TEAM == WARP) {
+        warp_sync();
+        return range;
+    }
+    struct key_range *const ranges = team->slots->turns[team->turn ^= 1].ranges;
+    if (lane_index() == 0) ranges[team_warp()] = range;
+    block_sync();
+    return warp_range(ranges[lane_index() % TEAM_WARPS]);
+}
+
+#endif

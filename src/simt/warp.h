@@ -1,0 +1,42 @@
+/* Reductions and scans over the 32 lanes of a warp. Every lane calls them, and every lane gets the result. */
+#ifndef CPRIM_SIMT_WARP_H
+#define CPRIM_SIMT_WARP_H
+
+#include "simt/simt.h"
+
+#define WARP 32
+
+FN u32 lane_index(void) { return thread_index() % WARP; }
+
+#if ARCHITECTURE >= 80
+FN u32 warp_sum(u32 value) { return native_warp_sum(value); }
+FN u32 warp_min(u32 value) { return native_warp_min(value); }
+FN u32 warp_max(u32 value) { return native_warp_max(value); }
+#else
+FN u32 warp_sum(u32 value) {
+    UNROLL
+    for (u32 mask = 1; mask < WARP; mask *= 2) value += lane_read_xor(value, mask);
+    return value;
+}
+
+FN u32 warp_min(u32 value) {
+    UNROLL
+    for (u32 mask = 1; mask < WARP; mask *= 2) value = min_u32(value, lane_read_xor(value, mask));
+    return value;
+}
+
+FN u32 warp_max(u32 value) { return ~warp_min(~value); }
+#endif
+
+FN u64 warp_min_64(u64 value) {
+    const u32 high = warp_min((u32)(value >> 32));
+    return (u64)high << 32 | warp_min((u32)(value >> 32) == high ? (u32)value : ~0u);
+}
+
+FN u32 warp_inclusive_sum(u32 value) {
+    UNROLL
+    for (u32 distance = 1; distance < WARP; distance *= 2) value = lane_add_below(value, distance);
+    return value;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* What the host passes to the top-k kernels. */
+#ifndef CPRIM_TOPK_KERNELS_PARAMS_H
+#define CPRIM_TOPK_KERNELS_PARAMS_H
+
+#include "topk/problem.h"
+
+/* filter.c takes whole rows, or takes parts of rows to scratch memory and then merges them. */
+#define WHOLE_ROWS 0
+#define PARTS_OF_ROWS 1
+#define MERGED_PARTS 2
+
+#define FILTER_BINS_PER_THREAD 4
+#define FILTER_MAX_ITEMS (1 << 30) /* in a row or part: positions have 32 bits, with room to round up */
+
+struct filter_params {
+    i64 first_row;
+    u32 slices; /* rows times parts, in this launch */
+    u32 parts;
+    u32 part_length;
+    u32 prefetch_distance; /* in slices; 0 for none */
+    void *part_items;      /* each part's winners by position, k slots per part */
+    i64 *part_positions;   /* -1 in an unused slot */
+    struct topk_problem problem;
+};
+
+#define RADIX_BITS 11
+#define RADIX_BINS (1 << RADIX_BITS)
+#define RADIX_MAX_ITEMS (1 << 30) /* in a part: a block counts in 32 bits */
+
+/* radix.c runs one step per digit, one to count the winners and one to write them. */
+FN u32 radix_digits(u32 item_bytes) { return (8 * item_bytes + RADIX_BITS - 1) / RADIX_BITS; }
+
+struct radix_tally {
+    u64 better, tied;
+};
+
+/* Scratch arrays start at `first_row`. */
+struct radix_params {
+    i64 first_row;
+    u32 parts; /* blocks per row. With one, a single launch runs every step. */
+    u32 step;
+    u64 *histograms;             /* [row][digit][bin], zeroed */
+    struct radix_tally *tallies; /* [row][part][warps + 1]: what precedes each warp in its part, and the total */
+    void *ranks;                 /* [row][k]: the winners, where order.c is to sort them */
+    struct topk_problem problem;
+};
+
+/* order.c sorts runs of `ranks`, then merges pairs of runs until one is left. */
+struct order_params {
+    i64 first_row;
+    u32 blocks_per_row;
+    i64 run; /* the length of the sorted runs in `ranks`; 1 at first */
+    const void *ranks;
+    void *merged; /* null in the last launch, which writes the outputs */
+    struct topk_problem problem;
+};
+
+#endif

@@ -1,0 +1,251 @@
+/* Top-k for any k. Histograms find the k-th best key digit by digit; then the winners are counted, and written in the
+ * order of their positions. A row is read once per digit and twice more. Each warp owns one stretch of it. */
+#define TEAM THREADS
+#include "simt/team.h"
+#include "topk/kernels/variant.h"
+
+#define DIGITS ((ITEM_BITS + RADIX_BITS - 1) / RADIX_BITS)
+#define BINS_PER_THREAD (RADIX_BINS / THREADS)
+
+struct radix_shared {
+    u32 bins[RADIX_BINS];
+    struct team_slots team;
+    u64 need;
+    u32 digit;
+};
+STATIC_ASSERT(sizeof(struct radix_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+
+struct search {
+    const struct radix_params *params;
+    struct radix_shared *shared;
+    struct team team;
+    struct topk_row row;
+    i64 row_number; /* within this launch */
+    u32 part;
+    i64 start; /* this warp's stretch */
+    u32 length;
+    bits_t key;  /* the digits found so far */
+    u64 need;    /* how many items that start with them win */
+    u64 winners; /* k, or fewer where the row has fewer items */
+};
+
+struct batch {
+    bits_t keys[LOADS];
+    bool present[LOADS];
+};
+
+FN const item_t *item_address(const struct search *search, i64 position) {
+    return search->row.items + (STRIDED ? position * search->params->problem.item.in : position);
+}
+
+FN struct batch load_batch(const struct search *search, u32 first) {
+    struct batch batch;
+    UNROLL
+    for (u32 load = 0; load < LOADS; load++) {
+        const u32 at = first + load * WARP + lane_index();
+        batch.present[load] = at < search->length &&
+                              (!HAS_IDS || id_at(&search->params->problem, &search->row, search->start + at) != -1);
+        batch.keys[load] = batch.present[load] ? READ_ONLY(item_address(search, search->start + at)) : 0;
+    }
+    UNROLL
+    for (u32 load = 0; load < LOADS; load++) batch.keys[load] = item_key(batch.keys[load]);
+    return batch;
+}
+
+/* Sums of up to 2^52, from two 32-bit ones. */
+FN u64 exclusive_sum_64(struct team *team, u64 value, u64 *total) {
+    const u32 low_bits = 20;
+    u32 low_total = 0, high_total = 0;
+    const u32 low = team_exclusive_sum(team, (u32)value & ((1u << low_bits) - 1), &low_total);
+    const u32 high = team_exclusive_sum(team, (u32)(value >> low_bits), &high_total);
+    *total = ((u64)high_total << low_bits) + low_total;
+    return ((u64)high << low_bits) + low;
+}
+
+/* Only the first digit may be narrower than the others. */
+FN u32 digit_shift(u32 digit) { return (DIGITS - 1 - digit) * RADIX_BITS; }
+
+FN u64 *row_histogram(const struct search *search, u32 digit) {
+    return search->params->histograms + (search->row_number * DIGITS + digit) * RADIX_BINS;
+}
+
+/* Bin 0 has the best value of the digit. */
+FN void count_digit(struct search *search, u32 digit) {
+    u32 *const bins = search->shared->bins;
+    for (u32 bin = thread_index(); bin < RADIX_BINS; bin += THREADS) bins[bin] = 0;
+    block_sync();
+    const u32 shift = digit_shift(digit);
+    NO_UNROLL
+    for (u32 first = 0; first < search->length; first += LOADS * WARP) {
+        const struct batch batch = load_batch(search, first);
+        UNROLL
+        for (u32 load = 0; load < LOADS; load++) {
+            const bits_t value = (batch.keys[load] ^ search->key) >> shift;
+            if (batch.present[load] && value < RADIX_BINS) shared_add(&bins[RADIX_BINS - 1 - (u32)value], 1);
+        }
+    }
+    block_sync();
+    if (search->params->parts == 1) return;
+    for (u32 bin = thread_index(); bin < RADIX_BINS; bin += THREADS)
+        if (bins[bin]) global_add(&row_histogram(search, digit)[bin], bins[bin]);
+}
+
+FN void choose_digit(struct search *search, u32 digit) {
+    struct radix_shared *const shared = search->shared;
+    const u32 first = thread_index() * BINS_PER_THREAD;
+    u64 counts[BINS_PER_THREAD], own = 0, total = 0;
+    UNROLL
+    for (u32 at = 0; at < BINS_PER_THREAD; at++) {
+        counts[at] = search->params->parts == 1 ? shared->bins[first + at] : row_histogram(search, digit)[first + at];
+        own += counts[at];
+    }
+    u64 before = exclusive_sum_64(&search->team, own, &total);
+    if (total < search->need) search->need = search->winners = OUTPUT == TOPK_KTH_ONLY ? 0 : total;
+    if (search->winners == 0) return;
+    UNROLL
+    for (u32 at = 0; at < BINS_PER_THREAD; at++) {
+        if (search->need - 1 - before < counts[at]) {
+            shared->digit = RADIX_BINS - 1 - (first + at);
+            shared->need = search->need - before;
+        }
+        before += counts[at];
+    }
+    block_sync();
+    search->key |= (bits_t)shared->digit << digit_shift(digit);
+    search->need = shared->need;
+}
+
+FN struct radix_tally tally_stretch(const struct search *search) {
+    u32 better = 0, tied = 0;
+    NO_UNROLL
+    for (u32 first = 0; first < search->length; first += LOADS * WARP) {
+        const struct batch batch = load_batch(search, first);
+        UNROLL
+        for (u32 load = 0; load < LOADS; load++) {
+            better += batch.present[load] && batch.keys[load] > search->key;
+            tied += batch.present[load] && batch.keys[load] == search->key;
+        }
+    }
+    const struct radix_tally tally = {warp_sum(better), warp_sum(tied)};
+    return tally;
+}
+
+FN struct radix_tally exclusive_tally(struct team *team, struct radix_tally own, struct radix_tally *total) {
+    const struct radix_tally before = {exclusive_sum_64(team, own.better, &total->better),
+                                       exclusive_sum_64(team, own.tied, &total->tied)};
+    return before;
+}
+
+FN struct radix_tally *part_tallies(const struct search *search, u32 part) {
+    return search->params->tallies + (search->row_number * search->params->parts + part) * (TEAM_WARPS + 1);
+}
+
+/* Returns the tally of the block's earlier warps. Where there are parts, it is stored, and the block's total too. */
+FN struct radix_tally count_winners(struct search *search) {
+    const struct radix_tally stretch = tally_stretch(search), none = {0, 0};
+    struct radix_tally total;
+    const struct radix_tally before = exclusive_tally(&search->team, lane_index() == WARP - 1 ? stretch : none, &total);
+    if (search->params->parts > 1) {
+        if (lane_index() == 0) part_tallies(search, search->part)[team_warp()] = before;
+        if (thread_index() == 0) part_tallies(search, search->part)[TEAM_WARPS] = total;
+    }
+    return before;
+}
+
+FN struct radix_tally stored_tally_before(struct search *search) {
+    struct radix_tally own = {0, 0}, total;
+    for (u32 part = thread_index(); part < search->part; part += THREADS) {
+        own.better += part_tallies(search, part)[TEAM_WARPS].better;
+        own.tied += part_tallies(search, part)[TEAM_WARPS].tied;
+    }
+    exclusive_tally(&search->team, own, &total);
+    total.better += part_tallies(search, search->part)[team_warp()].better;
+    total.tied += part_tallies(search, search->part)[team_warp()].tied;
+    return total;
+}
+
+FN rank_t *row_ranks(const struct search *search) {
+    return (rank_t *)search->params->ranks + search->row_number * search->params->problem.k;
+}
+
+FN void write_winner(const struct search *search, u64 slot, bits_t key, i64 position) {
+    const struct topk_problem *const problem = &search->params->problem;
+    if (OUTPUT == TOPK_BY_VALUE)
+        row_ranks(search)[slot] = rank_of(key, ~(u32)position);
+    else
+        write_slot(problem, &search->row, (i64)slot, own_bits(key, item_address(search, position)),
+                   index_of(problem, &search->row, position));
+}
+
+FN void write_winners(const struct search *search, struct radix_tally before) {
+    const u32 lanes_below = (1u << lane_index()) - 1;
+    u64 slot = before.better + (before.tied < search->need ? before.tied : search->need);
+    u32 ties_wanted = (u32)clamp_i64((i64)(search->need - before.tied), 0, RADIX_MAX_ITEMS + 1);
+    NO_UNROLL
+    for (u32 first = 0; first < search->length; first += LOADS * WARP) {
+        const struct batch batch = load_batch(search, first);
+        UNROLL
+        for (u32 load = 0; load < LOADS; load++) {
+            const bool tied = batch.present[load] && batch.keys[load] == search->key;
+            const u32 ties = warp_ballot(tied), tie = bit_count(ties & lanes_below);
+            const bool wins = OUTPUT == TOPK_KTH_ONLY ? tied && tie + 1 == ties_wanted
+                                                      : (tied && tie < ties_wanted) ||
+                                                            (batch.present[load] && batch.keys[load] > search->key);
+            const u32 winning = warp_ballot(wins);
+            if (wins)
+                write_winner(search, OUTPUT == TOPK_KTH_ONLY ? 0 : slot + bit_count(winning & lanes_below),
+                             batch.keys[load], search->start + first + load * WARP + lane_index());
+            slot += bit_count(winning);
+            ties_wanted -= min_u32(ties_wanted, bit_count(ties));
+        }
+    }
+}
+
+FN void write_unused_slots(const struct search *search) {
+    const struct topk_problem *const problem = &search->params->problem;
+    const i64 first = OUTPUT == TOPK_KTH_ONLY ? search->winners > 0 : (i64)search->winners;
+    for (i64 slot = first + (i64)search->part * THREADS + thread_index(); slot < topk_slots(problem);
+         slot += (i64)search->params->parts * THREADS) {
+        if (OUTPUT == TOPK_BY_VALUE)
+            row_ranks(search)[slot] = 0;
+        else
+            write_unused_slot(problem, &search->row, slot, item_order());
+    }
+}
+
+FN struct search open_search(const struct radix_params *params) {
+    struct search search;
+    search.params = params;
+    search.shared = (struct radix_shared *)shared_memory();
+    search.team.slots = &search.shared->team;
+    search.team.turn = 0;
+    search.row_number = block_index() / params->parts;
+    search.part = block_index() % params->parts;
+    search.row = topk_row_of(&params->problem, params->first_row + search.row_number);
+    const i64 stretch = divide_up(search.row.length, (i64)params->parts * THREADS) * WARP;
+    search.start = min_i64(((i64)search.part * TEAM_WARPS + team_warp()) * stretch, search.row.length);
+    search.length = (u32)min_i64(stretch, search.row.length - search.start);
+    search.key = 0;
+    search.need = search.winners = (u64)search.row.k;
+    return search;
+}
+
+/* With several parts, each launch retraces the earlier steps from their histograms, and then takes its own. */
+KERNEL(topk_radix, struct radix_params, MIN_BLOCKS) {
+    struct search search = open_search(&params);
+    const bool alone = params.parts == 1;
+
+    NO_UNROLL
+    for (u32 digit = 0; digit < DIGITS && search.winners > 0; digit++) {
+        if (alone || params.step == digit) count_digit(&search, digit);
+        if (!alone && params.step == digit) return;
+        choose_digit(&search, digit);
+    }
+    const bool writes = alone || params.step > DIGITS;
+    if (search.winners > 0) {
+        const struct radix_tally before =
+            alone || params.step == DIGITS ? count_winners(&search) : stored_tally_before(&search);
+        if (writes) write_winners(&search, before);
+    }
+    if (writes && !TOPK_PLAIN) write_unused_slots(&search);
+}

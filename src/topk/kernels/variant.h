@@ -1,0 +1,25 @@
+/* What every top-k kernel is specialised for. The host defines:
+ *   ITEM_BYTES, FORMAT (the bits of +inf, or 0), SIGNED, SMALLEST, MAGNITUDE    how items compare
+ *   OUTPUT                                                                      TOPK_BY_VALUE, ...
+ *   TOPK_PLAIN, STRIDED, HAS_IDS                                                what a row may need */
+#ifndef CPRIM_TOPK_KERNELS_VARIANT_H
+#define CPRIM_TOPK_KERNELS_VARIANT_H
+
+#include "simt/rank.h"
+#include "topk/kernels/params.h"
+#include "topk/row.h"
+
+FN struct order item_order(void) {
+    const struct order order = {FORMAT, SIGNED, SMALLEST, MAGNITUDE};
+    return order;
+}
+
+FN bits_t item_key(bits_t bits) { return key_of(bits, item_order()); }
+
+/* The bits of the item at `address`, whose key is known. Memory is read only where the key leaves them open. */
+FN bits_t own_bits(bits_t key, const item_t *address) {
+    const bits_t bits = bits_of(key, item_order());
+    return shares_key(bits, item_order()) ? READ_ONLY(address) : bits;
+}
+
+#endif

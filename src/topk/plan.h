@@ -1,0 +1,52 @@
+/* The launches that a top-k problem takes on one GPU. */
+#ifndef CPRIM_TOPK_PLAN_H
+#define CPRIM_TOPK_PLAN_H
+
+#include "cuda/kernel.h"
+#include "topk/kernels/params.h"
+#include "tuning/topk.h"
+
+struct filter_launch {
+    const struct kernel *kernel;
+    bool clustered;
+    u32 cluster, teams;
+    u32 prefetch_distance;
+};
+
+struct topk_plan {
+    const struct topk_tuning *tuning;
+    size_t scratch_bytes;
+    u32 parts; /* per row */
+
+    /* The filter kernel, and a second launch of it if there are several parts. */
+    struct filter_launch filter, merge;
+    u32 part_length;
+
+    /* Or the radix kernel, and the order kernel for output by value. */
+    const struct kernel *radix, *order;
+};
+
+/* Each leaves its kernel null if the problem is not for it. The GPU's context must be current. */
+cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
+cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
+
+cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
+                                   void *stream);
+cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
+                                  void *stream);
+
+/* Every top-k kernel starts its macros with these; kernels/variant.h explains them. */
+#define VARIANT_MACROS                                                                                                 \
+    "ITEM_BYTES", "FORMAT", "SIGNED", "SMALLEST", "MAGNITUDE", "OUTPUT", "TOPK_PLAIN", "STRIDED", "HAS_IDS"
+enum { OUTPUT_MACRO = 5, STRIDED_MACRO = 7, VARIANT_MACRO_COUNT = 9 };
+
+/* Fills the variant's values, and then the kernel's `own`. */
+struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const struct kernel_source *source,
+                                   const u64 *own, size_t own_bytes);
+
+/* The scratch memory that a plan may spend on using more blocks. */
+size_t cprim_topk_scratch_allowance(const struct topk_problem *problem);
+
+static inline u32 rank_bytes(const struct topk_problem *problem) { return problem->item_bytes == 8 ? 16 : 8; }
+
+#endif

@@ -1,0 +1,20 @@
+# Usage: compile.sh COMPILER SOURCE_ROOT DRIVER_FILE SOURCE_TEXT NVRTC_OPTION...
+# Prints the kernel as a shared object. It is linked without -fsanitize=thread, because the driver has those hooks.
+set -eu
+compiler=$1 root=$2 driver=$3 source=$4
+shift 4
+macros=
+for option; do
+    case $option in
+    -D*) macros="$macros $option" ;;
+    --gpu-architecture=sm_*) macros="$macros -DARCHITECTURE=${option#*sm_}" ;;
+    esac
+done
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+printf '%s' "$source" |
+    "$compiler" -x c -std=c11 -O1 -g1 -fPIC -fno-strict-aliasing -Wall -Werror -fsanitize=thread,undefined \
+        -fno-sanitize=pointer-overflow,null,object-size -fno-sanitize-recover $macros \
+        -I "$root/tests/emulator" -I "$root/src" -c - -o "$work/kernel.o"
+"$compiler" -shared -fsanitize=undefined "$work/kernel.o" "$driver" -o "$work/kernel.so"
+cat "$work/kernel.so"

@@ -1,0 +1,19 @@
+/* What the stand-in driver's files share. */
+#ifndef CPRIM_EMULATOR_DRIVER_H
+#define CPRIM_EMULATOR_DRIVER_H
+
+#include "cuda/nvidia.h"
+
+#include <pthread.h>
+
+#define EXPORTED_CALL(name, parameters) __attribute__((visibility("default"))) nv_result name parameters;
+DRIVER_CALLS(EXPORTED_CALL)
+NVRTC_CALLS(EXPORTED_CALL)
+
+enum { NV_INVALID_IMAGE = 200, NV_INVALID_CONTEXT = 201 };
+
+/* Held for a whole launch, and while allocations change. Work is done when its call returns. */
+extern pthread_mutex_t device_lock;
+extern _Thread_local nv_context current_context;
+
+#endif

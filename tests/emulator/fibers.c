@@ -1,0 +1,176 @@
+/* Runs a launch: cluster after cluster, and within one, whichever thread a seeded generator picks. */
+#undef _FORTIFY_SOURCE
+#include "state.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+struct launch launch;
+struct block members[MAX_MEMBERS];
+struct fiber *current;
+
+static struct fiber fibers[MAX_MEMBERS * MAX_THREADS];
+static struct fiber *ready[MAX_MEMBERS * MAX_THREADS];
+static u32 ready_count;
+static struct barrier cluster_start;
+static void *scheduler[5];
+
+long long setting(const char *name, long long otherwise) {
+    char variable[64];
+    snprintf(variable, sizeof variable, "CPRIM_EMULATOR_%s", name);
+    const char *const text = getenv(variable);
+    return text ? strtoll(text, NULL, 0) : otherwise;
+}
+
+u64 random_bits(void) {
+    static u64 state;
+    if (!state) state = (u64)setting("SEED", 1) << 1 | 1;
+    state ^= state << 13;
+    state ^= state >> 7;
+    return state ^= state << 17;
+}
+
+void fault(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "emulator: block %u, thread %u: ", current->position.block, current->position.thread);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+    abort();
+}
+
+/* The built-in jumps cost a few instructions, where swapcontext makes a system call. */
+__attribute__((noinline)) static _Noreturn void jump(void **target) { __builtin_longjmp(target, 1); }
+
+static void save_and_jump(void **target, void **from) {
+    if (!__builtin_setjmp(from)) jump(target);
+}
+
+/* Behind a pointer, so that the compiler assumes nothing about what a switch leaves untouched. */
+static void (*const volatile switch_to)(void **target, void **from) = save_and_jump;
+
+static void fiber_main(void) {
+    for (;;) {
+        switch_to(scheduler, current->resume);
+        launch.kernel(launch.params);
+        current->block->running--;
+    }
+}
+
+static void create(struct fiber *fiber) {
+    fiber->stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    current = fiber;
+    static ucontext_t context;
+    getcontext(&context);
+    context.uc_stack = (stack_t){.ss_sp = fiber->stack, .ss_size = STACK_BYTES};
+    makecontext(&context, fiber_main, 0);
+    if (!__builtin_setjmp(scheduler)) setcontext(&context);
+}
+
+void wait_at(struct barrier *barrier) {
+    current->next_waiting = barrier->waiting;
+    barrier->waiting = current;
+    switch_to(scheduler, current->resume);
+}
+
+void release(struct barrier *barrier) {
+    for (; barrier->waiting; barrier->waiting = barrier->waiting->next_waiting) ready[ready_count++] = barrier->waiting;
+    barrier->arrived = 0;
+    barrier->passed++;
+}
+
+static void meet(struct barrier *barrier, u32 threads) {
+    if (++barrier->arrived < threads)
+        wait_at(barrier);
+    else
+        release(barrier);
+}
+
+const struct position *emulator_position(void) { return &current->position; }
+
+const u32 *emulator_exchange(u32 value) {
+    u32 *const values = current->warp->values[current->warp->barrier.passed % 2];
+    values[current->position.thread % LANES] = value;
+    meet(&current->warp->barrier, LANES);
+    return values;
+}
+
+void emulator_warp_sync(void) {
+    current->warp->syncs += current->warp->barrier.arrived == LANES - 1;
+    meet(&current->warp->barrier, LANES);
+}
+
+bool emulator_block_sync(bool flag) {
+    struct block *const block = current->block;
+    bool *const any = &block->any[block->barrier.passed % 2];
+    *any = flag || (*any && block->barrier.arrived > 0);
+    meet(&block->barrier, launch.threads);
+    return *any;
+}
+
+void emulator_cluster_arrive(void) {
+    if (!launch.clustered) fault("a cluster instruction in a launch without clusters");
+    if (++cluster_start.arrived == launch.threads * launch.cluster_size) release(&cluster_start);
+}
+
+void emulator_cluster_wait(void) {
+    if (!cluster_start.passed) wait_at(&cluster_start);
+    current->knows_cluster_started = true;
+}
+
+static void start_block(u32 number) {
+    struct block *const block = &members[number % launch.cluster_size];
+    const size_t words = launch.shared_bytes / sizeof(u64) + 1;
+    *block = (struct block){.shared = malloc(words * sizeof(u64)),
+                            .shadow = calloc(2 * words, sizeof(struct shadow)),
+                            .running = launch.threads};
+    for (size_t at = 0; at < words; at++) ((u64 *)block->shared)[at] = random_bits();
+    for (u32 thread = 0; thread < launch.threads; thread++) {
+        struct fiber *const fiber = &fibers[ready_count];
+        if (!fiber->stack) create(fiber);
+        fiber->position =
+            (struct position){thread, number, number % launch.cluster_size, launch.cluster_size, block->shared};
+        fiber->block = block;
+        fiber->warp = &block->warps[thread / LANES];
+        fiber->knows_cluster_started = false;
+        ready[ready_count++] = fiber;
+    }
+}
+
+static void end_block(struct block *block) {
+    if (block->running) fault("deadlock: %u threads of member %td wait for ever", block->running, block - members);
+    for (u32 at = 0; at < block->mailbox_count; at++) {
+        if (block->mailboxes[at].post_count) fault("member %td left with posts undelivered", block - members);
+        free(block->mailboxes[at].posts);
+    }
+    free(block->shared);
+    free(block->shadow);
+}
+
+/* Mostly a thread that has just become ready, so that some warps and blocks get far ahead of others. */
+static struct fiber *pick(void) {
+    const u64 bits = random_bits();
+    const u32 among = bits % 256 ? min_u32(ready_count, LANES) : ready_count;
+    struct fiber **const slot = &ready[ready_count - 1 - (u32)(bits >> 32) % among], *const fiber = *slot;
+    *slot = ready[--ready_count];
+    return fiber;
+}
+
+void run_launch(void) {
+    const u32 clusters = launch.blocks / launch.cluster_size, offset = (u32)(random_bits() % clusters);
+    for (u32 at = 0; at < clusters; at++) {
+        cluster_start = (struct barrier){0};
+        for (u32 member = 0; member < launch.cluster_size; member++)
+            start_block((at + offset) % clusters * launch.cluster_size + member);
+        while (ready_count) {
+            current = pick();
+            switch_to(current->resume, scheduler);
+        }
+        for (u32 member = 0; member < launch.cluster_size; member++) end_block(&members[member]);
+    }
+}

@@ -1,0 +1,36 @@
+/* The emulated GPU as kernels and the stand-in driver see it. */
+#ifndef CPRIM_EMULATOR_MACHINE_H
+#define CPRIM_EMULATOR_MACHINE_H
+
+#include "simt/base.h"
+
+#include <stddef.h>
+
+#pragma GCC visibility push(default)
+
+struct position {
+    u32 thread, block, member, cluster_size;
+    void *shared;
+};
+
+const struct position *emulator_position(void);
+
+/* Waits for the warp, and returns the 32 values that its lanes gave. It orders no memory. */
+const u32 *emulator_exchange(u32 value);
+
+void emulator_warp_sync(void);
+bool emulator_block_sync(bool flag);
+void emulator_cluster_arrive(void);
+void emulator_cluster_wait(void);
+
+void emulator_mailbox_open(u64 *mailbox);
+void emulator_mailbox_expect(u64 *mailbox, u32 bytes);
+void emulator_mailbox_post(u64 *mailbox, u32 member, u64 *destination, u64 value);
+void emulator_mailbox_wait(u64 *mailbox, u32 delivery);
+
+/* Fails unless the bytes lie in one allocation of device memory. */
+void emulator_check_global(const void *address, size_t bytes);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,83 @@
+/* src/simt/simt.h in plain C. */
+#ifndef CPRIM_SIMT_SIMT_H
+#define CPRIM_SIMT_SIMT_H
+
+#include "machine.h"
+
+#define KERNEL(name, type, min_blocks)                                                                                 \
+    static void name##_thread(const type params);                                                                      \
+    const size_t emulator_params_bytes = sizeof(type);                                                                 \
+    void name(const void *params) { name##_thread(*(const type *)params); }                                            \
+    static void name##_thread(const type params)
+
+/* For code that touches only the emulator's own memory. */
+#define UNCHECKED_FN static inline __attribute__((no_sanitize("thread")))
+
+struct vector {
+    _Alignas(16) u32 word[4];
+};
+
+UNCHECKED_FN u32 thread_index(void) { return emulator_position()->thread; }
+UNCHECKED_FN u32 block_index(void) { return emulator_position()->block; }
+UNCHECKED_FN void *shared_memory(void) { return emulator_position()->shared; }
+
+FN u32 bit_count(u32 bits) { return (u32)__builtin_popcount(bits); }
+FN u32 leading_zeros(u32 bits) { return bits ? (u32)__builtin_clz(bits) : 32; }
+FN u32 leading_zeros_64(u64 bits) { return bits ? (u32)__builtin_clzll(bits) : 64; }
+
+FN void block_sync(void) { emulator_block_sync(false); }
+FN bool block_sync_any(bool flag) { return emulator_block_sync(flag); }
+FN void warp_sync(void) { emulator_warp_sync(); }
+
+UNCHECKED_FN u32 lane_read(u32 value, u32 lane) { return emulator_exchange(value)[lane % 32]; }
+FN u32 lane_read_xor(u32 value, u32 mask) { return lane_read(value, thread_index() ^ mask); }
+
+FN u32 lane_add_below(u32 value, u32 distance) {
+    const u32 below = lane_read(value, thread_index() - distance);
+    return thread_index() % 32 >= distance ? value + below : value;
+}
+
+UNCHECKED_FN u32 native_warp_sum(u32 value) {
+    const u32 *const values = emulator_exchange(value);
+    u32 sum = 0;
+    for (u32 lane = 0; lane < 32; lane++) sum += values[lane];
+    return sum;
+}
+
+UNCHECKED_FN u32 native_warp_min(u32 value) {
+    const u32 *const values = emulator_exchange(value);
+    for (u32 lane = 0; lane < 32; lane++) value = values[lane] < value ? values[lane] : value;
+    return value;
+}
+
+FN u32 native_warp_max(u32 value) { return ~native_warp_min(~value); }
+FN u32 warp_ballot(bool flag) { return native_warp_sum((u32)flag << thread_index() % 32); }
+
+/* NOLINTBEGIN(readability-non-const-parameter): the built-ins write */
+FN u32 shared_add(u32 *counter, u32 amount) { return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
+FN void global_add(u64 *counter, u64 amount) { __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
+/* NOLINTEND(readability-non-const-parameter) */
+
+FN struct vector read_only_vector(const struct vector *address) { return *address; }
+#define READ_ONLY(address) (*(address))
+
+FN void prefetch_vectors(const struct vector *first, u32 count) { emulator_check_global(first, count * sizeof *first); }
+
+#include "simt/floats.h"
+
+#if ARCHITECTURE >= 90
+typedef u64 mailbox_t;
+
+UNCHECKED_FN u32 cluster_size(void) { return emulator_position()->cluster_size; }
+UNCHECKED_FN u32 cluster_member(void) { return emulator_position()->member; }
+FN u32 cluster_index(void) { return block_index() / cluster_size(); }
+
+#define cluster_arrive emulator_cluster_arrive
+#define cluster_wait emulator_cluster_wait
+#define mailbox_open emulator_mailbox_open
+#define mailbox_expect emulator_mailbox_expect
+#define mailbox_post emulator_mailbox_post
+#define mailbox_wait emulator_mailbox_wait
+#endif
+
+#endif

@@ -1,0 +1,86 @@
+/* The emulator's own state: one cluster runs at a time, each of its threads as a fiber. */
+#ifndef CPRIM_EMULATOR_STATE_H
+#define CPRIM_EMULATOR_STATE_H
+
+#include "machine.h"
+
+enum { LANES = 32, MAX_THREADS = 1024, MAX_MEMBERS = 16, MAX_MAILBOXES = 4, STACK_BYTES = 64 << 10 };
+
+struct barrier {
+    u32 arrived, passed;
+    struct fiber *waiting;
+};
+
+struct warp {
+    struct barrier barrier;
+    u32 syncs;
+    u32 values[2][LANES];
+};
+
+struct mailbox {
+    struct barrier barrier;
+    bool expecting;
+    i64 missing_bytes;
+    struct post {
+        u64 *destination, value;
+    } * posts;
+    size_t post_count;
+};
+
+/* Who last touched a word of shared memory, and how many barriers it had passed. */
+struct touch {
+    u32 block_syncs, warp_syncs;
+    u16 thread;
+    bool happened;
+};
+
+struct shadow {
+    struct touch write, read, atomic;
+};
+
+struct block {
+    char *shared;
+    struct shadow *shadow;
+    u32 running;
+    struct barrier barrier;
+    bool any[2];
+    struct warp warps[MAX_THREADS / LANES];
+    struct mailbox mailboxes[MAX_MAILBOXES];
+    u32 mailbox_count;
+};
+
+struct fiber {
+    struct position position;
+    struct block *block;
+    struct warp *warp;
+    struct fiber *next_waiting;
+    bool knows_cluster_started;
+    char *stack;
+    void *resume[5];
+};
+
+struct launch {
+    void (*kernel)(const void *params);
+    const void *params;
+    size_t params_bytes;
+    u32 blocks, threads, cluster_size, shared_bytes;
+    bool clustered;
+};
+
+extern struct launch launch;
+extern struct block members[MAX_MEMBERS];
+extern struct fiber *current;
+
+void run_launch(void);
+u64 random_bits(void);
+void wait_at(struct barrier *barrier);
+void release(struct barrier *barrier);
+_Noreturn void fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Fails unless a barrier of `block` has followed every access to this word, and then forgets them. */
+void check_remote_write(struct block *block, const void *address);
+
+/* The value of an environment variable CPRIM_EMULATOR_<name>. */
+long long setting(const char *name, long long otherwise);
+
+#endif

@@ -1,0 +1,142 @@
+/* The GPU back end against the oracle. Usage: topk_gpu_test paths|policies|crossovers VARIANTS CASES [SEED]
+ * Each job holds a kernel variant fixed for CASES cases, since a new one costs a compilation. */
+#include "calls.h"
+#include "expect.h"
+#include "random.h"
+
+#include "core/context.h"
+#include "cuda/gpu.h"
+#include "tuning/topk.h"
+
+#include <string.h>
+
+struct job {
+    const char *name;
+    struct filter_policy filters[2];
+    const struct topk_tuning *tuning; /* null: `filters`, over a small radix policy */
+    struct limits limits;
+};
+
+/* Shapes so small that small cases span many tiles and run out of room, as large ones do under the real policies. */
+/* clang-format off */
+static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, true};
+static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, true};
+static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, false};
+
+static const struct job paths[] = {
+    {"warp",             {{UNLIMITED, UNLIMITED, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}},
+    {"block",            {{UNLIMITED, UNLIMITED, &cramped_block,  1,  0}}, NULL, {0, 4, 0, 12000, 0,  48, 12000}},
+    {"roomy block",      {{UNLIMITED, UNLIMITED, &roomy_block,    1,  0}}, NULL, {1, 4, 0, 20000, 1,  32, 20000}},
+    {"cluster",          {{UNLIMITED, UNLIMITED, &cramped_block, 16,  0}}, NULL, {1, 3, 0, 40000, 1,  48, 40000}},
+    {"parts",            {{UNLIMITED, UNLIMITED, &cramped_block,  1, 12}}, NULL, {1, 3, 99, 9000, 1,  48,  9000}},
+    {"cluster on parts", {{UNLIMITED, UNLIMITED, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}},
+    {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}},
+};
+/* clang-format on */
+
+static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 64, 128};
+
+struct effort {
+    int variants, cases;
+    uint64_t seed;
+    bool emulated;
+};
+
+/* Half the variants are the ones that most calls use. */
+static struct variant variant_for(uint64_t seed) {
+    static const cprim_type usual[] = {CPRIM_F32, CPRIM_BF16, CPRIM_F16};
+    struct variant variant = random_variant(seed);
+    if (seed % 2) return variant;
+    return (struct variant){
+        .type = usual[seed / 2 % COUNT_OF(usual)], .smallest = variant.smallest, .order = variant.order, .plain = true};
+}
+
+static bool run_job(const struct job *job, uint64_t seed, const struct effort *effort) {
+    const struct topk_tuning forced = {job->filters, 256, small_radix};
+    struct backend backend = {.context = open_gpu()};
+    backend.context->topk_tuning = job->tuning ? job->tuning : &forced;
+    const struct variant variant = variant_for(seed);
+    struct random random = {seed};
+    bool passed = true;
+    for (int round = 0; round < effort->cases && passed; round++) {
+        const struct topk_case test = random_case(random_bits(&random), &variant, &job->limits);
+        backend.call = round % 4 == 1                        ? call_with_own_scratch
+                       : round % 4 == 0 && !effort->emulated ? call_in_graph
+                                                             : NULL;
+        passed = check_case(&backend, &test);
+    }
+    if (!passed) fprintf(stderr, "failed on path: %s\n", job->name);
+    /* Destroying a context waits for the device, which would break the other threads' captures. */
+    if (effort->emulated) cprim_context_destroy(backend.context);
+    return passed;
+}
+
+static int run_jobs(const struct job *jobs, int count, const struct effort *effort) {
+    int failed = 0;
+    const int total = count * effort->variants;
+#pragma omp parallel for schedule(dynamic) reduction(+ : failed)
+    for (int at = 0; at < total; at++) failed += !run_job(&jobs[at % count], effort->seed + (uint64_t)at, effort);
+    printf("%d of %d jobs of %d cases failed\n", failed, total, effort->cases);
+    return failed > 0;
+}
+
+enum { MAX_JOBS = 256 };
+
+static i64 most_items(const struct effort *effort) { return effort->emulated ? 80000 : 1 << 21; }
+
+/* Each row of a real table, forced on problems of all the sizes that it can take. */
+static int list_policies(const struct topk_tuning *tuning, const struct effort *effort, struct job *jobs) {
+    int count = 0;
+    for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
+        const i64 cols = min_i64(policy->max_row_bytes, most_items(effort));
+        jobs[count] = (struct job){"policy", {*policy}, NULL, {1, 20, 1, cols, 1, policy->shape->max_k, cols * 2}};
+        jobs[count].filters[0].max_rows = jobs[count].filters[0].max_row_bytes = UNLIMITED;
+        count++;
+    }
+    return count;
+}
+
+static struct job around(const struct topk_tuning *tuning, struct limits limits) {
+    return (struct job){.name = "crossover", .tuning = tuning, .limits = limits};
+}
+
+/* Sizes on both sides of each limit in a table. Row lengths are tried for 2-byte and for 4-byte items. */
+static int list_crossovers(const struct topk_tuning *tuning, const struct effort *effort, struct job *jobs) {
+    const i64 most = most_items(effort);
+    int count = 0;
+    for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
+        const i64 rows = min_i64(policy->max_rows, 3), k = policy->shape->max_k;
+        const i64 cols = max_i64(k + 1, min_i64(policy->max_row_bytes / 4, most / 4));
+        jobs[count++] = around(tuning, (struct limits){1, rows, cols, cols, k, k + 1, 0});
+        if (policy->max_rows <= 4 * most / cols)
+            jobs[count++] =
+                around(tuning, (struct limits){policy->max_rows, policy->max_rows + 1, cols, cols, 1, k, 0});
+        for (i64 limit = policy->max_row_bytes / 2; limit >= policy->max_row_bytes / 4 && limit <= most; limit /= 2)
+            jobs[count++] = around(tuning, (struct limits){1, rows, limit, limit + 1, 1, k, 0});
+    }
+    jobs[count++] = around(tuning, (struct limits){1, 40, most / 8, most, most / 16, most, most});
+    return count;
+}
+
+int main(int argc, char **argv) {
+    EXPECT(argc >= 4);
+    cprim_context *const context = open_gpu();
+    const struct effort effort = {(int)strtol(argv[2], NULL, 10), (int)strtol(argv[3], NULL, 10),
+                                  argc > 4 ? strtoull(argv[4], NULL, 10) : 0, is_emulated(context)};
+    const struct topk_tuning *const own = topk_tuning_for(context->gpu->architecture);
+    static struct job jobs[MAX_JOBS];
+    int count = 0;
+    if (strcmp(argv[1], "paths") == 0) {
+        for (size_t at = 0; at < COUNT_OF(paths); at++)
+            if (paths[at].filters->cluster <= 1 || context->gpu->architecture >= 90) jobs[count++] = paths[at];
+    } else if (strcmp(argv[1], "policies") == 0) {
+        count = list_policies(own, &effort, jobs);
+        if (own != &topk_portable && !effort.emulated) count += list_policies(&topk_portable, &effort, jobs + count);
+    } else {
+        EXPECT(strcmp(argv[1], "crossovers") == 0);
+        count = list_crossovers(own, &effort, jobs);
+    }
+    const int failed = run_jobs(jobs, count, &effort);
+    cprim_context_destroy(context);
+    return failed;
+}
