@@ -33,15 +33,15 @@ struct topk_cpu_tuning {
 
 /* Measured on two cores of an AMD EPYC (Zen 5). */
 static const struct topk_cpu_tuning topk_cpu_default_tuning = {
-    .work_per_thread = 65536,
-    .work_per_row = 512,
+    .work_per_thread = 131072,
+    .work_per_row = 1024,
     .work_per_slot = 16,
     .work_per_sorted_slot = 64,
     .work_per_strided_item = 8,
     .tasks_per_thread = 16,
     .part_items_per_winner = 8,
 
-    .max_unsampled_vectors = 128,
+    .max_unsampled_vectors = 256,
     .sample_divisor = 4,
     .sample_deviations = 3,
     .groups_per_winner = 2,
@@ -49,7 +49,7 @@ static const struct topk_cpu_tuning topk_cpu_default_tuning = {
 
     .spare_candidates = 512,
     .dense_items_per_winner = 48,
-    .prefetch_bytes = 4096,
+    .prefetch_bytes = 16384,
     .sampled_pivot_depth = 48,
 
     .tile_row_bytes = 256,

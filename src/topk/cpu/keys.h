@@ -25,10 +25,11 @@ static struct key_rule key_rule_of(struct order order) {
     return rule;
 }
 
-HOT lanes_t load_keys(const item_t *from, const struct key_rule *rule) {
-    const lanes_t items = load_items(from);
+HOT lanes_t keys_of(lanes_t items, const struct key_rule *rule) {
     const lanes_t mirrored = (lanes_t)((unsigned_lanes_t)rule->mirror - (unsigned_lanes_t)items);
     return if_greater(rule->mirror_below, items, mirrored, lesser(items & rule->size_mask, rule->nan)) ^ rule->flip;
 }
+
+HOT lanes_t load_keys(const item_t *items, const struct key_rule *rule) { return keys_of(load_items(items), rule); }
 
 #endif

@@ -9,6 +9,8 @@
 #include <string.h>
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined __aarch64__
+#include <arm_neon.h>
 #endif
 
 #define HOT static inline __attribute__((always_inline))
@@ -44,6 +46,7 @@ HOT lane_t sign_extended(bits_t bits) { return (lane_t)(((unsigned_lane_t)bits ^
 
 /* Every instruction set has:
  *   load_items        LANES items, sign-extended
+ *   load_few_items    the same for fewer, reading no further
  *   greater_mask      a > b
  *   if_greater        a > b ? yes : no
  *   count_if_greater  counts + (a > b)
@@ -60,6 +63,12 @@ HOT lane_t sign_extended(bits_t bits) { return (lane_t)(((unsigned_lane_t)bits ^
 
 #if VECTOR_BYTES < 64
 HOT lanes_t count_if_greater(lanes_t counts, lanes_t a, lanes_t b) { return counts - (lanes_t)(a > b); }
+
+HOT lanes_t load_few_items(const item_t *items, i64 count) {
+    item_t few[LANES] = {0};
+    memcpy(few, items, (size_t)count * sizeof *items);
+    return load_items(few);
+}
 #endif
 
 HOT u32 at_least_mask(lanes_t a, lanes_t b) { return greater_mask(b, a) ^ ALL_LANES; }

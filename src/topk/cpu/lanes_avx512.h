@@ -1,4 +1,4 @@
-/* The operations of lanes.h in AVX-512F. */
+/* The operations of lanes.h in AVX-512. */
 #if LANE_BYTES == 4
 HOT u32 greater_mask(lanes_t a, lanes_t b) { return _mm512_cmpgt_epi32_mask((__m512i)a, (__m512i)b); }
 HOT lanes_t lesser(lanes_t a, lanes_t b) { return (lanes_t)_mm512_min_epi32((__m512i)a, (__m512i)b); }
@@ -33,4 +33,12 @@ HOT lanes_t load_items(const item_t *items) {
     if (ITEM_BYTES == 1) return (lanes_t)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)items));
     if (ITEM_BYTES == 2) return (lanes_t)_mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)items));
     return load(items);
+}
+
+HOT lanes_t load_few_items(const item_t *items, i64 count) {
+    const __mmask16 mask = (__mmask16)first_lanes(count);
+    if (ITEM_BYTES == 1) return (lanes_t)_mm512_cvtepi8_epi32(_mm_maskz_loadu_epi8(mask, items));
+    if (ITEM_BYTES == 2) return (lanes_t)_mm512_cvtepi16_epi32(_mm256_maskz_loadu_epi16(mask, items));
+    if (ITEM_BYTES == 4) return (lanes_t)_mm512_maskz_loadu_epi32(mask, items);
+    return (lanes_t)_mm512_maskz_loadu_epi64((__mmask8)mask, items);
 }

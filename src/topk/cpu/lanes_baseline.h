@@ -10,6 +10,8 @@ HOT lanes_t greater(lanes_t a, lanes_t b) { return if_greater(a, b, a, b); }
 HOT u32 greater_mask(lanes_t a, lanes_t b) {
 #if defined __x86_64__ && LANE_BYTES == 4
     return (u32)_mm_movemask_ps((__m128)(a > b));
+#elif defined __aarch64__ && LANE_BYTES == 4
+    return vaddvq_u32((uint32x4_t)(a > b) & (uint32x4_t){1, 2, 4, 8});
 #else
     u32 mask = 0;
     for (i64 at = 0; at < LANES; at++) mask |= (u32)(a[at] > b[at]) << at;

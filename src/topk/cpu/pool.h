@@ -19,6 +19,7 @@ struct pool {
     struct candidates list; /* by rising position */
     i64 count;
     i64 known_present; /* candidates whose ids have been read */
+    i64 limit;         /* more candidates call for a higher floor */
     lane_t floor;
     bool closed; /* no later item can win */
 };
@@ -49,33 +50,46 @@ static void drop_absent(const struct worker *worker, struct pool *pool) {
     pool->count = pool->known_present = kept;
 }
 
+/* Once k candidates reach `key`, a later item must beat it. */
+static void raise_floor_above(struct pool *pool, lane_t key) {
+    if (key < pool->floor) return;
+    pool->closed = key == LANE_MAX;
+    pool->floor = key + !pool->closed;
+}
+
 /* Leaves at most k candidates. */
 static void tighten(const struct worker *worker, struct pool *pool) {
     drop_absent(worker, pool);
     if (pool->count <= pool->row.k) return;
-    const lane_t kth = keep_best(&worker->selector, pool->list, pool->count, pool->row.k);
+    raise_floor_above(pool, keep_best(&worker->selector, pool->list, pool->count, pool->row.k));
     pool->count = pool->known_present = pool->row.k;
-    pool->closed = kth == LANE_MAX;
-    pool->floor = kth + !pool->closed;
+}
+
+/* A first floor that lets too many in is usually tied with them, and shutting those out needs no selection. */
+static void make_room(const struct worker *worker, struct pool *pool) {
+    drop_absent(worker, pool);
+    if (pool->limit < worker->capacity && pool->count >= pool->row.k) raise_floor_above(pool, pool->floor);
+    pool->limit = worker->capacity;
+    if (pool->count > pool->limit) tighten(worker, pool);
 }
 
 /* A pool's hot fields, copied so that they can stay in registers. */
 struct intake {
     struct candidates list;
-    i64 count;
+    i64 count, limit;
     lanes_t floor;
     u32 open_lanes;
 };
 
 HOT struct intake intake_of(const struct pool *pool) {
-    return (struct intake){pool->list, pool->count, splat(pool->floor), pool->closed ? 0 : ALL_LANES};
+    return (struct intake){pool->list, pool->count, pool->limit, splat(pool->floor), pool->closed ? 0 : ALL_LANES};
 }
 
 HOT void admit(const struct worker *worker, struct pool *pool, struct intake *intake, lanes_t keys, i64 position,
                u32 valid) {
-    if (__builtin_expect(intake->count > worker->capacity, 0)) {
+    if (__builtin_expect(intake->count > intake->limit, 0)) {
         pool->count = intake->count;
-        tighten(worker, pool);
+        make_room(worker, pool);
         *intake = intake_of(pool);
     }
     const u32 mask = at_least_mask(keys, intake->floor) & valid & intake->open_lanes;
@@ -91,7 +105,8 @@ static void feed(const struct worker *worker, struct pool *pool, struct span spa
     const i64 whole = span.length / LANES * LANES, ahead = worker->tuning->prefetch_bytes;
     struct intake intake = intake_of(pool);
     i64 at = 0;
-    if ((span.first_position + span.length) / worker->tuning->dense_items_per_winner < pool->row.k)
+    if ((double)(span.first_position + span.length) <
+        (double)pool->row.k * (double)worker->tuning->dense_items_per_winner)
         for (; at < whole; at += LANES) {
             prefetch_beyond(span.items + at, ahead);
             admit(worker, pool, &intake, load_keys(span.items + at, &rule), span.first_position + at, ALL_LANES);
@@ -108,10 +123,9 @@ static void feed(const struct worker *worker, struct pool *pool, struct span spa
             admit(worker, pool, &intake, load_keys(span.items + *hit, &rule), span.first_position + *hit, ALL_LANES);
     }
     if (whole < span.length) {
-        item_t tail[LANES] = {0};
-        memcpy(tail, span.items + whole, (size_t)(span.length - whole) * sizeof *tail);
-        admit(worker, pool, &intake, load_keys(tail, &rule), span.first_position + whole,
-              first_lanes(span.length - whole));
+        const i64 rest = span.length - whole;
+        const lanes_t keys = keys_of(load_few_items(span.items + whole, rest), &rule);
+        admit(worker, pool, &intake, keys, span.first_position + whole, first_lanes(rest));
     }
     pool->count = intake.count;
 }
@@ -152,6 +166,7 @@ static lane_t sampled_floor(const struct worker *worker, struct pool *pool, stru
 static bool try_floor(const struct worker *worker, struct pool *pool, struct span span, lane_t floor) {
     pool->floor = floor;
     pool->count = pool->known_present = 0;
+    pool->limit = min_i64(pool->row.k, worker->capacity / 2) * 2;
     feed(worker, pool, span);
     drop_absent(worker, pool);
     return pool->count >= pool->row.k || floor == LANE_MIN;

@@ -98,8 +98,11 @@ HOT void collect(const struct topk_cpu_plan *plan, const struct workspace *space
     i64 longest = 0;
     for (i64 number = 0; number < rows; number++) {
         struct pool *const pool = &space->pools[number];
-        *pool = (struct pool){.row = topk_row_of(plan->problem, tile * plan->tile_rows + number),
-                              .list = list_at(plan, space->lists, number)};
+        pool->row = topk_row_of(plan->problem, tile * plan->tile_rows + number);
+        pool->list = list_at(plan, space->lists, number);
+        pool->count = pool->known_present = 0;
+        pool->floor = LANE_MIN;
+        pool->closed = false;
         if (pool->row.k == 0) pool->row.length = 0;
         longest = max_i64(longest, pool->row.length);
     }

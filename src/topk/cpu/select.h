@@ -24,6 +24,7 @@ struct selector {
 HOT void count_better_in(const lane_t *keys, i64 count, lanes_t *better, int vectors) {
     lanes_t own[LEAF_VECTORS], counts[LEAF_VECTORS];
     for (int at = 0; at < vectors; at++) own[at] = load(keys + at * LANES), counts[at] = splat(0);
+#pragma GCC unroll 1
     for (i64 other = 0; other < count; other++)
         for (int at = 0; at < vectors; at++) counts[at] = count_if_greater(counts[at], splat(keys[other]), own[at]);
     for (int at = 0; at < vectors; at++) better[at] = counts[at];
@@ -143,13 +144,14 @@ static i64 partition(const struct selector *selector, struct candidates list, i6
 }
 
 static void sort_leaf(struct candidates list, i64 count) {
-    lanes_t better[LEAF_VECTORS];
+    lanes_t better[LEAF_VECTORS], positions[LEAF_VECTORS];
     count_better(list.keys, count, better);
-    lane_t ranks[LEAF_KEYS], positions[LEAF_KEYS];
-    memcpy(ranks, better, sizeof ranks);
-    memcpy(positions, list.positions, sizeof positions);
+    for (int at = 0; at < LEAF_VECTORS; at++) positions[at] = load(list.positions + at * LANES);
     u8 ties_placed[LEAF_KEYS] = {0};
-    for (i64 at = 0; at < count; at++) list.positions[ranks[at] + ties_placed[ranks[at]]++] = positions[at];
+    for (i64 at = 0; at < count; at++) {
+        const lane_t rank = ((const lane_t *)better)[at];
+        list.positions[rank + ties_placed[rank]++] = ((const lane_t *)positions)[at];
+    }
 }
 
 /* Puts into slots `first` to `end` the positions that a stable sort, best first, would put there. Spoils the keys. */
