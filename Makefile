@@ -32,7 +32,7 @@ test: test-build $(VENV)/pip
 lint: test-build $(VENV)/pip
 	$(VENV)/pip install --quiet '.[lint]'
 	clang-format --dry-run --Werror $(SOURCES)
-	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) $(filter %.c,$(SOURCES))
+	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c'
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy

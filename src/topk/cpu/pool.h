@@ -75,14 +75,14 @@ static void make_room(const struct worker *worker, struct pool *pool) {
 
 /* A pool's hot fields, copied so that they can stay in registers. */
 struct intake {
+    lanes_t floor;
     struct candidates list;
     i64 count, limit;
-    lanes_t floor;
     u32 open_lanes;
 };
 
 HOT struct intake intake_of(const struct pool *pool) {
-    return (struct intake){pool->list, pool->count, pool->limit, splat(pool->floor), pool->closed ? 0 : ALL_LANES};
+    return (struct intake){splat(pool->floor), pool->list, pool->count, pool->limit, pool->closed ? 0 : ALL_LANES};
 }
 
 HOT void admit(const struct worker *worker, struct pool *pool, struct intake *intake, lanes_t keys, i64 position,
