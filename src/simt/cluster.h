@@ -1,4 +1,4 @@
-/* Messages among the blocks of a cluster. Every thread of every block calls each function but post_rank. */
+/* Messages among the blocks of a cluster. In an exchange, any thread may post, and a whole block receives. */
 #ifndef CPRIM_SIMT_CLUSTER_H
 #define CPRIM_SIMT_CLUSTER_H
 
@@ -8,7 +8,7 @@
 
 /* A block can be one exchange ahead of another but not two, so exchanges take turns between two sets. */
 struct cluster_slots {
-    rank_t messages[2][MAX_MEMBERS];
+    struct range ranges[2][MAX_MEMBERS];
     mailbox_t mailboxes[2];
 };
 
@@ -17,7 +17,7 @@ struct cluster {
     u32 exchanges;
 };
 
-/* Call this first, after opening any other mailbox in thread 0. */
+/* Call this first. A block barrier must follow before the first exchange. */
 FN struct cluster cluster_open(struct cluster_slots *slots) {
     if (thread_index() == 0) {
         mailbox_open(&slots->mailboxes[0]);
@@ -34,17 +34,31 @@ FN void post_rank(mailbox_t *mailbox, u32 member, rank_t *destination, rank_t ra
         mailbox_post(mailbox, member, (u64 *)destination + word, (u64)(rank >> 64 * word));
 }
 
-/* Lane i gets the message of member i modulo the cluster's size. A block barrier must stand between two exchanges, so
- * that no thread is still reading when its block announces that it has moved on. */
-FN rank_t cluster_exchange(struct cluster *cluster, rank_t message) {
+FN mailbox_t *next_mailbox(const struct cluster *cluster) { return &cluster->slots->mailboxes[cluster->exchanges % 2]; }
+
+/* Starts an exchange, and returns the mailbox to post to. A block barrier must stand between two exchanges, so that no
+ * thread is still reading when its block shows that it has moved on. */
+FN mailbox_t *start_exchange(const struct cluster *cluster) {
     if (cluster->exchanges == 0) cluster_wait(); /* every member has started and opened its mailboxes */
-    const u32 turn = cluster->exchanges % 2;
-    mailbox_t *const mailbox = &cluster->slots->mailboxes[turn];
-    rank_t *const messages = cluster->slots->messages[turn];
-    if (thread_index() < cluster_size()) post_rank(mailbox, thread_index(), &messages[cluster_member()], message);
-    if (thread_index() == 0) mailbox_expect(mailbox, cluster_size() * (u32)sizeof message);
+    return next_mailbox(cluster);
+}
+
+FN void finish_exchange(struct cluster *cluster, u32 incoming_bytes) {
+    mailbox_t *const mailbox = next_mailbox(cluster);
+    if (thread_index() == 0) mailbox_expect(mailbox, incoming_bytes);
     mailbox_wait(mailbox, cluster->exchanges++ / 2);
-    return messages[lane_index() & (cluster_size() - 1)];
+}
+
+/* The range that covers those of all members. `range` is the same throughout a block. */
+FN struct range cluster_range(struct cluster *cluster, struct range range) {
+    mailbox_t *const mailbox = start_exchange(cluster);
+    struct range *const ranges = cluster->slots->ranges[cluster->exchanges % 2];
+    if (thread_index() < cluster_size()) {
+        post_rank(mailbox, thread_index(), &ranges[cluster_member()].low, range.low);
+        post_rank(mailbox, thread_index(), &ranges[cluster_member()].high, range.high);
+    }
+    finish_exchange(cluster, cluster_size() * (u32)sizeof range);
+    return warp_range(ranges[lane_index() & (cluster_size() - 1)]);
 }
 
 #endif

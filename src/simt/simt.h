@@ -20,14 +20,29 @@ struct __align__(16) vector {
 FN u32 thread_index(void) { return threadIdx.x; }
 FN u32 block_index(void) { return blockIdx.x; }
 
-FN void *shared_memory(void) {
+FN u32 shared_address(const void *pointer) { return (u32)__cvta_generic_to_shared(pointer); }
+
+/* Call this with the whole warp, and keep the result. The shuffle stops the compiler from working the address out
+ * again, from a slow special register, at every use. */
+FN void *shared_memory(u32 offset) {
     extern __shared__ uint4 dynamic_shared[];
-    return dynamic_shared;
+    return __cvta_shared_to_generic(__shfl_sync(ALL_LANES, shared_address(dynamic_shared) + offset, 0));
 }
 
 FN u32 bit_count(u32 bits) { return __popc(bits); }
 FN u32 leading_zeros(u32 bits) { return __clz(bits); }
 FN u32 leading_zeros_64(u64 bits) { return __clzll(bits); }
+
+/* count + (a >= b) and count + (a > b), each in one instruction less than the compiler takes. */
+FN u32 add_at_least(u32 count, u32 a, u32 b) {
+    asm("{.reg .pred p; setp.ge.u32 p, %1, %2; @p add.u32 %0, %0, 1;}" : "+r"(count) : "r"(a), "r"(b));
+    return count;
+}
+
+FN u32 add_greater_64(u32 count, u64 a, u64 b) {
+    asm("{.reg .pred p; setp.gt.u64 p, %1, %2; @p add.u32 %0, %0, 1;}" : "+r"(count) : "l"(a), "l"(b));
+    return count;
+}
 
 /* Barriers, and exchanges among all 32 lanes of a warp. Only the barriers order memory. */
 
@@ -55,6 +70,7 @@ FN u32 native_warp_max(u32 value) { return __reduce_max_sync(ALL_LANES, value); 
 /* Memory */
 
 FN u32 shared_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
+FN void shared_min(u32 *counter, u32 value) { atomicMin(counter, value); }
 FN void global_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
 
 /* For memory that nothing writes while the kernel runs. */
@@ -65,11 +81,28 @@ FN struct vector read_only_vector(const struct vector *address) {
 }
 #define READ_ONLY(address) __ldg(address)
 
-/* Starts bringing `count` vectors into the L2 cache, where the GPU has an instruction for it. */
-FN void prefetch_vectors(const struct vector *first, u32 count) {
-#if ARCHITECTURE >= 90
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(count * 16));
-#endif
+/* Appends two words in shared memory if `flags` has a bit of `flag`. The compiler would branch for each, and
+ * would spend registers on pairing the words. */
+typedef u32 cursor_t;
+FN cursor_t cursor_at(void *shared) { return shared_address(shared); }
+FN void append_if(cursor_t *cursor, u32 flags, u32 flag, u32 first, u32 second) {
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p st.volatile.shared.u32 [%0], %2;"
+                 "@p st.volatile.shared.u32 [%0 + 4], %3; @p add.u32 %0, %0, 8;}"
+                 : "+r"(*cursor)
+                 : "r"(flags & flag), "r"(first), "r"(second)
+                 : "memory");
+}
+
+/* Has a value, or a pointer to global memory, worked out here and once: neither hoisted nor repeated at each use. */
+FN u32 pinned_word(u32 value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+FN void *pinned(const void *pointer) {
+    asm volatile("" : "+l"(pointer));
+    __builtin_assume(__isGlobal(pointer));
+    return (void *)pointer;
 }
 
 /* Floats as the bits of a word, which holds one f32 or two halves. */
@@ -90,20 +123,26 @@ FN u32 float_min(u32 a, u32 b, u64 format) {
     return a;
 }
 
-/* Sets every bit of each float for which a >= b, or either is NaN. */
-FN u32 float_not_less(u32 a, u32 b, u64 format) {
-    if (format == F32_FORMAT) return __uint_as_float(a) < __uint_as_float(b) ? 0 : ~0u;
+/* Adds to `flags` the bits of `flag` that lie in each float for which a >= b, or either is NaN. */
+FN u32 flag_not_less(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
+    if (format == F32_FORMAT) {
+        asm("{.reg .pred p; setp.geu.f32 p, %1, %2; @p add.u32 %0, %0, %3;}" : "+r"(flags) : "r"(a), "r"(b), "r"(flag));
+        return flags;
+    }
     if (format == F16_FORMAT) asm("set.geu.u32.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
     if (format == BF16_FORMAT) asm("set.geu.u32.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
-    return a;
+    return flags | (a & flag);
 }
 
-/* Sets every bit of each float for which a <= b. */
-FN u32 float_at_most(u32 a, u32 b, u64 format) {
-    if (format == F32_FORMAT) return __uint_as_float(a) <= __uint_as_float(b) ? ~0u : 0;
+/* The same for a <= b, where a NaN fails. */
+FN u32 flag_at_most(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
+    if (format == F32_FORMAT) {
+        asm("{.reg .pred p; setp.le.f32 p, %1, %2; @p add.u32 %0, %0, %3;}" : "+r"(flags) : "r"(a), "r"(b), "r"(flag));
+        return flags;
+    }
     if (format == F16_FORMAT) asm("set.le.u32.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
     if (format == BF16_FORMAT) asm("set.le.u32.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
-    return a;
+    return flags | (a & flag);
 }
 
 /* Clusters. A mailbox counts the bytes that other blocks post into this block's shared memory. That spares the
@@ -118,8 +157,6 @@ FN u32 cluster_member(void) { return __clusterRelativeBlockRank(); }
 /* The halves of a barrier that orders nothing but mailbox_open. */
 FN void cluster_arrive(void) { asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory"); }
 FN void cluster_wait(void) { asm volatile("barrier.cluster.wait.aligned;" ::: "memory"); }
-
-FN u32 shared_address(const void *pointer) { return (u32)__cvta_generic_to_shared(pointer); }
 
 FN u32 member_address(const void *pointer, u32 member) {
     u32 address;

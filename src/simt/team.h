@@ -9,16 +9,11 @@
 #define TEAMS (THREADS / TEAM)
 STATIC_ASSERT(TEAM == WARP || TEAM == THREADS, "a team is a warp or a block");
 
-struct key_range {
-    bits_t low, high;
-};
-
 /* One slot per warp. Exchanges take turns between two sets, so each needs only one barrier. */
 struct team_slots {
     union {
         u32 sums[TEAM_WARPS];
-        rank_t ranks[TEAM_WARPS];
-        struct key_range ranges[TEAM_WARPS];
+        struct range ranges[TEAM_WARPS];
     } turns[2];
 };
 
@@ -29,7 +24,7 @@ struct team {
 
 FN u32 team_thread(void) { return TEAMS == 1 ? thread_index() : lane_index(); }
 FN u32 team_warp(void) { return team_thread() / WARP; }
-FN u32 team_in_block(void) { return TEAMS == 1 ? 0 : thread_index() / WARP; }
+FN u32 team_in_block(void) { return TEAMS == 1 ? 0 : lane_read(thread_index() / WARP, 0); }
 
 FN void team_sync(void) {
     if (TEAM == WARP)
@@ -61,30 +56,13 @@ FN u32 team_exclusive_sum(struct team *team, u32 value, u32 *total) {
     return warp_sum(lane_index() < team_warp() ? sum : 0) + inclusive - value;
 }
 
-/* `rank` is the same in all lanes of a warp. */
-FN rank_t team_min_of_warps(struct team *team, rank_t rank) {
-    if (TEAM == WARP) {
-        warp_sync();
-        return rank;
-    }
-    rank_t *const ranks = team->slots->turns[team->turn ^= 1].ranks;
-    if (lane_index() == 0) ranks[team_warp()] = rank;
-    block_sync();
-    return warp_min_rank(ranks[lane_index() % TEAM_WARPS]);
-}
-
-FN struct key_range warp_range(struct key_range range) {
-    const struct key_range whole = {warp_min_key(range.low), warp_max_key(range.high)};
-    return whole;
-}
-
-FN struct key_range team_range(struct team *team, struct key_range range) {
-    range = warp_range(range);
+/* The range that covers those of all warps. `range` is the same in all lanes of a warp. */
+FN struct range team_range(struct team *team, struct range range) {
     if (TEAM == WARP) {
         warp_sync();
         return range;
     }
-    struct key_range *const ranges = team->slots->turns[team->turn ^= 1].ranges;
+    struct range *const ranges = team->slots->turns[team->turn ^= 1].ranges;
     if (lane_index() == 0) ranges[team_warp()] = range;
     block_sync();
     return warp_range(ranges[lane_index() % TEAM_WARPS]);

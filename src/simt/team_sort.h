@@ -1,12 +1,38 @@
-/* Sorting ranks in shared memory, best first, in a time that does not depend on their values. */
+/* Sorting ranks in shared memory, best first. */
 #ifndef CPRIM_SIMT_TEAM_SORT_H
 #define CPRIM_SIMT_TEAM_SORT_H
 
 #include "simt/team.h"
 
+#define SORT_BINS (TEAM * 4)
+
+struct __attribute__((aligned(16))) rank_quad {
+    rank_t rank[4];
+};
+
+/* Counting reads whole quads, so the last needs zeros after it. They must be visible to the team like the ranks. */
+FN void pad_quad(rank_t *ranks, u32 count) {
+    if (team_thread() < (0 - count) % 4) ranks[count + team_thread()] = 0;
+}
+
+/* How many of `count` ranks are better than `rank`. Each `lanes` neighbouring lanes ask about one rank, and share the
+ * work. */
+FN u32 count_better(const rank_t *ranks, u32 count, rank_t rank, u32 lanes) {
+    u32 better = 0;
+    NO_UNROLL
+    for (u32 at = lane_index() % lanes * 4; at < count; at += lanes * 4) {
+        const struct rank_quad quad = *(const struct rank_quad *)(ranks + at);
+        UNROLL
+        for (u32 other = 0; other < 4; other++) better = add_rank_greater(better, quad.rank[other], rank);
+    }
+    UNROLL
+    for (u32 mask = 1; mask < lanes; mask *= 2) better += lane_read_xor(better, mask);
+    return better;
+}
+
 /* A bitonic network in which every exchange moves the better rank down, so missing ranks past `count` need no
  * padding. The ranks must be visible to the team, and are so again afterwards. */
-FN void team_sort(rank_t *ranks, u32 count) {
+FN void sort_by_network(rank_t *ranks, u32 count) {
     NO_UNROLL
     for (u32 run = 1; run < count; run *= 2) {
         NO_UNROLL
@@ -25,6 +51,62 @@ FN void team_sort(rank_t *ranks, u32 count) {
             team_sync();
         }
     }
+}
+
+/* Turns each bin's count into its start, and says whether any bin has more than `crowd` ranks. */
+FN bool start_bins(struct team *team, struct vector *bins, u32 crowd) {
+    const struct vector counts = bins[team_thread()];
+    u32 total = 0, fullest = 0;
+    u32 start = team_exclusive_sum(team, counts.word[0] + counts.word[1] + counts.word[2] + counts.word[3], &total);
+    struct vector starts;
+    UNROLL
+    for (u32 at = 0; at < 4; at++) {
+        starts.word[at] = start;
+        start += counts.word[at];
+        fullest = max_u32(fullest, counts.word[at]);
+    }
+    bins[team_thread()] = starts;
+    return team_sync_any(fullest > crowd);
+}
+
+/* Spreads distinct ranks over SORT_BINS bins, and compares only within each. That is several times faster than the
+ * network, which takes over if a bin gets more than `crowd`. `spare` holds `count` ranks. */
+FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, struct vector *bins, u32 crowd) {
+    u32 *const counters = (u32 *)bins;
+    const struct vector zeros = {{0}};
+    bins[team_thread()] = zeros;
+    struct range range = empty_range();
+    NO_UNROLL
+    for (u32 at = team_thread(); at < count; at += TEAM) range = widened(range, ranks[at]);
+    range = team_range(team, warp_range(range));
+    const u32 shift = shift_for(range, SORT_BINS);
+
+    NO_UNROLL
+    for (u32 at = team_thread(); at < count; at += TEAM)
+        shared_add(&counters[(u32)((range.high - ranks[at]) >> shift)], 1);
+    team_sync();
+    if (start_bins(team, bins, crowd)) {
+        sort_by_network(ranks, count);
+        return;
+    }
+    NO_UNROLL
+    for (u32 at = team_thread(); at < count; at += TEAM) {
+        const rank_t rank = ranks[at];
+        spare[shared_add(&counters[(u32)((range.high - rank) >> shift)], 1)] = rank;
+    }
+    team_sync();
+
+    /* Each counter now marks its bin's end. */
+    NO_UNROLL
+    for (u32 at = team_thread(); at < count; at += TEAM) {
+        const rank_t rank = spare[at];
+        const u32 bin = (u32)((range.high - rank) >> shift), start = bin ? counters[bin - 1] : 0, end = counters[bin];
+        u32 slot = start;
+        NO_UNROLL
+        for (u32 other = start; other < end; other++) slot = add_rank_greater(slot, spare[other], rank);
+        ranks[slot] = rank;
+    }
+    team_sync();
 }
 
 #endif

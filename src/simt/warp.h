@@ -33,10 +33,13 @@ FN u64 warp_min_64(u64 value) {
     return (u64)high << 32 | warp_min((u32)(value >> 32) == high ? (u32)value : ~0u);
 }
 
-FN u32 warp_inclusive_sum(u32 value) {
+/* Right in the first `lanes` lanes only. */
+FN u32 leading_lanes_inclusive_sum(u32 value, u32 lanes) {
     UNROLL
-    for (u32 distance = 1; distance < WARP; distance *= 2) value = lane_add_below(value, distance);
+    for (u32 distance = 1; distance < lanes; distance *= 2) value = lane_add_below(value, distance);
     return value;
 }
+
+FN u32 warp_inclusive_sum(u32 value) { return leading_lanes_inclusive_sum(value, WARP); }
 
 #endif

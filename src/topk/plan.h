@@ -10,7 +10,6 @@ struct filter_launch {
     const struct kernel *kernel;
     bool clustered;
     u32 cluster, teams;
-    u32 prefetch_distance;
 };
 
 struct topk_plan {

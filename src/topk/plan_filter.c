@@ -8,7 +8,7 @@ enum { WARP_THREADS = 32, VECTOR_BYTES = 16, MAX_THREAD_ITEMS = 64 };
 static const struct kernel_source filter_source = {"topk/kernels/filter.c",
                                                    "topk_filter",
                                                    {VARIANT_MACROS, "STAGE", "TEAM", "CLUSTERED", "LOADS", "MAX_GROUPS",
-                                                    "MAX_K", "CAPACITY", "EDGE", "PREFETCH", "MIN_BLOCKS"}};
+                                                    "MAX_K", "CAPACITY", "EDGE", "MIN_BLOCKS"}};
 
 /* The shape as it is compiled for this item size. */
 static struct filter_shape fitted(const struct filter_shape *given, const struct topk_problem *problem) {
@@ -16,16 +16,19 @@ static struct filter_shape fitted(const struct filter_shape *given, const struct
     shape.loads = min_u32(shape.loads, MAX_THREAD_ITEMS * problem->item_bytes / VECTOR_BYTES);
     if (problem->item_bytes == 8) {
         shape.max_k /= 2;
-        shape.capacity = max_u32(shape.capacity / 2, shape.max_k + shape.edge + MAX_THREAD_ITEMS);
+        shape.capacity = max_u32(shape.capacity / 2, shape.max_k + MAX_THREAD_ITEMS);
     }
     return shape;
 }
 
 /* At least the size of struct filter_shared, which the kernel asserts. */
 static u32 shared_bytes(const struct filter_shape *shape, const struct topk_problem *problem, bool clustered) {
-    const u32 exchange_slots = 2 * (shape->team / WARP_THREADS) + (clustered ? 2 * MAX_CLUSTER + 4 : 0) + 4;
-    const u32 ranks = shape->capacity + shape->max_k + shape->edge + exchange_slots;
-    return shape->threads / shape->team * (shape->team * FILTER_BINS_PER_THREAD * 4 + ranks * rank_bytes(problem));
+    const u32 rank = rank_bytes(problem), warps = shape->team / WARP_THREADS, word = sizeof(u32);
+    const u32 candidates = max_u32(shape->capacity * rank, shape->team * 4 * word + shape->max_k * rank);
+    const u32 totals = (shape->team + warps) * word, ranges = 4 * rank * warps, counters_and_padding = 48;
+    u32 bytes = (shape->edge + shape->max_k) * rank + candidates + 2 * totals + ranges + counters_and_padding;
+    if (clustered) bytes += MAX_CLUSTER * (4 * rank + shape->team * (u32)sizeof(u16)) + totals + 2 * sizeof(u64);
+    return shape->threads / shape->team * bytes;
 }
 
 static const struct filter_policy *policy_for(const struct gpu *gpu, const struct topk_tuning *tuning,
@@ -46,7 +49,7 @@ static cprim_status plan_launch(const struct gpu *gpu, const struct filter_polic
     const struct filter_shape shape = fitted(policy->shape, problem);
     const bool clustered = policy->cluster > 1;
     const u64 own[] = {stage,       shape.team,     clustered,  shape.loads,    shape.groups,
-                       shape.max_k, shape.capacity, shape.edge, shape.prefetch, shape.min_blocks};
+                       shape.max_k, shape.capacity, shape.edge, shape.min_blocks};
     struct kernel_spec spec = cprim_topk_spec(problem, &filter_source, own, sizeof own);
     spec.threads = shape.threads;
     spec.shared_bytes = shared_bytes(&shape, problem, clustered);
@@ -60,7 +63,6 @@ static cprim_status plan_launch(const struct gpu *gpu, const struct filter_polic
     while (launch->cluster < tiles && launch->cluster < min_u32(policy->cluster, launch->kernel->max_cluster))
         launch->cluster *= 2;
     launch->teams = shape.threads / shape.team;
-    launch->prefetch_distance = (u32)gpu->multiprocessors * shape.min_blocks * launch->teams / launch->cluster;
     return CPRIM_OK;
 }
 
@@ -106,7 +108,6 @@ cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_pro
 static cprim_status launch_rows(const struct filter_launch *launch, struct filter_params *params, u32 slices_per_row,
                                 void *stream) {
     const i64 rows = params->problem.rows, rows_per_launch = MAX_GRID / launch->cluster / slices_per_row;
-    params->prefetch_distance = launch->prefetch_distance;
     for (params->first_row = 0; params->first_row < rows; params->first_row += rows_per_launch) {
         params->slices = (u32)min_i64(rows - params->first_row, rows_per_launch) * slices_per_row;
         const u32 blocks = (u32)divide_up(params->slices, launch->teams) * launch->cluster;

@@ -17,16 +17,18 @@ struct topk_axis {
     i64 in, values, indices, ids; /* strides, in elements */
 };
 
+/* What every kernel needs comes first: each further line of parameters that it reads costs a cache miss. */
 struct topk_problem {
     const void *in;
+    i64 k;                  /* at least 1 */
     void *values, *indices; /* either may be null */
-    i64 rows, k;            /* both at least 1 */
     bool wide_indices;
-    u32 output; /* TOPK_BY_VALUE, ... */
-    u32 item_bytes;
     u32 batch_axes; /* at least 1 */
     struct topk_axis item;
     struct topk_axis batch[TOPK_BATCH_AXES]; /* the fastest-varying first */
+    i64 rows;
+    u32 output; /* TOPK_BY_VALUE, ... */
+    u32 item_bytes;
     struct order order;
 
     /* Offsets arrive as starts and ends, over rows whose stride is 0, with `flat` set. */

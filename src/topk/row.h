@@ -14,14 +14,15 @@ struct topk_row {
     const item_t *items; /* position p is items[p * problem->item.in] */
     i64 length;
     i64 k;                     /* as asked for: it may exceed the length */
-    i64 values_at, indices_at; /* offsets of slot 0 */
+    item_t *values; /* slot 0 of each output; not to be used where the problem has none */
+    void *indices;
     i64 mapping;               /* the base, or the offset of the row's first id or page */
 };
 
-FN void step_along(struct topk_row *row, const struct topk_axis *axis, i64 steps) {
+FN void step_along(struct topk_row *row, const struct topk_axis *axis, i64 steps, bool wide_indices) {
     row->items += steps * axis->in;
-    row->values_at += steps * axis->values;
-    row->indices_at += steps * axis->indices;
+    row->values += steps * axis->values;
+    row->indices = (i32 *)row->indices + steps * axis->indices * (wide_indices ? 2 : 1);
     row->mapping += steps * axis->ids;
 }
 
@@ -47,15 +48,15 @@ FN void apply_mapping(const struct topk_problem *problem, i64 number, struct top
 }
 
 FN struct topk_row topk_row_of(const struct topk_problem *problem, i64 number) {
-    struct topk_row row = {(const item_t *)problem->in, problem->item.size, problem->k, 0, 0, 0};
+    struct topk_row row = {(const item_t *)problem->in, problem->item.size, problem->k, (item_t *)problem->values, problem->indices, 0};
     i64 rest = number;
     u32 axis = 0;
     NO_UNROLL
     for (; !TOPK_PLAIN && axis + 1 < problem->batch_axes; axis++) {
-        step_along(&row, &problem->batch[axis], rest % problem->batch[axis].size);
+        step_along(&row, &problem->batch[axis], rest % problem->batch[axis].size, problem->wide_indices);
         rest /= problem->batch[axis].size;
     }
-    step_along(&row, &problem->batch[axis], rest);
+    step_along(&row, &problem->batch[axis], rest, problem->wide_indices);
     if (!TOPK_PLAIN) {
         apply_bounds(problem, number, &row);
         apply_mapping(problem, number, &row);
@@ -77,14 +78,11 @@ FN i64 index_of(const struct topk_problem *problem, const struct topk_row *row, 
 }
 
 FN void write_slot(const struct topk_problem *problem, const struct topk_row *row, i64 slot, bits_t bits, i64 index) {
-    const i64 value_at = row->values_at + (TOPK_PLAIN ? slot : slot * problem->item.values);
-    const i64 index_at = row->indices_at + (TOPK_PLAIN ? slot : slot * problem->item.indices);
-    if (problem->values) ((item_t *)problem->values)[value_at] = (item_t)bits;
-    if (!problem->indices) return;
-    if (problem->wide_indices)
-        ((i64 *)problem->indices)[index_at] = index;
-    else
-        ((i32 *)problem->indices)[index_at] = (i32)index;
+    const i64 value_at = TOPK_PLAIN ? slot : slot * problem->item.values;
+    const i64 index_at = TOPK_PLAIN ? slot : slot * problem->item.indices;
+    if (problem->values) row->values[value_at] = (item_t)bits;
+    if (problem->indices && problem->wide_indices) ((i64 *)row->indices)[index_at] = index;
+    if (problem->indices && !problem->wide_indices) ((i32 *)row->indices)[index_at] = (i32)index;
 }
 
 FN void write_unused_slot(const struct topk_problem *problem, const struct topk_row *row, i64 slot,

@@ -43,7 +43,7 @@ static void check(const void *address, size_t bytes, enum access access) {
         const size_t offset = (size_t)((const char *)address - current->block->shared);
         for (size_t at = 0; at < bytes; at += sizeof(u32)) check_shared(offset + at, access);
     } else if (access != READ || !within(address, bytes, launch.params, launch.params_bytes)) {
-        emulator_check_global(address, bytes);
+        check_global(address, bytes);
     }
 }
 

@@ -28,9 +28,6 @@ void emulator_mailbox_expect(u64 *mailbox, u32 bytes);
 void emulator_mailbox_post(u64 *mailbox, u32 member, u64 *destination, u64 value);
 void emulator_mailbox_wait(u64 *mailbox, u32 delivery);
 
-/* Fails unless the bytes lie in one allocation of device memory. */
-void emulator_check_global(const void *address, size_t bytes);
-
 #pragma GCC visibility pop
 
 #endif

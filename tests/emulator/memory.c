@@ -31,7 +31,7 @@ static bool is_device_memory(nv_address address, size_t bytes) {
     return found;
 }
 
-void emulator_check_global(const void *address, size_t bytes) {
+void check_global(const void *address, size_t bytes) {
     if (!is_allocated((uintptr_t)address, bytes)) fault("%zu bytes at %p are out of bounds", bytes, address);
 }
 

@@ -80,6 +80,9 @@ _Noreturn void fault(const char *format, ...) __attribute__((format(printf, 1, 2
 /* Fails unless a barrier of `block` has followed every access to this word, and then forgets them. */
 void check_remote_write(struct block *block, const void *address);
 
+/* Fails unless the bytes lie in one allocation of device memory. */
+void check_global(const void *address, size_t bytes);
+
 /* The value of an environment variable CPRIM_EMULATOR_<name>. */
 long long setting(const char *name, long long otherwise);
 

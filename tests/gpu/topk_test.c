@@ -19,9 +19,9 @@ struct job {
 
 /* Shapes so small that small cases span many tiles and run out of room, as large ones do under the real policies. */
 /* clang-format off */
-static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, true};
-static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, true};
-static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, false};
+static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8};
+static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16};
+static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32};
 
 static const struct job paths[] = {
     {"warp",             {{UNLIMITED, UNLIMITED, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}},

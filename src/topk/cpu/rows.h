@@ -120,14 +120,14 @@ static void write_adjacent(const struct topk_problem *problem, const struct topk
     const item_t *const items = row->items;
     const u64 base = (u64)row->mapping;
     if (problem->values) {
-        item_t *const values = (item_t *)problem->values + row->values_at;
+        item_t *const values = row->values;
         for (i64 slot = 0; slot < count; slot++) values[slot] = items[positions[slot]];
     }
     if (problem->indices && problem->wide_indices) {
-        u64 *const indices = (u64 *)problem->indices + row->indices_at;
+        u64 *const indices = row->indices;
         for (i64 slot = 0; slot < count; slot++) indices[slot] = base + (u64)positions[slot];
     } else if (problem->indices) {
-        u32 *const indices = (u32 *)problem->indices + row->indices_at;
+        u32 *const indices = row->indices;
         for (i64 slot = 0; slot < count; slot++) indices[slot] = (u32)base + (u32)positions[slot];
     }
 }

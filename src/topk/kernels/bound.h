@@ -13,9 +13,10 @@
 /* The search for a bound ends after so many steps, or once it lets at most 1 / SLACK_DIVISOR too many groups in. */
 #define BISECTIONS 16
 #define SLACK_DIVISOR 16
+#define TIES (4 * GROUPS) /* so many groups too many are worth a look for ties */
 
-/* The difference in key between a float and its double. */
-#define OCTAVE (FORMAT ? (bits_t)(FORMAT & (0 - (u64)FORMAT)) : BEST_KEY)
+/* The difference in key between a float and four times it. */
+#define FIRST_STRIDE (FORMAT ? (bits_t)(2 * (FORMAT & (0 - (u64)FORMAT))) : BEST_KEY)
 
 struct maxima {
     bits_t keys[GROUPS];
@@ -47,7 +48,7 @@ FN u32 groups_reaching(const struct maxima *maxima, bits_t key) {
     if (GROUPS == 1) return bit_count(warp_ballot(maxima->keys[0] >= key));
     u32 count = 0;
     UNROLL
-    for (u32 group = 0; group < GROUPS; group++) count += maxima->keys[group] >= key;
+    for (u32 group = 0; group < GROUPS; group++) count = add_key_at_least(count, maxima->keys[group], key);
     return warp_sum(count);
 }
 
@@ -60,7 +61,7 @@ FN bits_t lowest_reaching(const struct maxima *maxima, bits_t key) {
 }
 
 /* Where many maxima share the key that decides, the bound may also name a place, so that later ties are left out. */
-FN rank_t bound_among_ties(const struct slice *slice, const struct tile *tile, const struct maxima *maxima, bits_t tied,
+FN rank_t bound_among_ties(const struct source *source, const struct tile *tile, const struct maxima *maxima, bits_t tied,
                            u32 need) {
     u32 early = 0;
     UNROLL
@@ -69,44 +70,43 @@ FN rank_t bound_among_ties(const struct slice *slice, const struct tile *tile, c
             maxima->keys[group] > tied || (has_flag(&tile->present, group) && item_key(tile_item(tile, group)) == tied);
     if (warp_sum(early) < need) return rank_of(tied, 0);
     const u32 early_vectors = tile->start + (GROUPS + VECTOR_ITEMS - 1) / VECTOR_ITEMS * load_width();
-    return rank_of(tied, place_of(slice, min_u32(slice->head + early_vectors * VECTOR_ITEMS, slice->length) - 1));
+    return rank_of(tied, place_of(source->head + early_vectors * VECTOR_ITEMS - 1));
 }
 
-/* Bisects the keys. The low end is a valid bound at every step, so stopping early only lets more items through. */
-FN rank_t warp_bound(const struct slice *slice, const struct tile *tile, u32 need) {
-    if (need > WARP * GROUPS) return 0;
+/* From a bound that `need` of the warp's items reach, or that lets all through, to the best of them. */
+FN struct range warp_bound(const struct source *source, const struct tile *tile, u32 need) {
     const struct maxima maxima = group_maxima(tile);
-    struct key_range range = {BEST_KEY, 0};
+    bits_t low = BEST_KEY, best = 0;
     UNROLL
     for (u32 group = 0; group < GROUPS; group++) {
-        range.low = min_key(range.low, maxima.keys[group]);
-        range.high = max_key(range.high, maxima.keys[group]);
+        low = min_key(low, maxima.keys[group]);
+        best = max_key(best, maxima.keys[group]);
     }
-    range = warp_range(range);
+    low = warp_min_key(low);
+    best = warp_max_key(best);
+    if (need > WARP * GROUPS) return range_of(0, rank_of(best, BEST_PLACE));
 
-    /* Half of all float keys are of tiny numbers, so gallop down from the top rather than halve the range at once. */
-    bits_t stride = OCTAVE;
+    /* Bisection. `low` is a valid bound at every step, so stopping early only lets more items through. Half of all
+     * float keys are of tiny numbers, so the first probe stays near the top. */
+    bits_t high = best, probe = need == 1 ? best : best - min_key((best - low) / 2, FIRST_STRIDE);
     u32 reaching = WARP * GROUPS;
     NO_UNROLL
-    for (u32 step = 0; step < BISECTIONS && range.low < range.high; step++) {
-        const bits_t half = (range.high - range.low) / 2, probe = range.high - min_key(half, stride);
+    for (u32 step = 0; step < BISECTIONS; step++) {
         const u32 count = groups_reaching(&maxima, probe);
-        if (count < need) {
-            range.high = probe - 1;
-            stride = min_key(half, stride) * 2;
-            continue;
-        }
-        range.low = probe;
-        reaching = count;
-        if (count <= need + need / SLACK_DIVISOR) break;
+        high = count < need ? probe - 1 : high;
+        low = count < need ? low : probe;
+        reaching = count < need ? reaching : count;
+        if (count - need <= need / SLACK_DIVISOR || low == high) break;
+        probe = high - (high - low) / 2;
     }
-    const bits_t key = lowest_reaching(&maxima, range.low);
-    return reaching < 2 * need ? rank_of(key, 0) : bound_among_ties(slice, tile, &maxima, key, need);
+    low = lowest_reaching(&maxima, low);
+    const rank_t bound = reaching <= need + TIES ? rank_of(low, 0) : bound_among_ties(source, tile, &maxima, low, need);
+    return range_of(bound, rank_of(best, BEST_PLACE));
 }
 
-/* A bound that `need` of the team's items reach, unless it lets every item through. */
-FN rank_t team_bound(struct team *team, const struct slice *slice, const struct tile *tile, u32 need) {
-    return team_min_of_warps(team, warp_bound(slice, tile, (need + TEAM_WARPS - 1) / TEAM_WARPS));
+/* The same for the team's items. */
+FN struct range team_bound(struct team *team, const struct source *source, const struct tile *tile, u32 need) {
+    return team_range(team, warp_bound(source, tile, (need + TEAM_WARPS - 1) / TEAM_WARPS));
 }
 
 #endif

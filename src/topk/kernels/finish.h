@@ -1,77 +1,57 @@
-/* From the selected ranks to the output. */
+/* From the candidates to the outputs. */
 #ifndef CPRIM_TOPK_KERNELS_FINISH_H
 #define CPRIM_TOPK_KERNELS_FINISH_H
 
-#include "simt/team_sort.h"
-#include "topk/kernels/candidates.h"
+#include "topk/kernels/winners.h"
 
-/* Output by index takes two passes: the winners are set aside with place and key swapped, and then sorted. */
-enum pass { ONLY_PASS, SET_ASIDE, SWAPPED };
+#define ORDERED (OUTPUT == TOPK_BY_VALUE || OUTPUT == TOPK_BY_INDEX)
 
-#define KEY_BITS (8 * sizeof(bits_t))
-#define LANES_PER_EDGE_RANK (TEAM <= EDGE ? 1 : TEAM / EDGE < WARP ? TEAM / EDGE : WARP)
-
-FN void deliver(const struct slice *slice, enum pass pass, u32 slot, rank_t rank) {
-    if (pass == SET_ASIDE)
-        team_shared()->candidates[slot] = (rank_t)place_in(rank) << KEY_BITS | key_in(rank);
-    else if (pass == SWAPPED)
-        write_winner(slice, slot, rank_of((bits_t)rank, (u32)(rank >> KEY_BITS)));
-    else if (OUTPUT != TOPK_KTH_ONLY)
-        write_winner(slice, slot, rank);
-    else if (slot == slice->k - 1)
-        write_winner(slice, 0, rank);
-}
-
-FN u32 count_better(rank_t rank, u32 start, u32 end, u32 step) {
-    u32 better = 0;
-    UNROLL_BY(4)
-    for (u32 at = start; at < end; at += step) better += team_shared()->selected[at] > rank;
-    return better;
-}
-
-/* Each rank in the edge bin is compared with all the others there. */
-FN void deliver_edge(const struct slice *slice, enum pass pass, const struct edge *edge, u32 winners) {
-    const u32 end = edge->start + edge->count, helper = team_thread() % LANES_PER_EDGE_RANK;
-    NO_UNROLL
-    for (u32 first = edge->start + team_warp() * WARP / LANES_PER_EDGE_RANK; first < end;
-         first += TEAM / LANES_PER_EDGE_RANK) {
-        const u32 at = first + lane_index() / LANES_PER_EDGE_RANK;
-        const rank_t rank = team_shared()->selected[min_u32(at, end - 1)];
-        u32 better = count_better(rank, edge->start + helper, end, LANES_PER_EDGE_RANK);
-        UNROLL
-        for (u32 mask = 1; mask < LANES_PER_EDGE_RANK; mask *= 2) better += lane_read_xor(better, mask);
-        if (at < end && helper == 0 && edge->start + better < winners) deliver(slice, pass, edge->start + better, rank);
-    }
-}
-
-/* The bins are in order already, so sorting is left only within each. */
-FN void deliver_best(struct team *team, const struct slice *slice, enum pass pass, u32 count, u32 winners) {
-    const bool sorted = pass == SWAPPED || OUTPUT == TOPK_BY_VALUE;
-    const struct selection selection = select_candidates(team, count, winners, pass == SWAPPED, sorted);
-    rank_t *const selected = team_shared()->selected;
-    deliver_edge(slice, pass, &selection.edge, winners);
-    if (OUTPUT == TOPK_KTH_ONLY) return;
-    if (sorted && selection.crowded) team_sort(selected, selection.edge.start);
-    NO_UNROLL
-    for (u32 at = team_thread(); at < selection.edge.start; at += TEAM) {
-        const rank_t rank = selected[at];
-        u32 slot = at;
-        if (sorted && !selection.crowded) {
-            const u32 bin = bin_of(&selection.window, rank), start = bin ? team_bins()[bin - 1] : 0;
-            slot = start + count_better(rank, start, team_bins()[bin], 1);
-        }
-        deliver(slice, pass, slot, rank);
-    }
-}
-
-FN void write_best(struct team *team, const struct slice *slice, u32 count) {
-    const u32 winners = OUTPUT == TOPK_KTH_ONLY && count < slice->k ? 0 : min_u32(count, slice->k);
-    write_unused_slots(slice, OUTPUT == TOPK_KTH_ONLY ? winners > 0 : winners);
-    if (winners == 0) return;
-    deliver_best(team, slice, OUTPUT == TOPK_BY_INDEX ? SET_ASIDE : ONLY_PASS, count, winners);
-    if (OUTPUT != TOPK_BY_INDEX) return;
+FN void write_sorted(struct crew *crew, const struct slice *slice, u32 count) {
+    struct filter_shared *const shared = crew->shared;
+    rank_t *const winners = (rank_t *)shared->winners;
+    pad_quad(winners, count);
     team_sync();
-    deliver_best(team, slice, SWAPPED, winners, winners);
+    if (MAX_K <= EDGE || count <= EDGE) {
+        NO_UNROLL
+        for (u32 first = first_to_count(); first < count; first += TEAM / LANES_PER_RANK) {
+            const struct counted own = count_in_list(shared->winners, count, first);
+            if (own.better < count) write_ranked(slice, own.better, from_sortable(slice, own.rank));
+        }
+        return;
+    }
+    team_sort(&crew->team, winners, count, shared->sort.spare, shared->sort.bins, EDGE);
+    NO_UNROLL
+    for (u32 at = team_thread(); at < count; at += TEAM) write_ranked(slice, at, from_sortable(slice, winners[at]));
+}
+
+/* So few candidates are all on the edge. */
+FN struct edge list_all(struct filter_shared *shared, u32 count, u32 k) {
+    UNROLL
+    for (u32 first = 0; first < EDGE; first += TEAM) {
+        const u32 at = first + team_thread();
+        if (at < EDGE) ((rank_t *)shared->edge)[at] = at < count ? ranked(shared->candidates[at]) : 0;
+    }
+    team_sync();
+    return whole_edge(min_u32(k, count), count);
+}
+
+FN void write_best(struct crew *crew, const struct slice *slice, struct range likely) {
+    const u32 count = crew->shared->count, k = slice->source.k;
+    struct edge edge;
+    if (!CLUSTERED && count <= EDGE) {
+        edge = list_all(crew->shared, count, k);
+    } else {
+        edge = first_edge(crew, count, k, likely);
+        narrow_edge(crew, WHOLE_CREW, &edge, count);
+        split_at_edge(crew, slice, ORDERED ? TO_SORT : TO_OUTPUTS, &edge, count);
+    }
+    write_unused_slots(slice, OUTPUT == TOPK_KTH_ONLY ? k > 0 && edge.winners == k : edge.winners);
+    if (member() != 0) return;
+
+    /* With nothing above the edge, settling it gives the order by value. */
+    const bool sort = OUTPUT == TOPK_BY_INDEX || (OUTPUT == TOPK_BY_VALUE && edge.above > 0);
+    settle_edge(crew, slice, sort ? TO_SORT : TO_OUTPUTS, &edge);
+    if (sort) write_sorted(crew, slice, edge.winners);
 }
 
 #endif

@@ -44,12 +44,12 @@ KERNEL(topk_order, struct order_params, 1) {
     const u32 count = (u32)min_i64(RUN, k - first);
     const struct topk_row row = topk_row_of(&params.problem, params.first_row + row_number);
     const rank_t *const ranks = (const rank_t *)params.ranks + row_number * k;
-    rank_t *const sorted = (rank_t *)shared_memory();
+    rank_t *const sorted = (rank_t *)shared_memory(0);
 
     if (params.run == 1) {
         for (u32 at = thread_index(); at < count; at += THREADS) sorted[at] = ranks[first + at];
         block_sync();
-        team_sort(sorted, count);
+        sort_by_network(sorted, count);
     }
     NO_UNROLL
     for (u32 at = thread_index(); at < count; at += THREADS) {

@@ -9,18 +9,16 @@
 #define PARTS_OF_ROWS 1
 #define MERGED_PARTS 2
 
-#define FILTER_BINS_PER_THREAD 4
 #define FILTER_MAX_ITEMS (1 << 30) /* in a row or part: positions have 32 bits, with room to round up */
 
 struct filter_params {
     i64 first_row;
     u32 slices; /* rows times parts, in this launch */
     u32 parts;
-    u32 part_length;
-    u32 prefetch_distance; /* in slices; 0 for none */
-    void *part_items;      /* each part's winners by position, k slots per part */
-    i64 *part_positions;   /* -1 in an unused slot */
     struct topk_problem problem;
+    u32 part_length;
+    void *part_items;    /* each part's winners by position, k slots per part */
+    i64 *part_positions; /* -1 in an unused slot */
 };
 
 #define RADIX_BITS 11

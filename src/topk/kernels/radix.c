@@ -216,7 +216,7 @@ FN void write_unused_slots(const struct search *search) {
 FN struct search open_search(const struct radix_params *params) {
     struct search search;
     search.params = params;
-    search.shared = (struct radix_shared *)shared_memory();
+    search.shared = (struct radix_shared *)shared_memory(0);
     search.team.slots = &search.shared->team;
     search.team.turn = 0;
     search.row_number = block_index() / params->parts;

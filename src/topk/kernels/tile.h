@@ -2,22 +2,15 @@
 #ifndef CPRIM_TOPK_KERNELS_TILE_H
 #define CPRIM_TOPK_KERNELS_TILE_H
 
-#include "topk/kernels/slice.h"
+#include "topk/kernels/source.h"
 
 #define TILE_ITEMS (LOADS * VECTOR_ITEMS)
 #define NATIVE_FLOATS (HAS_NATIVE_FLOATS(FORMAT) && !MAGNITUDE)
 #define PAIRED_FLOATS (NATIVE_FLOATS && ITEM_BYTES == 2)
 
-#if CLUSTERED
-FN u32 members(void) { return cluster_size(); }
-FN u32 member(void) { return cluster_member(); }
-#else
-FN u32 members(void) { return 1; }
-FN u32 member(void) { return 0; }
-#endif
-
 /* Members interleave warp by warp, so that a stretch of good items is shared among them. */
 FN u32 load_width(void) { return TEAM * members(); }
+FN u32 tile_vectors(void) { return LOADS * load_width(); }
 FN u32 lane_in_load(void) { return (team_warp() * members() + member()) * WARP + lane_index(); }
 
 /* One flag for each of a thread's items. */
@@ -58,36 +51,49 @@ FN void put_item(struct vector *vector, u32 item, bits_t bits) {
     if (ITEM_BYTES == 8) vector->word[2 * item + 1] = (u32)((u64)bits >> 32);
 }
 
-FN const struct vector *body_of(const struct slice *slice) {
-    return (const struct vector *)(slice->items + slice->head);
+/* The flags of the thread's vectors before number `end`. */
+FN struct flags flags_before(const struct tile *tile, u32 end) {
+    struct flags flags = {{0}};
+    UNROLL
+    for (u32 load = 0; load < LOADS; load++)
+        if (vector_number(tile, load) < end) flags.word[load * VECTOR_ITEMS / 32] |= vector_flags(load);
+    return flags;
 }
 
-FN struct tile load_tile(const struct slice *slice, u32 start) {
-    struct tile tile = {start, {{{0}}}, {{0}}};
-    const struct vector *const first = body_of(slice) + vector_number(&tile, 0);
+FN void load_items(const struct source *source, struct tile *tile) {
+    UNROLL
+    for (u32 item = 0; item < TILE_ITEMS; item++) {
+        const u32 position = vector_number(tile, item / VECTOR_ITEMS) * VECTOR_ITEMS + item % VECTOR_ITEMS;
+        const bool present = is_present(source, position);
+        put_item(&tile->vectors[item / VECTOR_ITEMS], item % VECTOR_ITEMS,
+                 present ? READ_ONLY(item_address(source, position)) : worst_item(item_order()));
+        if (present) tile->present.word[item / 32] |= item_flag(item);
+    }
+}
+
+FN void load_vectors(const struct source *source, struct tile *tile, bool whole) {
+    const struct vector *const body = (const struct vector *)(source->items + source->head);
+    const struct vector *const first = (const struct vector *)pinned(body + vector_number(tile, 0));
     UNROLL
     for (u32 load = 0; load < LOADS; load++) {
-        u32 *const present = &tile.present.word[load * VECTOR_ITEMS / 32];
         UNROLL
-        for (u32 item = 0; item < VECTOR_ITEMS; item++) {
-            const u32 position = vector_number(&tile, load) * VECTOR_ITEMS + item;
-            const bool wanted = SCALAR_LOADS && is_present(slice, position);
-            put_item(&tile.vectors[load], item,
-                     wanted ? READ_ONLY(item_address(slice, position)) : worst_item(item_order()));
-            if (wanted) *present |= item_flag(load * VECTOR_ITEMS + item);
-        }
-        if (!SCALAR_LOADS && vector_number(&tile, load) < slice->vectors) {
-            tile.vectors[load] = read_only_vector(first + (u64)load * load_width());
-            *present |= vector_flags(load);
+        for (u32 item = 0; item < VECTOR_ITEMS; item++) put_item(&tile->vectors[load], item, worst_item(item_order()));
+        if (whole || vector_number(tile, load) < source->vectors) {
+            tile->vectors[load] = read_only_vector(first + (u64)load * load_width());
+            tile->present.word[load * VECTOR_ITEMS / 32] |= vector_flags(load);
         }
     }
-    return tile;
 }
 
-FN void prefetch_tile(const struct slice *slice, u32 start) {
-    const u32 first = start + member() * TEAM * LOADS;
-    if (!SCALAR_LOADS && first < slice->vectors)
-        prefetch_vectors(body_of(slice) + first, min_u32(TEAM * LOADS, slice->vectors - first));
+FN struct tile load_tile(const struct source *source, u32 start) {
+    struct tile tile = {start, {{{0}}}, {{0}}};
+    if (SCALAR_LOADS)
+        load_items(source, &tile);
+    else if (start + tile_vectors() <= source->vectors)
+        load_vectors(source, &tile, true);
+    else
+        load_vectors(source, &tile, false);
+    return tile;
 }
 
 #endif

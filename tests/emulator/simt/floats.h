@@ -27,7 +27,13 @@ FN u32 each_float(enum float_operation operation, u32 a, u32 b, u64 format) {
 
 FN u32 float_max(u32 a, u32 b, u64 format) { return each_float(FLOAT_MAX, a, b, format); }
 FN u32 float_min(u32 a, u32 b, u64 format) { return each_float(FLOAT_MIN, a, b, format); }
-FN u32 float_not_less(u32 a, u32 b, u64 format) { return each_float(FLOAT_NOT_LESS, a, b, format); }
-FN u32 float_at_most(u32 a, u32 b, u64 format) { return each_float(FLOAT_AT_MOST, a, b, format); }
+
+FN u32 flag_not_less(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
+    return flags | (flag & each_float(FLOAT_NOT_LESS, a, b, format));
+}
+
+FN u32 flag_at_most(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
+    return flags | (flag & each_float(FLOAT_AT_MOST, a, b, format));
+}
 
 #endif

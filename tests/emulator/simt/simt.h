@@ -19,11 +19,14 @@ struct vector {
 
 UNCHECKED_FN u32 thread_index(void) { return emulator_position()->thread; }
 UNCHECKED_FN u32 block_index(void) { return emulator_position()->block; }
-UNCHECKED_FN void *shared_memory(void) { return emulator_position()->shared; }
+UNCHECKED_FN void *shared_memory(u32 offset) { return (char *)emulator_position()->shared + offset; }
 
 FN u32 bit_count(u32 bits) { return (u32)__builtin_popcount(bits); }
 FN u32 leading_zeros(u32 bits) { return bits ? (u32)__builtin_clz(bits) : 32; }
 FN u32 leading_zeros_64(u64 bits) { return bits ? (u32)__builtin_clzll(bits) : 64; }
+
+FN u32 add_at_least(u32 count, u32 a, u32 b) { return count + (a >= b); }
+FN u32 add_greater_64(u32 count, u64 a, u64 b) { return count + (a > b); }
 
 FN void block_sync(void) { emulator_block_sync(false); }
 FN bool block_sync_any(bool flag) { return emulator_block_sync(flag); }
@@ -53,15 +56,28 @@ UNCHECKED_FN u32 native_warp_min(u32 value) {
 FN u32 native_warp_max(u32 value) { return ~native_warp_min(~value); }
 FN u32 warp_ballot(bool flag) { return native_warp_sum((u32)flag << thread_index() % 32); }
 
+UNCHECKED_FN void lower_unchecked(u32 *counter, u32 value) { *counter = value < *counter ? value : *counter; }
+
 /* NOLINTBEGIN(readability-non-const-parameter): the built-ins write */
 FN u32 shared_add(u32 *counter, u32 amount) { return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
+FN void shared_min(u32 *counter, u32 value) {
+    __atomic_fetch_add(counter, 0, __ATOMIC_RELAXED); /* for the race check; no other thread runs in between */
+    lower_unchecked(counter, value);
+}
 FN void global_add(u64 *counter, u64 amount) { __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
 /* NOLINTEND(readability-non-const-parameter) */
 
 FN struct vector read_only_vector(const struct vector *address) { return *address; }
 #define READ_ONLY(address) (*(address))
 
-FN void prefetch_vectors(const struct vector *first, u32 count) { emulator_check_global(first, count * sizeof *first); }
+typedef u64 *cursor_t;
+FN cursor_t cursor_at(void *shared) { return shared; }
+FN void append_if(cursor_t *cursor, u32 flags, u32 flag, u32 first, u32 second) {
+    if (flags & flag) *(*cursor)++ = (u64)second << 32 | first;
+}
+
+FN u32 pinned_word(u32 value) { return value; }
+FN void *pinned(const void *pointer) { return (void *)pointer; }
 
 #include "simt/floats.h"
 
