@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 VENV := .venv/bin
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cu' '*.cpp')
 
-.PHONY: all demo test test-build lint bench install clean
+.PHONY: all demo test lint bench install clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -19,20 +19,19 @@ demo:
 	cmake --build $(BUILD) -j $(JOBS) --target cprim_demo
 	$(BUILD)/cprim_demo
 
-test-build:
+test: $(VENV)/pip
 	cmake -S . -B $(BUILD) -DCPRIM_TESTS=ON
 	cmake --build $(BUILD) -j $(JOBS)
-
-test: test-build $(VENV)/pip
 	cd $(BUILD) && ctest -j $(JOBS) --output-on-failure
 	$(VENV)/pip install --quiet '.[test]'
 	CPRIM_BUILD=$(BUILD) $(VENV)/pytest tests
 
 # clang-tidy takes each file and its flags from the compile database.
-lint: test-build $(VENV)/pip
+lint: $(VENV)/pip
 	$(VENV)/pip install --quiet '.[lint]'
+	cmake -S . -B $(BUILD)/lint -DCPRIM_TESTS=ON -DCPRIM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 	clang-format --dry-run --Werror $(SOURCES)
-	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c'
+	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD)/lint $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c'
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
