@@ -4,10 +4,11 @@ from cprim._frameworks import Framework
 
 version: str
 
-def topk(
-    framework: Framework, x: object, k: object, dim: object, largest: object, sorted: object, /, *options: object
-) -> tuple[Any, Any]:
-    """`options` is empty, or all the keywords of cprim.topk in their order."""
+def topk(result_type: type | None, framework: Framework, x: object, /, *arguments: object) -> Any:
+    """Returns (values, indices) in a struct sequence of `result_type`, or a tuple.
+
+    `arguments` are those of cprim.topk in their order, up to `sorted` or all.
+    """
 
 def describe(device: int, /) -> tuple[str, int, int, int, int, int, int, int]:
     """The fields of cprim_info. Device -1 is the CPU."""

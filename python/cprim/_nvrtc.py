@@ -9,7 +9,7 @@ from pathlib import Path
 def load_from_wheels() -> None:
     """Loads each wheel's NVRTC, so that the library finds the one that suits the driver by its name."""
     wheels = importlib.util.find_spec("nvidia")
-    if wheels is None or "CPRIM_NVRTC" in os.environ:
+    if wheels is None or os.environ.get("CPRIM_NVRTC"):
         return
     for root in wheels.submodule_search_locations or ():
         # NVRTC in turn opens its built-ins by name.

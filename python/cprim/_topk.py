@@ -1,6 +1,5 @@
 """Top-k and the k-th value. The extension does the checks and the work."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any, Generic, Literal, NamedTuple, Protocol, SupportsIndex, TypeVar, overload
 
@@ -14,8 +13,6 @@ class SupportsDLPack(Protocol):
 
 Array = TypeVar("Array", bound=SupportsDLPack)
 Integers = SupportsDLPack | Sequence[Any]
-
-_KTH_ONLY: Any = "k-th only"
 
 
 class TopK(NamedTuple, Generic[Array]):
@@ -72,7 +69,7 @@ def topk(
     """
     # fmt: off
     result = _native.topk(
-        FRAMEWORKS[type(x)], x, k, dim, largest, sorted, lengths, starts, ends, offsets, ids, max_k, base,
+        None, FRAMEWORKS[type(x)], x, k, dim, largest, sorted, lengths, starts, ends, offsets, ids, max_k, base,
         page_table, page_size, page_rows, magnitude, index_dtype, return_values, return_indices, out, prepare_only,
     )
     # fmt: on
@@ -107,26 +104,7 @@ def kth_value(
     `dim` is dropped from the result unless `keepdim` is set. With `return_indices` the result, and `out`, is a pair
     (values, indices). The other keywords are those of `topk`; `max_k` is optional.
     """
+    order: Any = "k-th, keepdim" if keepdim else "k-th"
     outputs = out if return_indices or out is None else (out, None)
-    if keepdim:
-        result = topk(x, k, dim, largest, _KTH_ONLY, return_indices=return_indices, out=outputs, **options)
-    else:
-        axis = -1 if options.get("offsets") is not None else operator.index(dim)
-        lent: Any = outputs and tuple(_index_axis(output, axis, None) for output in outputs)
-        kept = topk(x, k, dim, largest, _KTH_ONLY, return_indices=return_indices, out=lent, **options)
-        result = TopK._make(
-            _index_axis(new, axis, 0) if own is None or new is None else own
-            for new, own in zip(kept, outputs or (None, None), strict=True)
-        )
+    result = topk(x, k, dim, largest, order, return_indices=return_indices, out=outputs, **options)
     return result if return_indices else result.values
-
-
-def _index_axis(array: Any, axis: int, index: int | None) -> Any:
-    """A view that lacks `axis` if `index` is 0, and gains it if `index` is None."""
-    if array is None:
-        return None
-    others = (slice(None),) * (axis if axis >= 0 else -axis - 1)
-    try:
-        return array[(*others, index, ...) if axis >= 0 else (..., index, *others)]
-    except IndexError:
-        raise ValueError(f"out has {array.ndim} dimensions, too few for dim {axis}") from None

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-/* Attribute names, interned once. All but the first are methods of a Framework. */
-enum name { EXCHANGE_API, EXPORT, EXPORT_INPUT, EXPORT_OUTPUT, ADOPT, COPY, EMPTY, STREAM, NAME_COUNT };
+/* The attributes of a Framework, interned once. */
+enum name { SHORTCUTS, EXPORT, EXPORT_INPUT, EXPORT_OUTPUT, ADOPT, COPY, EMPTY, STREAM, NAME_COUNT };
 static PyObject *names[NAME_COUNT];
 
 bool arrays_init(void) {
-    static const char *const texts[NAME_COUNT] = {
-        "__dlpack_c_exchange_api__", "export", "export_input", "export_output", "adopt", "copy", "empty", "stream"};
+    static const char *const texts[NAME_COUNT] = {"shortcuts", "export", "export_input", "export_output",
+                                                  "adopt",     "copy",   "empty",        "stream"};
     for (int at = 0; at < NAME_COUNT; at++) {
         names[at] = PyUnicode_InternFromString(texts[at]);
         REQUIRE(names[at]);
@@ -16,12 +16,26 @@ bool arrays_init(void) {
     return true;
 }
 
-void begin_loan(struct loan *loan, PyObject *framework, PyObject *first) {
+/* The fields of a Shortcuts tuple. */
+enum shortcut { EXCHANGE, HOST_EMPTY, GPU_EMPTY, CURRENT_GPU, DTYPES };
+
+static bool read_exchange(struct loan *loan) {
+    loan->exchange = PyCapsule_GetPointer(PyTuple_GetItem(loan->shortcuts, EXCHANGE), "dlpack_exchange_api");
+    REQUIRE(loan->exchange);
+    if (loan->exchange->header.version.major != DLPACK_MAJOR_VERSION ||
+        !loan->exchange->dltensor_from_py_object_no_sync)
+        return RAISE(PyExc_TypeError, "%R offers no DLPack %d exchange", Py_TYPE(loan->first), DLPACK_MAJOR_VERSION);
+    return true;
+}
+
+bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first) {
     loan->framework = framework;
     loan->first = first;
     loan->exchange = NULL;
     loan->device = CPRIM_CPU;
     loan->held_count = 0;
+    loan->shortcuts = hold(loan, PyObject_GetAttr(framework, names[SHORTCUTS]));
+    return loan->shortcuts && (loan->shortcuts == Py_None || read_exchange(loan));
 }
 
 void release(struct loan *loan) {
@@ -36,10 +50,10 @@ PyObject *hold(struct loan *loan, PyObject *object) {
     return NULL;
 }
 
-/* Calls a method of the framework with up to four arguments, ended by the first null. */
-static PyObject *ask(struct loan *loan, enum name method, PyObject *const arguments[4]) {
+/* Calls a method of the framework with up to three arguments, ended by the first null. */
+static PyObject *ask(struct loan *loan, enum name method, PyObject *const arguments[3]) {
     return hold(loan, PyObject_CallMethodObjArgs(loan->framework, names[method], arguments[0], arguments[1],
-                                                 arguments[2], arguments[3], NULL));
+                                                 arguments[2], NULL));
 }
 
 /* Replaces the exception that is set with a TypeError that names the argument and repeats its first line. */
@@ -72,29 +86,15 @@ static DLTensor *open_capsule(PyObject *capsule, bool *read_only) {
     return &managed->dl_tensor;
 }
 
-static bool find_exchange(struct loan *loan, PyObject *object) {
-    PyObject *const capsule = hold(loan, PyObject_GetAttr((PyObject *)Py_TYPE(object), names[EXCHANGE_API]));
-    REQUIRE(capsule);
-    const DLPackExchangeAPI *const exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
-    REQUIRE(exchange);
-    if (exchange->header.version.major != DLPACK_MAJOR_VERSION || !exchange->dltensor_from_py_object_no_sync)
-        return RAISE(PyExc_TypeError, "%R offers no DLPack %d exchange", Py_TYPE(object), DLPACK_MAJOR_VERSION);
-    loan->exchange = exchange;
-    return true;
-}
-
-/* `exported` is a DLPack capsule, or an array whose type offers the C exchange interface. */
+/* `exported` is the array itself where there is an exchange interface, and else a DLPack capsule. */
 static bool read_export(struct loan *loan, const char *name, PyObject *exported, DLTensor *tensor, bool *read_only) {
     if (!exported) return cannot_borrow(loan, name, PyExc_BufferError);
-    if (PyCapsule_CheckExact(exported)) {
-        const DLTensor *const found = open_capsule(exported, read_only);
-        REQUIRE(found);
-        *tensor = *found;
-        return true;
-    }
-    REQUIRE(loan->exchange || find_exchange(loan, exported));
-    return loan->exchange->dltensor_from_py_object_no_sync(exported, tensor) == 0 ||
-           cannot_borrow(loan, name, PyExc_RuntimeError);
+    if (loan->exchange)
+        return loan->exchange->dltensor_from_py_object_no_sync(exported, tensor) == 0 ||
+               cannot_borrow(loan, name, PyExc_RuntimeError);
+    const DLTensor *const found = open_capsule(exported, read_only);
+    if (found) *tensor = *found;
+    return found != NULL;
 }
 
 static cprim_type type_of(DLDataType dtype) {
@@ -136,7 +136,7 @@ static bool borrow(struct loan *loan, const char *name, PyObject *object, enum n
     static int64_t nothing;
     DLTensor tensor = {0};
     bool read_only = false;
-    PyObject *const exported = how == EXPORT && loan->exchange ? object : ask(loan, how, (PyObject *[4]){object});
+    PyObject *const exported = how == EXPORT && loan->exchange ? object : ask(loan, how, (PyObject *[3]){object});
     REQUIRE(read_export(loan, name, exported, &tensor, &read_only));
     if (read_only && how != EXPORT_INPUT) return RAISE(PyExc_ValueError, "%s is read-only", name);
     REQUIRE(check_device(loan, name, object, tensor.device));
@@ -153,8 +153,9 @@ static bool borrow(struct loan *loan, const char *name, PyObject *object, enum n
 
 static bool convert(struct loan *loan, const char *name, cprim_type type, struct array *array) {
     PyObject *const code = hold(loan, PyLong_FromLong(type));
-    PyObject *const copy = code ? ask(loan, COPY, (PyObject *[4]){array->object, code}) : NULL;
-    return copy && borrow(loan, name, copy, EXPORT_INPUT, array);
+    PyObject *const copy = code ? ask(loan, COPY, (PyObject *[3]){array->object, code}) : NULL;
+    REQUIRE(copy && borrow(loan, name, copy, EXPORT_INPUT, array));
+    return is_contiguous(array) || RAISE(PyExc_TypeError, "%s must be in C order, and its copy is not", name);
 }
 
 bool replace_with_copy(struct loan *loan, const char *name, struct array *array) {
@@ -169,7 +170,7 @@ bool borrow_input(struct loan *loan, const char *name, PyObject *object, struct 
 bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array) {
     if (Py_TYPE(object) != Py_TYPE(loan->first)) {
         PyObject *const text = hold(loan, PyUnicode_FromString(name));
-        object = text ? ask(loan, ADOPT, (PyObject *[4]){loan->first, object, text}) : NULL;
+        object = text ? ask(loan, ADOPT, (PyObject *[3]){loan->first, object, text}) : NULL;
     }
     REQUIRE(object && borrow_input(loan, name, object, array));
     switch (array->type) {
@@ -200,6 +201,15 @@ static PyObject *tuple_of(struct loan *loan, struct shape shape) {
     return tuple;
 }
 
+/* None if the framework has no shortcut that allocates on the call's device. */
+static PyObject *quick_allocator(struct loan *loan) {
+    if (!loan->exchange) return Py_None;
+    if (loan->device == CPRIM_CPU) return PyTuple_GetItem(loan->shortcuts, HOST_EMPTY);
+    PyObject *const current = hold(loan, PyObject_CallNoArgs(PyTuple_GetItem(loan->shortcuts, CURRENT_GPU)));
+    REQUIRE(current);
+    return PyLong_AsLong(current) == loan->device ? PyTuple_GetItem(loan->shortcuts, GPU_EMPTY) : Py_None;
+}
+
 bool make_layout(struct loan *loan, struct shape shape, struct layout *layout) {
     int64_t strides[MAX_RANK], size = 1, bytes = 0;
     for (int axis = shape.rank - 1; axis >= 0; axis--) {
@@ -211,13 +221,21 @@ bool make_layout(struct loan *loan, struct shape shape, struct layout *layout) {
     layout->shape = tuple_of(loan, shape);
     REQUIRE(layout->shape);
     layout->strides = tuple_of(loan, (struct shape){shape.rank, strides});
-    return layout->strides != NULL;
+    layout->allocator = layout->strides ? quick_allocator(loan) : NULL;
+    return layout->allocator != NULL;
+}
+
+static PyObject *new_array(struct loan *loan, const struct layout *layout, cprim_type type) {
+    if (layout->allocator != Py_None) {
+        PyObject *const dtype = PyTuple_GetItem(PyTuple_GetItem(loan->shortcuts, DTYPES), type - CPRIM_F16);
+        return hold(loan, PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, layout->strides, dtype, NULL));
+    }
+    PyObject *const code = hold(loan, PyLong_FromLong(type));
+    return code ? ask(loan, EMPTY, (PyObject *[3]){loan->first, layout->shape, code}) : NULL;
 }
 
 bool allocate(struct loan *loan, const struct layout *layout, cprim_type type, struct array *array) {
-    PyObject *const code = hold(loan, PyLong_FromLong(type));
-    PyObject *const made =
-        code ? ask(loan, EMPTY, (PyObject *[4]){loan->first, layout->shape, layout->strides, code}) : NULL;
+    PyObject *const made = new_array(loan, layout, type);
     return made && borrow(loan, "a new array", made, EXPORT, array);
 }
 
@@ -226,7 +244,7 @@ bool current_stream(struct loan *loan, void **stream, bool *must_wait) {
     *must_wait = false;
     if (loan->device == CPRIM_CPU) return true;
     if (loan->exchange) return loan->exchange->current_work_stream(kDLCUDA, loan->device, stream) == 0;
-    PyObject *const handle = ask(loan, STREAM, (PyObject *[4]){loan->first});
+    PyObject *const handle = ask(loan, STREAM, (PyObject *[3]){loan->first});
     REQUIRE(handle);
     *must_wait = handle == Py_None;
     if (!*must_wait) *stream = PyLong_AsVoidPtr(handle);
@@ -244,7 +262,12 @@ static int64_t c_order_stride(struct shape shape, int axis) {
 }
 
 int64_t stride_of(const struct array *array, int axis) {
-    return array->strides ? array->strides[axis] : c_order_stride(array->shape, axis);
+    if (!array->strides) return c_order_stride(array->shape, axis);
+    const int64_t stride = array->strides[axis];
+    if (stride < (int64_t)1 << 60) return stride;
+    /* CuPy 14 divides a negative stride in bytes as an unsigned number. */
+    const size_t item_bytes = cprim_type_size(array->type);
+    return (int64_t)((uint64_t)stride * item_bytes) / (int64_t)item_bytes;
 }
 
 bool same_shape(struct shape one, struct shape other) {
@@ -253,6 +276,7 @@ bool same_shape(struct shape one, struct shape other) {
 }
 
 bool is_contiguous(const struct array *array) {
+    if (size_of(array->shape) == 0) return true;
     for (int axis = 0; axis < array->shape.rank; axis++)
         if (array->shape.sizes[axis] > 1 && stride_of(array, axis) != c_order_stride(array->shape, axis)) return false;
     return true;

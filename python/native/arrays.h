@@ -12,7 +12,8 @@ enum { MAX_RANK = 64, MAX_HELD = 64 };
 struct loan {
     PyObject *framework;
     PyObject *first;
-    const DLPackExchangeAPI *exchange; /* null if the framework offers none */
+    PyObject *shortcuts;               /* the framework's, or None */
+    const DLPackExchangeAPI *exchange; /* null without shortcuts */
     int device;                        /* CPRIM_CPU or an ordinal */
     int held_count;
     PyObject *held[MAX_HELD];
@@ -33,7 +34,8 @@ struct array {
 
 bool arrays_init(void);
 
-void begin_loan(struct loan *loan, PyObject *framework, PyObject *first);
+/* Call `release` afterwards even if this fails. */
+bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first);
 void release(struct loan *loan);
 
 /* Takes over a new reference, or null, and keeps it until `release`. */
@@ -50,9 +52,9 @@ bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct
 /* Replaces an input with a copy in C order. */
 bool replace_with_copy(struct loan *loan, const char *name, struct array *array);
 
-/* A shape and its C-order strides as tuples, built once for all outputs. */
+/* A shape and its C-order strides as tuples, and what to give them to, found once for all outputs. */
 struct layout {
-    PyObject *shape, *strides;
+    PyObject *shape, *strides, *allocator;
 };
 
 bool make_layout(struct loan *loan, struct shape shape, struct layout *layout);

@@ -8,7 +8,7 @@
 
 /* clang-format off */
 enum argument {
-    FRAMEWORK, X, K, DIM, LARGEST, SORTED, REQUIRED_ARGUMENTS,
+    RESULT_TYPE, FRAMEWORK, X, K, DIM, LARGEST, SORTED, REQUIRED_ARGUMENTS,
     LENGTHS = REQUIRED_ARGUMENTS, STARTS, ENDS, OFFSETS, IDS, MAX_K, BASE, PAGE_TABLE, PAGE_SIZE, PAGE_ROWS,
     MAGNITUDE, INDEX_DTYPE, RETURN_VALUES, RETURN_INDICES, OUT, PREPARE_ONLY, ALL_ARGUMENTS
 };
@@ -23,6 +23,7 @@ struct call {
     /* With offsets, x is seen as a matrix whose rows are all the same flat array. */
     struct array x, ids, values, indices;
     int dim;
+    bool drops_dim; /* the outputs have the batch's shape */
     int64_t flat_sizes[2], flat_strides[2], batch_sizes[MAX_RANK];
     cprim_topk_axis axes[MAX_RANK];
 };
@@ -56,7 +57,9 @@ static bool read_order(struct call *call) {
     } else if (PyUnicode_CompareWithASCIIString(order, "index") == 0) {
         args->order = CPRIM_BY_INDEX;
     } else {
-        args->kth_only = PyUnicode_CompareWithASCIIString(order, "k-th only") == 0;
+        /* cprim.kth_value asks for these two. */
+        call->drops_dim = PyUnicode_CompareWithASCIIString(order, "k-th") == 0;
+        args->kth_only = call->drops_dim || PyUnicode_CompareWithASCIIString(order, "k-th, keepdim") == 0;
         if (!args->kth_only) return RAISE(PyExc_ValueError, "sorted is %R, but must be True, False or 'index'", order);
     }
     return true;
@@ -224,7 +227,7 @@ static bool find_outputs(struct call *call) {
     REQUIRE(!given(call, INDEX_DTYPE) || read_index_type("index_dtype", call->arguments[INDEX_DTYPE], &index_type));
 
     int64_t sizes[MAX_RANK];
-    const struct shape shape = {call->x.shape.rank, sizes};
+    const struct shape shape = call->drops_dim ? batch_of(call) : (struct shape){call->x.shape.rank, sizes};
     const int64_t slots = call->args.kth_only ? 1 : call->args.k;
     for (int axis = 0; axis < shape.rank; axis++) sizes[axis] = axis == call->dim ? slots : call->x.shape.sizes[axis];
     if (given(call, OUT))
@@ -241,10 +244,14 @@ static bool find_outputs(struct call *call) {
     return true;
 }
 
+static int64_t output_stride(const struct call *call, const struct array *output, int axis) {
+    if (!output->object || (call->drops_dim && axis == call->dim)) return 0;
+    return stride_of(output, axis - (call->drops_dim && axis > call->dim));
+}
+
 static cprim_topk_axis axis_of(const struct call *call, int axis) {
-    cprim_topk_axis result = {.size = call->x.shape.sizes[axis], .in_stride = stride_of(&call->x, axis)};
-    if (call->values.object) result.values_stride = stride_of(&call->values, axis);
-    if (call->indices.object) result.indices_stride = stride_of(&call->indices, axis);
+    cprim_topk_axis result = {call->x.shape.sizes[axis], stride_of(&call->x, axis),
+                              output_stride(call, &call->values, axis), output_stride(call, &call->indices, axis), 0};
     if (call->ids.shape.rank > 1) result.ids_stride = stride_of(&call->ids, axis);
     if (call->ids.shape.rank == 1 && axis == call->dim) result.ids_stride = stride_of(&call->ids, 0);
     return result;
@@ -276,11 +283,19 @@ static cprim_status launch(cprim_context *context, const struct call *call, bool
     return cprim_copy(context, &first_byte, output->data, 1, call->args.stream);
 }
 
+/* A few microseconds of work on the CPU: less than another thread would take to wake. */
+static bool is_brief(const struct call *call) {
+    enum { BRIEF_ITEMS = 1024 };
+    const int64_t rows = size_of(batch_of(call)), items = call->args.k > width_of(call) ? call->args.k : width_of(call);
+    return call->loan.device == CPRIM_CPU && rows <= BRIEF_ITEMS && items <= BRIEF_ITEMS && rows * items <= BRIEF_ITEMS;
+}
+
 /* The GIL is given up once, and a second time only if the framework must allocate scratch in between. */
 static bool run(struct call *call, bool prepare_only) {
     bool must_wait = false;
     cprim_context *const context = context_of(call->loan.device);
     REQUIRE(context && current_stream(&call->loan, &call->args.stream, &must_wait));
+    if (!prepare_only && is_brief(call)) return status_ok(cprim_topk(context, &call->args));
 
     size_t scratch_bytes = 0;
     cprim_status status = CPRIM_OK;
@@ -299,14 +314,22 @@ static bool run(struct call *call, bool prepare_only) {
     return status_ok(status);
 }
 
+static PyObject *pair_of(PyObject *type, PyObject *first, PyObject *second) {
+    PyObject *const pair = type == Py_None ? PyTuple_New(2) : PyStructSequence_New((PyTypeObject *)type);
+    REQUIRE(pair);
+    PyTuple_SetItem(pair, 0, Py_NewRef(first ? first : Py_None));
+    PyTuple_SetItem(pair, 1, Py_NewRef(second ? second : Py_None));
+    return pair;
+}
+
 static PyObject *select_rows(struct call *call) {
     bool prepare_only = false;
     REQUIRE(read_option(call, "prepare_only", PREPARE_ONLY, &prepare_only));
     REQUIRE(read_order(call) && read_input(call) && read_row_options(call) && read_k(call) && find_outputs(call));
     list_axes(call);
     REQUIRE(run(call, prepare_only));
-    return PyTuple_Pack(2, call->values.object && !prepare_only ? call->values.object : Py_None,
-                        call->indices.object && !prepare_only ? call->indices.object : Py_None);
+    if (prepare_only) return pair_of(call->arguments[RESULT_TYPE], NULL, NULL);
+    return pair_of(call->arguments[RESULT_TYPE], call->values.object, call->indices.object);
 }
 
 PyObject *python_topk(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
@@ -316,10 +339,10 @@ PyObject *python_topk(PyObject *module, PyObject *const *arguments, Py_ssize_t c
     struct call call; /* its tables are several kilobytes, too many to clear on every call */
     call.arguments = arguments;
     call.count = count;
+    call.drops_dim = false;
     call.args = (cprim_topk_args){0};
     call.ids = call.values = call.indices = (struct array){0};
-    begin_loan(&call.loan, arguments[FRAMEWORK], arguments[X]);
-    PyObject *const result = select_rows(&call);
+    PyObject *const result = begin_loan(&call.loan, arguments[FRAMEWORK], arguments[X]) ? select_rows(&call) : NULL;
     release(&call.loan);
     return result;
 }

@@ -2,8 +2,8 @@
 
 import functools
 import importlib
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 _FLOATS = ["float16", "bfloat16", "float32", "float64"]
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -13,11 +13,23 @@ DLPACK_VERSION = (1, 0)
 Shape = tuple[int, ...]
 
 
+class Shortcuts(NamedTuple):
+    """What lets the extension view arrays, find the stream and allocate memory without running Python code."""
+
+    exchange: object  # the capsule of DLPack's C exchange interface
+    host_empty: Callable[[Shape, Shape, Any], Any]  # from shape, strides and dtype
+    gpu_empty: Callable[[Shape, Shape, Any], Any]  # the same, on the current GPU
+    current_gpu: Callable[[], int]
+    dtypes: tuple[Any, ...]  # in the order of TYPE_NAMES
+
+
 class Framework:
     """Serves any library that follows the array API standard. The extension calls these methods."""
 
+    shortcuts: Shortcuts | None = None
+
     def export(self, array: Any) -> object:
-        """A DLPack capsule, or the array itself if its type offers DLPack's C exchange interface."""
+        """A DLPack capsule, or the array itself if there are shortcuts."""
         return array.__dlpack__(max_version=DLPACK_VERSION)
 
     def export_input(self, array: Any) -> object:
@@ -26,7 +38,7 @@ class Framework:
     def export_output(self, array: Any) -> object:
         """Exports an array that the caller gave as `out`."""
         if not self.owns(array):
-            raise TypeError(f"out holds a {type(array).__name__}, but must hold arrays of the input's kind")
+            raise TypeError(f"out holds type {type(array).__name__}, but must hold arrays of the input's kind")
         self.check_writable(array)
         return self.export(array)
 
@@ -37,14 +49,14 @@ class Framework:
         """The current CUDA stream. With None, work goes to the default stream and is finished on return."""
         return None
 
-    def empty(self, like: Any, shape: Shape, strides: Shape, type_code: int) -> Any:
-        """A new array in C order, which `strides` spells out, on the device of `like`."""
+    def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
+        """A new array in C order on the device of `like`."""
         library = like.__array_namespace__()
         return library.empty(shape, dtype=getattr(library, TYPE_NAMES[type_code]), device=like.device)
 
     def copy(self, array: Any, type_code: int) -> Any:
         """An aligned copy in C order."""
-        result = self.empty(array, array.shape, (), type_code)
+        result = self.empty(array, array.shape, type_code)
         result[...] = array
         return result
 
@@ -55,10 +67,11 @@ class Framework:
         """Brings a list or a NumPy array to the kind and device of `like`."""
         if self.owns(numbers):
             return numbers
-        is_list = isinstance(numbers, Sequence) and not isinstance(numbers, str | bytes)
-        if not is_list and _library_of(type(numbers)) != "numpy":
-            raise TypeError(f"{name} is a {type(numbers).__name__}, but must be an array of the input's kind or a list")
-        return self.from_host(like, numbers)
+        if _library_of(type(numbers)) == "numpy":
+            return self.from_host(like, numbers.astype(numbers.dtype.newbyteorder("="), order="C"))
+        if isinstance(numbers, list | tuple | range):
+            return self.from_host(like, numbers)
+        raise TypeError(f"{name} has type {type(numbers).__name__}, but must be a list or an array of the input's kind")
 
     def owns(self, array: Any) -> bool:
         return hasattr(array, "__dlpack__") and FRAMEWORKS[type(array)] is self
@@ -93,7 +106,7 @@ class _Frameworks(dict[type, Framework]):
 
 def not_an_array(kind: type, reason: str = "") -> TypeError:
     advice = reason or "give a NumPy, PyTorch, CuPy or JAX array, or one with __dlpack__ and __array_namespace__"
-    return TypeError(f"cprim cannot take a {kind.__name__}: {advice}")
+    return TypeError(f"cprim cannot take type {kind.__name__}: {advice}")
 
 
 FRAMEWORKS = _Frameworks()

@@ -25,7 +25,7 @@ class CuPy(Framework):
     def stream(self, like: Any) -> int:
         return int(cupy.cuda.get_current_stream(like.device.id).ptr)
 
-    def empty(self, like: Any, shape: Shape, strides: Shape, type_code: int) -> Any:
+    def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
         with like.device:
             return cupy.empty(shape, dtype_of(like, type_code))
 

@@ -2,6 +2,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from cprim._frameworks import TYPE_NAMES, Framework, Shape, not_an_array
 
@@ -13,22 +14,28 @@ class Jax(Framework):
     """
 
     def export(self, array: Any) -> object:
+        if len(array.devices()) > 1:
+            raise ValueError(f"the array is spread over {len(array.devices())} devices, but must be on one")
         return array.block_until_ready().__dlpack__()
 
     def check_writable(self, array: Any) -> None:
         raise TypeError("JAX arrays are immutable, so out cannot be given")
 
-    def empty(self, like: Any, shape: Shape, strides: Shape, type_code: int) -> Any:
-        with jax.ensure_compile_time_eval():
-            return jnp.zeros(shape, _dtype(type_code), device=like.device)
+    def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
+        dtype = jax.dtypes.canonicalize_dtype(getattr(jnp, TYPE_NAMES[type_code]))
+        with jax.ensure_compile_time_eval():  # a scalar zero might be a constant that JAX shares
+            return jnp.zeros(shape or 1, dtype, device=like.device).reshape(shape)
 
     def copy(self, array: Any, type_code: int) -> Any:
+        return self.from_host(array, np.array(array, getattr(jnp, TYPE_NAMES[type_code]), order="C"))
+
+    def from_host(self, like: Any, numbers: Any) -> Any:
+        wide = np.asarray(numbers)
+        narrow = wide.astype(jax.dtypes.canonicalize_dtype(wide.dtype))
+        if wide.dtype.kind in "iu" and (narrow != wide).any():
+            raise ValueError(f"{wide[narrow != wide][0]} does not fit in {narrow.dtype}; set jax_enable_x64")
         with jax.ensure_compile_time_eval():
-            return jnp.array(array, _dtype(type_code), copy=True)
-
-
-def _dtype(type_code: int) -> Any:
-    return jax.dtypes.canonicalize_dtype(getattr(jnp, TYPE_NAMES[type_code]))
+            return jax.device_put(narrow, like.device)
 
 
 _JAX = Jax()

@@ -30,7 +30,7 @@ class NumPy(Framework):
         if not _is_plain(array):
             raise ValueError("out must hold aligned arrays in the machine's byte order")
 
-    def empty(self, like: Any, shape: Shape, strides: Shape, type_code: int) -> Any:
+    def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
         return np.empty(shape, dtype_of(like, type_code))
 
     def from_host(self, like: Any, numbers: Any) -> Any:

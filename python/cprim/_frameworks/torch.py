@@ -3,9 +3,9 @@ from typing import Any
 import torch
 
 # What Inductor's generated code allocates with. Two calls of torch.empty would cost as much as a small torch.topk.
-from torch._C._dynamo.guards import _empty_strided_cpu  # type: ignore[attr-defined]
+from torch._C._dynamo.guards import _empty_strided_cpu, _empty_strided_cuda  # type: ignore[attr-defined]
 
-from cprim._frameworks import TYPE_NAMES, Framework, Shape, not_an_array
+from cprim._frameworks import TYPE_NAMES, Framework, Shape, Shortcuts, not_an_array
 
 _DTYPES = {code: getattr(torch, name) for code, name in TYPE_NAMES.items()}
 
@@ -15,6 +15,17 @@ class Torch(Framework):
 
     Its allocator is not used: the tensors that it makes cannot be resized, and record_stream ignores them.
     """
+
+    def __init__(self) -> None:
+        if not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
+            raise not_an_array(torch.Tensor, f"PyTorch is {torch.__version__}, but 2.11 or newer is needed")
+        self.shortcuts = Shortcuts(
+            torch.Tensor.__dlpack_c_exchange_api__,
+            _empty_strided_cpu,
+            _empty_strided_cuda,
+            getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device),  # a build without CUDA lacks the first
+            tuple(_DTYPES.values()),
+        )
 
     def export(self, array: Any) -> object:
         return array
@@ -31,9 +42,7 @@ class Torch(Framework):
             raise ValueError("out must not hold a lazily negated view")
         torch.autograd.graph.increment_version(array)  # so that autograd notices if it had saved the old values
 
-    def empty(self, like: Any, shape: Shape, strides: Shape, type_code: int) -> Any:
-        if like.is_cpu:
-            return _empty_strided_cpu(shape, strides, _DTYPES[type_code])
+    def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
         return torch.empty(shape, dtype=_DTYPES[type_code], device=like.device)
 
     def copy(self, array: Any, type_code: int) -> Any:
@@ -43,7 +52,7 @@ class Torch(Framework):
         return torch.tensor(numbers, device=like.device)
 
 
-TORCH = Torch()
+_TORCH = Torch()
 
 
 def framework_for(kind: type) -> Framework:
@@ -51,6 +60,4 @@ def framework_for(kind: type) -> Framework:
         raise not_an_array(kind)
     if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise not_an_array(kind, "its operators are its own; use cprim.torch.topk, or unwrap it")
-    if not hasattr(kind, "__dlpack_c_exchange_api__"):
-        raise not_an_array(kind, f"PyTorch is {torch.__version__}, but 2.11 or newer is needed")
-    return TORCH
+    return _TORCH
