@@ -41,6 +41,7 @@ bench: all $(VENV)/pip
 	$(VENV)/pip install --quiet '.[bench]'
 	$(VENV)/python bench/topk.py $(SUITES)
 	$(BUILD)/cprim_overheads
+	$(VENV)/python bench/host_cost.py
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

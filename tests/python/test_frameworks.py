@@ -187,6 +187,19 @@ def test_jax_results_share_memory_with_nothing():
     assert [scalar.item() for scalar in (*scalars, jnp.zeros(()))] == [1, 2, 0]
 
 
+def test_jax_results_stay_on_a_device_that_is_not_the_default():
+    device = jax.devices("cpu")[1]
+    result = cprim.topk(jax.device_put(X, device), 5, lengths=[30] * 6)
+    assert result.values.device == result.indices.device == device
+    assert_result(result, EXPECTED)
+
+
+def test_jax_sharded_array_is_refused():
+    by_rows = jax.NamedSharding(jax.sharding.Mesh(jax.devices("cpu")[:2], "rows"), jax.sharding.PartitionSpec("rows"))
+    with pytest.raises(ValueError, match="spread over 2 devices"):
+        cprim.topk(jax.device_put(X, by_rows), 5)
+
+
 def test_jax_indices_have_32_bits_unless_64_are_enabled():
     assert cprim.topk(jnp.asarray(X), 5).indices.dtype == jnp.int32
     with pytest.raises(ValueError, match="only up to 2147483647"):
