@@ -100,46 +100,47 @@ HOT void prefetch_beyond(const item_t *item, i64 bytes) {
     __builtin_prefetch((const void *)((uintptr_t)item + (uintptr_t)bytes)); /* NOLINT: may lie outside the array */
 }
 
-static void feed(const struct worker *worker, struct pool *pool, struct span span) {
+static void feed(const struct worker *worker, struct pool *pool, const struct span *span) {
     const struct key_rule rule = worker->rule;
-    const i64 whole = span.length / LANES * LANES, ahead = worker->tuning->prefetch_bytes;
+    const item_t *const items = span->items;
+    const i64 first = span->first_position, whole = span->length / LANES * LANES,
+              ahead = worker->tuning->prefetch_bytes;
     struct intake intake = intake_of(pool);
     i64 at = 0;
-    if ((double)(span.first_position + span.length) <
-        (double)pool->row.k * (double)worker->tuning->dense_items_per_winner)
+    if ((double)(first + span->length) < (double)pool->row.k * (double)worker->tuning->dense_items_per_winner)
         for (; at < whole; at += LANES) {
-            prefetch_beyond(span.items + at, ahead);
-            admit(worker, pool, &intake, load_keys(span.items + at, &rule), span.first_position + at, ALL_LANES);
+            prefetch_beyond(items + at, ahead);
+            admit(worker, pool, &intake, load_keys(items + at, &rule), first + at, ALL_LANES);
         }
     /* Listing the vectors that hold a candidate, and then visiting those, takes no branch that depends on the items. */
     while (at < whole && intake.open_lanes) {
         i64 hits[BATCH_VECTORS], hit_count = 0;
         for (const i64 end = min_i64(at + BATCH_VECTORS * LANES, whole); at < end; at += LANES) {
-            prefetch_beyond(span.items + at, ahead);
+            prefetch_beyond(items + at, ahead);
             hits[hit_count] = at;
-            hit_count += at_least_mask(load_keys(span.items + at, &rule), intake.floor) != 0;
+            hit_count += at_least_mask(load_keys(items + at, &rule), intake.floor) != 0;
         }
         for (const i64 *hit = hits; hit < hits + hit_count; hit++)
-            admit(worker, pool, &intake, load_keys(span.items + *hit, &rule), span.first_position + *hit, ALL_LANES);
+            admit(worker, pool, &intake, load_keys(items + *hit, &rule), first + *hit, ALL_LANES);
     }
-    if (whole < span.length) {
-        const i64 rest = span.length - whole;
-        const lanes_t keys = keys_of(load_few_items(span.items + whole, rest), &rule);
-        admit(worker, pool, &intake, keys, span.first_position + whole, first_lanes(rest));
+    if (whole < span->length) {
+        const i64 rest = span->length - whole;
+        const lanes_t keys = keys_of(load_few_items(items + whole, rest), &rule);
+        admit(worker, pool, &intake, keys, first + whole, first_lanes(rest));
     }
     pool->count = intake.count;
 }
 
 /* A key that at least `rank` items reach, among every step-th vector of the span. Overwrites the pool's keys. */
-static lane_t floor_from_maxima(const struct worker *worker, struct pool *pool, struct span span, i64 step, i64 rank,
-                                i64 groups) {
+static lane_t floor_from_maxima(const struct worker *worker, struct pool *pool, const struct span *span, i64 step,
+                                i64 rank, i64 groups) {
     enum { RUN = 16 }; /* vectors per visit to a group */
     const struct key_rule rule = worker->rule;
-    const i64 samples = span.length / LANES / step;
+    const i64 samples = span->length / LANES / step;
     const i64 group_vectors = min_i64(min_i64(divide_up(groups, LANES), samples), worker->capacity / LANES);
     if (group_vectors * LANES <= rank) return LANE_MIN;
     /* Groups interleave, so that a sorted row's best items fall into different ones. */
-    const item_t *const first = span.items + step / 2 * LANES;
+    const item_t *const first = span->items + step / 2 * LANES;
     for (i64 start = 0; start < samples; start += RUN * group_vectors) {
         const i64 end = min_i64(start + RUN * group_vectors, samples);
         for (i64 group = 0; group < group_vectors; group++) {
@@ -153,17 +154,17 @@ static lane_t floor_from_maxima(const struct worker *worker, struct pool *pool, 
 }
 
 /* Usually a little below the k-th best key, but it may be above. */
-static lane_t sampled_floor(const struct worker *worker, struct pool *pool, struct span span) {
+static lane_t sampled_floor(const struct worker *worker, struct pool *pool, const struct span *span) {
     const struct topk_cpu_tuning *const tuning = worker->tuning;
     /* An odd step does not lock onto a period that is a power of two. */
-    const i64 step = (i64)__builtin_sqrt((double)span.length / (double)(LANES * tuning->sample_divisor)) | 1;
+    const i64 step = (i64)__builtin_sqrt((double)span->length / (double)(LANES * tuning->sample_divisor)) | 1;
     const double winners = (double)pool->row.k / (double)step; /* in the sample, on average */
     const i64 rank = (i64)(winners + (double)tuning->sample_deviations * (__builtin_sqrt(winners) + 1)) + 1;
     return floor_from_maxima(worker, pool, span, step, rank, rank * tuning->sampled_groups_per_winner);
 }
 
 /* Whether the floor proved low enough. */
-static bool try_floor(const struct worker *worker, struct pool *pool, struct span span, lane_t floor) {
+static bool try_floor(const struct worker *worker, struct pool *pool, const struct span *span, lane_t floor) {
     pool->floor = floor;
     pool->count = pool->known_present = 0;
     pool->limit = min_i64(pool->row.k, worker->capacity / 2) * 2;
@@ -173,10 +174,10 @@ static bool try_floor(const struct worker *worker, struct pool *pool, struct spa
 }
 
 /* Feeds an empty pool. Maxima give a sure floor unless some of them belong to absent items. */
-static void feed_first(const struct worker *worker, struct pool *pool, struct span span) {
+static void feed_first(const struct worker *worker, struct pool *pool, const struct span *span) {
     const i64 k = pool->row.k;
-    if (span.length > max_i64(k, LEAF_KEYS / 2)) {
-        if (span.length / LANES > worker->tuning->max_unsampled_vectors &&
+    if (span->length > max_i64(k, LEAF_KEYS / 2)) {
+        if (span->length / LANES > worker->tuning->max_unsampled_vectors &&
             try_floor(worker, pool, span, sampled_floor(worker, pool, span)))
             return;
         const i64 groups = k * worker->tuning->groups_per_winner;

@@ -87,7 +87,7 @@ static void collect_strided(const struct topk_cpu_plan *plan, const struct works
             struct pool *const pool = &space->pools[number];
             const struct span span = {space->stage + number * stage_pitch(plan), at,
                                       min_i64(stop, pool->row.length) - at};
-            if (span.length > 0) (at == first ? feed_first : feed)(&space->worker, pool, span);
+            if (span.length > 0) (at == first ? feed_first : feed)(&space->worker, pool, &span);
         }
     }
 }
@@ -111,7 +111,7 @@ HOT void collect(const struct topk_cpu_plan *plan, const struct workspace *space
     if (plan->problem->item.in != 1)
         collect_strided(plan, space, rows, first, end);
     else if (first < end)
-        feed_first(&space->worker, space->pools, (struct span){space->pools->row.items + first, first, end - first});
+        feed_first(&space->worker, space->pools, &(struct span){space->pools->row.items + first, first, end - first});
 }
 
 /* write_slot for a whole row, in loops simple enough to be fast. */
@@ -150,10 +150,12 @@ static void finish(const struct worker *worker, struct pool *pool) {
     drop_absent(worker, pool);
     const i64 end = min_i64(pool->count, pool->row.k);
     const i64 first = output != TOPK_KTH_ONLY ? 0 : end > 0 && end == pool->row.k ? end - 1 : end;
-    if (output == TOPK_BY_INDEX || output == TOPK_ANY_ORDER)
-        tighten(worker, pool);
-    else if (first < end)
-        sort_slots(&worker->selector, pool->list, pool->count, first, end, 0);
+    if (output == TOPK_BY_VALUE || output == TOPK_KTH_ONLY) {
+        if (first < end) sort_slots(&worker->selector, pool->list, pool->count, first, end, 0);
+    } else if (pool->count > end) {
+        const i64 count = pool->count > LEAF_KEYS ? pool->count : thin_leaf(pool->list, pool->count, end, pool->list);
+        if (count > end) keep_best(&worker->selector, pool->list, count, end);
+    }
     write_row(worker->problem, &pool->row, pool->list.positions + first, end - first);
 }
 

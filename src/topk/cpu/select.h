@@ -143,14 +143,27 @@ static i64 partition(const struct selector *selector, struct candidates list, i6
     return front;
 }
 
-static void sort_leaf(struct candidates list, i64 count) {
-    lanes_t better[LEAF_VECTORS], positions[LEAF_VECTORS];
-    count_better(list.keys, count, better);
-    for (int at = 0; at < LEAF_VECTORS; at++) positions[at] = load(list.positions + at * LANES);
-    u8 ties_placed[LEAF_KEYS] = {0};
+/* Packs the candidates that fewer than k others beat into `kept`, which may be the leaf itself, and returns their
+ * number. Each one's key becomes minus the number that beat it, which gives the same order. */
+HOT i64 thin_leaf(struct candidates leaf, i64 count, i64 k, struct candidates kept) {
+    lanes_t better[LEAF_VECTORS];
+    count_better(leaf.keys, count, better);
+    i64 kept_count = 0;
+    for (i64 at = 0; at < count; at += LANES) {
+        const u32 mask = greater_mask(splat((lane_t)min_i64(k, count)), better[at / LANES]) & first_lanes(count - at);
+        kept_count = append_lanes(kept, kept_count, mask, -better[at / LANES], load(leaf.positions + at));
+    }
+    return kept_count;
+}
+
+static void sort_leaf(const struct selector *selector, struct candidates leaf, i64 count, i64 end) {
+    const struct candidates kept = selector->spare;
+    count = thin_leaf(leaf, count, end, kept);
+    u64 filled = 0; /* equal keys take consecutive slots, by rising position */
     for (i64 at = 0; at < count; at++) {
-        const lane_t rank = ((const lane_t *)better)[at];
-        list.positions[rank + ties_placed[rank]++] = ((const lane_t *)positions)[at];
+        const u64 slot = ~filled & (filled + ((u64)1 << -kept.keys[at]));
+        leaf.positions[__builtin_ctzll(slot)] = kept.positions[at];
+        filled |= slot;
     }
 }
 
@@ -160,7 +173,7 @@ static void sort_slots(const struct selector *selector, struct candidates list, 
                        i64 depth) {
     for (; first < count && end > 0; depth++) {
         if (count <= LEAF_KEYS) {
-            sort_leaf(list, count);
+            sort_leaf(selector, list, count, end);
             return;
         }
         const lane_t pivot = choose_pivot(selector, list.keys, count, first > 0 ? first + 1 : count / 2, depth);
