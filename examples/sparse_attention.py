@@ -36,6 +36,7 @@ def index_step():
 
 step = index_step
 if device == "cuda":
+    index_step()  # loads every kernel before the capture
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         index_step()
