@@ -5,7 +5,7 @@
 #include "simt/base.h"
 #include <cprim/core.h>
 
-enum { MAX_MACROS = 20, MACRO_TEXT_BYTES = 64 };
+enum { MAX_MACROS = 24, MACRO_TEXT_BYTES = 64 };
 
 /* A kernel file under src/, its entry point, and the macros that specialise it. */
 struct kernel_source {

@@ -58,10 +58,15 @@ FN struct range widened(struct range range, rank_t rank) {
 /* The least shift that maps the range to fewer than `bins` values, a power of two. */
 FN u32 shift_for(struct range range, u32 bins) { return bit_length((range.high - range.low) / bins); }
 
+FN rank_t warp_min_rank(rank_t rank) {
+    const bits_t key = warp_min_key(key_in(rank));
+    return rank_of(key, warp_min(key_in(rank) == key ? place_in(rank) : BEST_PLACE));
+}
+
 /* The range that covers those of all lanes. */
 FN struct range warp_range(struct range range) {
-    const bits_t low = warp_min_key(key_in(range.low)), high = warp_max_key(key_in(range.high));
-    return range_of(rank_of(low, warp_min(key_in(range.low) == low ? place_in(range.low) : BEST_PLACE)),
+    const bits_t high = warp_max_key(key_in(range.high));
+    return range_of(warp_min_rank(range.low),
                     rank_of(high, warp_max(key_in(range.high) == high ? place_in(range.high) : 0)));
 }
 

@@ -70,7 +70,17 @@ FN u32 native_warp_max(u32 value) { return __reduce_max_sync(ALL_LANES, value); 
 /* Memory */
 
 FN u32 shared_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
-FN void shared_min(u32 *counter, u32 value) { atomicMin(counter, value); }
+/* The same with 1, for few lanes at a time. The compiler would first gather them all. */
+FN u32 shared_next(u32 *counter) { return atomicInc(counter, 0x7fffffff); }
+
+/* The same in lane 0 alone. The compiler would wrap that in a scan over the lanes. */
+FN u32 first_lane_add(u32 *counter, u32 amount) {
+    asm volatile("{.reg .pred p; setp.eq.u32 p, %2, 0; @p atom.shared.add.u32 %0, [%1], %0;}"
+                 : "+r"(amount)
+                 : "r"(shared_address(counter) + threadIdx.x % 32 * 4), "r"(threadIdx.x % 32)
+                 : "memory");
+    return amount;
+}
 FN void global_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
 
 /* For memory that nothing writes while the kernel runs. */
@@ -81,16 +91,38 @@ FN struct vector read_only_vector(const struct vector *address) {
 }
 #define READ_ONLY(address) __ldg(address)
 
-/* Appends two words in shared memory if `flags` has a bit of `flag`. The compiler would branch for each, and
- * would spend registers on pairing the words. */
+/* Appends two words in shared memory if `flag` is not 0. The compiler would branch for each, and would spend registers
+ * on pairing the words. */
 typedef u32 cursor_t;
 FN cursor_t cursor_at(void *shared) { return shared_address(shared); }
-FN void append_if(cursor_t *cursor, u32 flags, u32 flag, u32 first, u32 second) {
+FN void append_if(cursor_t *cursor, u32 flag, u32 first, u32 second) {
     asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p st.volatile.shared.u32 [%0], %2;"
                  "@p st.volatile.shared.u32 [%0 + 4], %3; @p add.u32 %0, %0, 8;}"
                  : "+r"(*cursor)
-                 : "r"(flags & flag), "r"(first), "r"(second)
+                 : "r"(flag), "r"(first), "r"(second)
                  : "memory");
+}
+
+/* Starts bringing `count` vectors into the L2 cache, where the GPU has an instruction for it. */
+FN void prefetch_vectors(const struct vector *first, u32 count) {
+#if ARCHITECTURE >= 90
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(count * 16));
+#endif
+}
+
+/* Copies a word from global to shared memory. It is there once this thread has called finish_copies. */
+FN void start_copy(u32 *shared, const u32 *global) {
+#if ARCHITECTURE >= 80
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(shared_address(shared)), "l"(global) : "memory");
+#else
+    *shared = __ldg(global);
+#endif
+}
+
+FN void finish_copies(void) {
+#if ARCHITECTURE >= 80
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
 }
 
 /* Has a value, or a pointer to global memory, worked out here and once: neither hoisted nor repeated at each use. */

@@ -24,7 +24,7 @@ struct team {
 
 FN u32 team_thread(void) { return TEAMS == 1 ? thread_index() : lane_index(); }
 FN u32 team_warp(void) { return team_thread() / WARP; }
-FN u32 team_in_block(void) { return TEAMS == 1 ? 0 : lane_read(thread_index() / WARP, 0); }
+FN u32 team_in_block(void) { return TEAMS == 1 ? 0 : uniform(thread_index() / WARP); }
 
 FN void team_sync(void) {
     if (TEAM == WARP)
@@ -66,6 +66,18 @@ FN struct range team_range(struct team *team, struct range range) {
     if (lane_index() == 0) ranges[team_warp()] = range;
     block_sync();
     return warp_range(ranges[lane_index() % TEAM_WARPS]);
+}
+
+/* The n-th best of the warps' ranks, counted from 1. `rank` is the same in all lanes of a warp. */
+FN rank_t nth_of_warps(struct team *team, rank_t rank, u32 n) {
+    struct range *const ranges = team->slots->turns[team->turn ^= 1].ranges;
+    if (lane_index() == 0) ranges[team_warp()].low = rank;
+    team_sync();
+    rank = ranges[lane_index() % TEAM_WARPS].low;
+    u32 better = 0;
+    NO_UNROLL
+    for (u32 warp = 0; warp < TEAM_WARPS; warp++) better = add_rank_greater(better, ranges[warp].low, rank);
+    return warp_min_rank(better < n ? rank : rank_of(BEST_KEY, BEST_PLACE));
 }
 
 #endif

@@ -76,12 +76,12 @@ FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, st
     const struct vector zeros = {{0}};
     bins[team_thread()] = zeros;
     struct range range = empty_range();
-    NO_UNROLL
+    UNROLL_BY(2)
     for (u32 at = team_thread(); at < count; at += TEAM) range = widened(range, ranks[at]);
     range = team_range(team, warp_range(range));
     const u32 shift = shift_for(range, SORT_BINS);
 
-    NO_UNROLL
+    UNROLL_BY(2)
     for (u32 at = team_thread(); at < count; at += TEAM)
         shared_add(&counters[(u32)((range.high - ranks[at]) >> shift)], 1);
     team_sync();
@@ -89,7 +89,7 @@ FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, st
         sort_by_network(ranks, count);
         return;
     }
-    NO_UNROLL
+    UNROLL_BY(2)
     for (u32 at = team_thread(); at < count; at += TEAM) {
         const rank_t rank = ranks[at];
         spare[shared_add(&counters[(u32)((range.high - rank) >> shift)], 1)] = rank;

@@ -8,6 +8,14 @@
 
 FN u32 lane_index(void) { return thread_index() % WARP; }
 
+FN u32 lanes_below(void) { return (1u << lane_index()) - 1; }
+
+/* Tells the compiler that all lanes hold the same value, so that it need not prepare for them to diverge. */
+FN u32 uniform(u32 value) { return lane_read(value, 0); }
+
+/* Adds to a counter in shared memory once for the warp, and returns what it was. */
+FN u32 warp_reserve(u32 *counter, u32 amount) { return uniform(first_lane_add(counter, amount)); }
+
 #if ARCHITECTURE >= 80
 FN u32 warp_sum(u32 value) { return native_warp_sum(value); }
 FN u32 warp_min(u32 value) { return native_warp_min(value); }

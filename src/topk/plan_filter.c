@@ -8,7 +8,8 @@ enum { WARP_THREADS = 32, VECTOR_BYTES = 16, MAX_THREAD_ITEMS = 64 };
 static const struct kernel_source filter_source = {"topk/kernels/filter.c",
                                                    "topk_filter",
                                                    {VARIANT_MACROS, "STAGE", "TEAM", "CLUSTERED", "LOADS", "MAX_GROUPS",
-                                                    "MAX_K", "CAPACITY", "EDGE", "MIN_BLOCKS"}};
+                                                    "MAX_K", "CAPACITY", "EDGE", "MIN_BLOCKS", "ONE_TILE", "DENSE",
+                                                    "PREFETCH"}};
 
 /* The shape as it is compiled for this item size. */
 static struct filter_shape fitted(const struct filter_shape *given, const struct topk_problem *problem) {
@@ -16,7 +17,7 @@ static struct filter_shape fitted(const struct filter_shape *given, const struct
     shape.loads = min_u32(shape.loads, MAX_THREAD_ITEMS * problem->item_bytes / VECTOR_BYTES);
     if (problem->item_bytes == 8) {
         shape.max_k /= 2;
-        shape.capacity = max_u32(shape.capacity / 2, shape.max_k + MAX_THREAD_ITEMS);
+        shape.capacity = max_u32(shape.capacity / 2, shape.max_k + 2 * shape.edge);
     }
     return shape;
 }
@@ -25,7 +26,7 @@ static struct filter_shape fitted(const struct filter_shape *given, const struct
 static u32 shared_bytes(const struct filter_shape *shape, const struct topk_problem *problem, bool clustered) {
     const u32 rank = rank_bytes(problem), warps = shape->team / WARP_THREADS, word = sizeof(u32);
     const u32 candidates = max_u32(shape->capacity * rank, shape->team * 4 * word + shape->max_k * rank);
-    const u32 totals = (shape->team + warps) * word, ranges = 4 * rank * warps, counters_and_padding = 48;
+    const u32 totals = (shape->team + warps) * word, ranges = 6 * rank * warps, counters_and_padding = 112;
     u32 bytes = (shape->edge + shape->max_k) * rank + candidates + 2 * totals + ranges + counters_and_padding;
     if (clustered) bytes += MAX_CLUSTER * (4 * rank + shape->team * (u32)sizeof(u16)) + totals + 2 * sizeof(u64);
     return shape->threads / shape->team * bytes;
@@ -48,8 +49,11 @@ static cprim_status plan_launch(const struct gpu *gpu, const struct filter_polic
                                 struct filter_launch *launch) {
     const struct filter_shape shape = fitted(policy->shape, problem);
     const bool clustered = policy->cluster > 1;
-    const u64 own[] = {stage,       shape.team,     clustered,  shape.loads,    shape.groups,
-                       shape.max_k, shape.capacity, shape.edge, shape.min_blocks};
+    const u32 vector_items = VECTOR_BYTES / problem->item_bytes, tile_items = shape.team * shape.loads * vector_items;
+    const bool one_tile = length <= (i64)tile_items * policy->cluster;
+    const u64 own[] = {
+        stage,          shape.team, clustered,        shape.loads, shape.groups, shape.max_k,
+        shape.capacity, shape.edge, shape.min_blocks, one_tile,    shape.dense,  shape.prefetch && !clustered};
     struct kernel_spec spec = cprim_topk_spec(problem, &filter_source, own, sizeof own);
     spec.threads = shape.threads;
     spec.shared_bytes = shared_bytes(&shape, problem, clustered);
@@ -57,12 +61,13 @@ static cprim_status plan_launch(const struct gpu *gpu, const struct filter_polic
     if (stage == MERGED_PARTS) spec.values[STRIDED_MACRO] = false;
     TRY(cprim_kernel_get(gpu, &spec, &launch->kernel));
 
-    const i64 tiles = divide_up(length, shape.team * shape.loads * VECTOR_BYTES / problem->item_bytes);
+    const i64 tiles = divide_up(length, tile_items);
     launch->clustered = clustered;
     launch->cluster = 1;
     while (launch->cluster < tiles && launch->cluster < min_u32(policy->cluster, launch->kernel->max_cluster))
         launch->cluster *= 2;
     launch->teams = shape.threads / shape.team;
+    launch->resident = (u32)gpu->multiprocessors * shape.min_blocks * launch->teams;
     return CPRIM_OK;
 }
 
@@ -108,6 +113,7 @@ cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_pro
 static cprim_status launch_rows(const struct filter_launch *launch, struct filter_params *params, u32 slices_per_row,
                                 void *stream) {
     const i64 rows = params->problem.rows, rows_per_launch = MAX_GRID / launch->cluster / slices_per_row;
+    params->resident_slices = launch->resident;
     for (params->first_row = 0; params->first_row < rows; params->first_row += rows_per_launch) {
         params->slices = (u32)min_i64(rows - params->first_row, rows_per_launch) * slices_per_row;
         const u32 blocks = (u32)divide_up(params->slices, launch->teams) * launch->cluster;

@@ -1,5 +1,6 @@
 /* One row of a top-k problem: where its items are, and how a winner is written. Both back ends use it.
- * Define ITEM_BYTES first. TOPK_PLAIN promises one batch axis, unit item strides, no bounds and no mapping. */
+ * Define ITEM_BYTES first. TOPK_PLAIN promises one batch axis, unit item strides, no bounds and no mapping.
+ * WIDE_INDICES fixes the width of indices. */
 #ifndef CPRIM_TOPK_ROW_H
 #define CPRIM_TOPK_ROW_H
 
@@ -10,19 +11,25 @@
 #define TOPK_PLAIN 0
 #endif
 
+#ifdef WIDE_INDICES
+#define HAS_WIDE_INDICES(problem) WIDE_INDICES
+#else
+#define HAS_WIDE_INDICES(problem) ((problem)->wide_indices)
+#endif
+
 struct topk_row {
     const item_t *items; /* position p is items[p * problem->item.in] */
     i64 length;
-    i64 k;                     /* as asked for: it may exceed the length */
+    i64 k;          /* as asked for: it may exceed the length */
     item_t *values; /* slot 0 of each output; not to be used where the problem has none */
     void *indices;
-    i64 mapping;               /* the base, or the offset of the row's first id or page */
+    i64 mapping; /* the base, or the offset of the row's first id or page */
 };
 
-FN void step_along(struct topk_row *row, const struct topk_axis *axis, i64 steps, bool wide_indices) {
+FN void step_along(const struct topk_problem *problem, struct topk_row *row, const struct topk_axis *axis, i64 steps) {
     row->items += steps * axis->in;
     row->values += steps * axis->values;
-    row->indices = (i32 *)row->indices + steps * axis->indices * (wide_indices ? 2 : 1);
+    row->indices = (i32 *)row->indices + steps * axis->indices * (HAS_WIDE_INDICES(problem) ? 2 : 1);
     row->mapping += steps * axis->ids;
 }
 
@@ -48,15 +55,16 @@ FN void apply_mapping(const struct topk_problem *problem, i64 number, struct top
 }
 
 FN struct topk_row topk_row_of(const struct topk_problem *problem, i64 number) {
-    struct topk_row row = {(const item_t *)problem->in, problem->item.size, problem->k, (item_t *)problem->values, problem->indices, 0};
+    struct topk_row row = {(const item_t *)problem->in, problem->item.size, problem->k,
+                           (item_t *)problem->values,   problem->indices,   0};
     i64 rest = number;
     u32 axis = 0;
     NO_UNROLL
     for (; !TOPK_PLAIN && axis + 1 < problem->batch_axes; axis++) {
-        step_along(&row, &problem->batch[axis], rest % problem->batch[axis].size, problem->wide_indices);
+        step_along(problem, &row, &problem->batch[axis], rest % problem->batch[axis].size);
         rest /= problem->batch[axis].size;
     }
-    step_along(&row, &problem->batch[axis], rest, problem->wide_indices);
+    step_along(problem, &row, &problem->batch[axis], rest);
     if (!TOPK_PLAIN) {
         apply_bounds(problem, number, &row);
         apply_mapping(problem, number, &row);
@@ -81,8 +89,8 @@ FN void write_slot(const struct topk_problem *problem, const struct topk_row *ro
     const i64 value_at = TOPK_PLAIN ? slot : slot * problem->item.values;
     const i64 index_at = TOPK_PLAIN ? slot : slot * problem->item.indices;
     if (problem->values) row->values[value_at] = (item_t)bits;
-    if (problem->indices && problem->wide_indices) ((i64 *)row->indices)[index_at] = index;
-    if (problem->indices && !problem->wide_indices) ((i32 *)row->indices)[index_at] = (i32)index;
+    if (problem->indices && HAS_WIDE_INDICES(problem)) ((i64 *)row->indices)[index_at] = index;
+    if (problem->indices && !HAS_WIDE_INDICES(problem)) ((i32 *)row->indices)[index_at] = (i32)index;
 }
 
 FN void write_unused_slot(const struct topk_problem *problem, const struct topk_row *row, i64 slot,

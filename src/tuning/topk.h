@@ -15,8 +15,10 @@ struct filter_shape {
     u32 loads;      /* 16-byte vectors per thread and tile; a power of two */
     u32 groups;     /* maxima per thread, for the first bound; a power of two */
     u32 max_k;
-    u32 capacity; /* candidates */
-    u32 edge;     /* so many ranks are ordered by comparing each with all */
+    u32 capacity;  /* candidates */
+    u32 edge;      /* so many ranks are ordered by comparing each with all */
+    bool dense;    /* many items pass the bound: store them from registers, rather than fetch each again */
+    bool prefetch; /* of the second tile and of a later row, where selecting takes as long as reading */
 };
 
 struct filter_policy {
@@ -42,12 +44,12 @@ struct topk_tuning {
 /* clang-format off */
 
 /*                                                     team threads blocks loads groups  max k capacity edge */
-static const struct filter_shape warp_tiny       = {   32,    128,    12,    2,     1,    16,      96,  32};
-static const struct filter_shape warp_short      = {   32,    128,     8,    8,     4,    64,     256,  64};
-static const struct filter_shape block_small_k   = {  256,    256,     4,    8,     1,   128,    2048, 128};
-static const struct filter_shape block_large_k   = {  512,    512,     2,    8,     8,  2048,    8192, 128};
-static const struct filter_shape block_largest_k = { 1024,   1024,     1,    8,     8,  4096,   16384, 128};
-static const struct filter_shape block_frugal    = {  512,    512,     1,    8,     8,  2048,    4096, 128};
+static const struct filter_shape warp_tiny       = {   32,    128,    12,    2,     1,    16,      96,  32, false, false};
+static const struct filter_shape warp_short      = {   32,    128,     8,    8,     4,    64,     256,  64, false, false};
+static const struct filter_shape block_small_k   = {  256,    256,     4,    8,     1,   128,    2048, 128, false, false};
+static const struct filter_shape block_large_k   = {  512,    512,     2,    8,     8,  2048,    8192, 128, false, false};
+static const struct filter_shape block_largest_k = { 1024,   1024,     1,    8,     8,  4096,   16384, 128, false, false};
+static const struct filter_shape block_frugal    = {  512,    512,     1,    8,     8,  2048,    4096, 128, false, false};
 
 static const struct filter_policy topk_filters_sm90[] = {
     /* max rows  max row bytes  shape              cluster  slices */

@@ -2,6 +2,8 @@
  * the bounds of its allocation, and those to shared memory for races. */
 #include "state.h"
 
+#include <stdlib.h>
+
 enum access { READ, WRITE, ATOMIC };
 
 static bool within(const void *address, size_t bytes, const void *start, size_t size) {
@@ -44,6 +46,29 @@ static void check(const void *address, size_t bytes, enum access access) {
         for (size_t at = 0; at < bytes; at += sizeof(u32)) check_shared(offset + at, access);
     } else if (access != READ || !within(address, bytes, launch.params, launch.params_bytes)) {
         check_global(address, bytes);
+    }
+}
+
+/* The destination holds noise until the copy is finished. */
+void emulator_start_copy(u32 *shared, const u32 *global) {
+    if (current->copy_count == current->copy_room) {
+        current->copy_room = 2 * current->copy_room + 1;
+        struct copy *const grown = realloc(current->copies, current->copy_room * sizeof *grown);
+        if (!grown) fault("no memory");
+        current->copies = grown;
+    }
+    if ((size_t)global % sizeof *global) fault("a copy from %p is misaligned", (const void *)global);
+    check_global(global, sizeof *global);
+    check(shared, sizeof *shared, WRITE);
+    *shared = (u32)random_bits();
+    current->copies[current->copy_count++] = (struct copy){shared, *global};
+}
+
+void emulator_finish_copies(void) {
+    for (; current->copy_count; current->copy_count--) {
+        const struct copy copy = current->copies[current->copy_count - 1];
+        check(copy.destination, sizeof copy.value, WRITE);
+        *copy.destination = copy.value;
     }
 }
 

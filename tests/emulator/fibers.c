@@ -58,6 +58,7 @@ static void fiber_main(void) {
     for (;;) {
         switch_to(scheduler, current->resume);
         launch.kernel(launch.params);
+        if (current->copy_count) fault("it left with copies unfinished");
         current->block->running--;
     }
 }

@@ -23,6 +23,9 @@ bool emulator_block_sync(bool flag);
 void emulator_cluster_arrive(void);
 void emulator_cluster_wait(void);
 
+void emulator_start_copy(u32 *shared, const u32 *global);
+void emulator_finish_copies(void);
+
 void emulator_mailbox_open(u64 *mailbox);
 void emulator_mailbox_expect(u64 *mailbox, u32 bytes);
 void emulator_mailbox_post(u64 *mailbox, u32 member, u64 *destination, u64 value);

@@ -55,6 +55,10 @@ struct fiber {
     struct warp *warp;
     struct fiber *next_waiting;
     bool knows_cluster_started;
+    struct copy {
+        u32 *destination, value;
+    } * copies;
+    u32 copy_count, copy_room;
     char *stack;
     void *resume[5];
 };

@@ -19,14 +19,16 @@ struct job {
 
 /* Shapes so small that small cases span many tiles and run out of room, as large ones do under the real policies. */
 /* clang-format off */
-static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8};
-static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16};
-static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32};
+static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, false, true};
+static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, false, false};
+static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, false, false};
+static const struct filter_shape dense_block   = {256, 256, 1, 2, 4, 512, 800, 32, true, true};
 
 static const struct job paths[] = {
     {"warp",             {{UNLIMITED, UNLIMITED, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}},
     {"block",            {{UNLIMITED, UNLIMITED, &cramped_block,  1,  0}}, NULL, {0, 4, 0, 12000, 0,  48, 12000}},
     {"roomy block",      {{UNLIMITED, UNLIMITED, &roomy_block,    1,  0}}, NULL, {1, 4, 0, 20000, 1,  32, 20000}},
+    {"dense block",      {{UNLIMITED, UNLIMITED, &dense_block,    1,  0}}, NULL, {1, 9, 0, 12000, 1, 256, 24000}},
     {"cluster",          {{UNLIMITED, UNLIMITED, &cramped_block, 16,  0}}, NULL, {1, 3, 0, 40000, 1,  48, 40000}},
     {"parts",            {{UNLIMITED, UNLIMITED, &cramped_block,  1, 12}}, NULL, {1, 3, 99, 9000, 1,  48,  9000}},
     {"cluster on parts", {{UNLIMITED, UNLIMITED, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}},
@@ -59,7 +61,8 @@ static bool run_job(const struct job *job, uint64_t seed, const struct effort *e
     struct random random = {seed};
     bool passed = true;
     for (int round = 0; round < effort->cases && passed; round++) {
-        const struct topk_case test = random_case(random_bits(&random), &variant, &job->limits);
+        struct topk_case test = random_case(random_bits(&random), &variant, &job->limits);
+        test.wide_indices = seed / 2 % 2; /* that too selects a kernel */
         backend.call = round % 4 == 1                        ? call_with_own_scratch
                        : round % 4 == 0 && !effort->emulated ? call_in_graph
                                                              : NULL;

@@ -1,31 +1,35 @@
-/* A bound that k items of a tile are known to reach, from the maxima of groups of items.
+/* A bound that k items of the first tile are known to reach, from the maxima of groups of items.
  *
  * A thread's item i is in its group i % GROUPS, so a group's items lie far apart and neighbours are in different
  * groups. If each of w warps has k / w groups whose maxima reach a bound, k items reach the lowest of those bounds. */
 #ifndef CPRIM_TOPK_KERNELS_BOUND_H
 #define CPRIM_TOPK_KERNELS_BOUND_H
 
+#include "topk/kernels/crew.h"
 #include "topk/kernels/tile.h"
 
 #define GROUPS (MAX_GROUPS < TILE_ITEMS ? MAX_GROUPS : TILE_ITEMS)
+#define WARP_GROUPS (WARP * GROUPS)
 #define GROUP_WORDS (PAIRED_FLOATS ? (GROUPS + 1) / 2 : GROUPS)
 
 /* The search for a bound ends after so many steps, or once it lets at most 1 / SLACK_DIVISOR too many groups in. */
 #define BISECTIONS 16
 #define SLACK_DIVISOR 16
+#define MOST_PEELED 12
 #define TIES (4 * GROUPS) /* so many groups too many are worth a look for ties */
 
-/* The difference in key between a float and four times it. */
-#define FIRST_STRIDE (FORMAT ? (bits_t)(2 * (FORMAT & (0 - (u64)FORMAT))) : BEST_KEY)
+/* The difference in key between a float and its double. */
+#define OCTAVE (FORMAT ? (bits_t)(FORMAT & (0 - (u64)FORMAT)) : BEST_KEY)
 
 struct maxima {
     bits_t keys[GROUPS];
+    bits_t own_best, warp_best, warp_lowest;
 };
 
 FN u32 better_floats(u32 a, u32 b) { return SMALLEST ? float_min(a, b, FORMAT) : float_max(a, b, FORMAT); }
 
 FN struct maxima group_maxima(const struct tile *tile) {
-    struct maxima maxima = {{0}};
+    struct maxima maxima = {{0}, 0, 0, BEST_KEY};
 #if NATIVE_FLOATS
     u32 best[GROUP_WORDS] = {0};
     UNROLL
@@ -41,6 +45,13 @@ FN struct maxima group_maxima(const struct tile *tile) {
     for (u32 item = 0; item < TILE_ITEMS; item++)
         maxima.keys[item % GROUPS] = max_key(maxima.keys[item % GROUPS], item_key(tile_item(tile, item)));
 #endif
+    UNROLL
+    for (u32 group = 0; group < GROUPS; group++) {
+        maxima.own_best = max_key(maxima.own_best, maxima.keys[group]);
+        maxima.warp_lowest = min_key(maxima.warp_lowest, maxima.keys[group]);
+    }
+    maxima.warp_best = warp_max_key(maxima.own_best);
+    maxima.warp_lowest = warp_min_key(maxima.warp_lowest);
     return maxima;
 }
 
@@ -52,61 +63,100 @@ FN u32 groups_reaching(const struct maxima *maxima, bits_t key) {
     return warp_sum(count);
 }
 
-FN bits_t lowest_reaching(const struct maxima *maxima, bits_t key) {
+/* The thread's lowest maximum that reaches `key`. */
+FN bits_t lowest_of(const struct maxima *maxima, bits_t key) {
     bits_t lowest = BEST_KEY;
     UNROLL
     for (u32 group = 0; group < GROUPS; group++)
         if (maxima->keys[group] >= key) lowest = min_key(lowest, maxima->keys[group]);
-    return warp_min_key(lowest);
+    return lowest;
 }
 
-/* Where many maxima share the key that decides, the bound may also name a place, so that later ties are left out. */
-FN rank_t bound_among_ties(const struct source *source, const struct tile *tile, const struct maxima *maxima, bits_t tied,
-                           u32 need) {
-    u32 early = 0;
+/* Where many maxima share the key that decides, the bound names a place too, so that later ties are left out: that of
+ * the first vectors that hold enough of them. */
+FN rank_t bound_among_ties(const struct source *source, const struct tile *tile, const struct maxima *maxima,
+                           bits_t key, u32 need) {
+    const bits_t tied = warp_min_key(lowest_of(maxima, key));
+    const u32 better = tied == BEST_KEY ? 0 : groups_reaching(maxima, tied + 1);
+    u32 ties = 0;
     UNROLL
-    for (u32 group = 0; group < GROUPS; group++)
-        early +=
-            maxima->keys[group] > tied || (has_flag(&tile->present, group) && item_key(tile_item(tile, group)) == tied);
-    if (warp_sum(early) < need) return rank_of(tied, 0);
-    const u32 early_vectors = tile->start + (GROUPS + VECTOR_ITEMS - 1) / VECTOR_ITEMS * load_width();
-    return rank_of(tied, place_of(source->head + early_vectors * VECTOR_ITEMS - 1));
+    for (u32 item = 0; item < VECTOR_ITEMS; item++)
+        ties += has_flag(&tile->present, item) && item_key(tile_item(tile, item)) == tied;
+    const u32 last_lane = bit_count(warp_ballot(better + warp_inclusive_sum(ties) < need));
+    const u32 end = (lane_read(vector_at(source, 0, 0), last_lane) + 1) * VECTOR_ITEMS;
+    return rank_of(tied, last_lane < WARP ? place_in_body(end - 1) : 0);
 }
 
-/* From a bound that `need` of the warp's items reach, or that lets all through, to the best of them. */
-FN struct range warp_bound(const struct source *source, const struct tile *tile, u32 need) {
-    const struct maxima maxima = group_maxima(tile);
-    bits_t low = BEST_KEY, best = 0;
-    UNROLL
-    for (u32 group = 0; group < GROUPS; group++) {
-        low = min_key(low, maxima.keys[group]);
-        best = max_key(best, maxima.keys[group]);
-    }
-    low = warp_min_key(low);
-    best = warp_max_key(best);
-    if (need > WARP * GROUPS) return range_of(0, rank_of(best, BEST_PLACE));
-
-    /* Bisection. `low` is a valid bound at every step, so stopping early only lets more items through. Half of all
-     * float keys are of tiny numbers, so the first probe stays near the top. */
-    bits_t high = best, probe = need == 1 ? best : best - min_key((best - low) / 2, FIRST_STRIDE);
-    u32 reaching = WARP * GROUPS;
+/* Takes the best lane away `need` times. Lane numbers stand in for the lowest bits, so that no two lanes tie. */
+FN bits_t peel(bits_t key, u32 need) {
+    const u32 spare_bits = ITEM_BYTES < 4 ? 5 : 0;
+    bits_t own = (key << spare_bits & ~(bits_t)(WARP - 1)) | lane_index(), best = warp_max_key(own);
     NO_UNROLL
-    for (u32 step = 0; step < BISECTIONS; step++) {
-        const u32 count = groups_reaching(&maxima, probe);
+    for (; need > 1; need--) {
+        own = own == best ? 0 : own;
+        best = warp_max_key(own);
+    }
+    return (best & ~(bits_t)(WARP - 1)) >> spare_bits;
+}
+
+/* `low` is a valid bound at every step, so stopping early only lets more items through. Half of all float keys are of
+ * tiny numbers, so the probes gallop down from the top before they halve. A long gallop suggests a floor of masked
+ * items, and one probe just above the floor settles that. */
+FN bits_t bisect(const struct maxima *maxima, u32 need) {
+    bits_t low = maxima->warp_lowest, high = maxima->warp_best, stride = OCTAVE;
+    NO_UNROLL
+    for (u32 step = 0; step < BISECTIONS && low < high; step++) {
+        stride = min_key(stride, (high - low) / 2);
+        const bits_t probe = FORMAT && stride == 8 * OCTAVE ? low + 1 : high - stride;
+        const u32 count = groups_reaching(maxima, probe);
+        if (count - need <= need / SLACK_DIVISOR) return probe;
         high = count < need ? probe - 1 : high;
         low = count < need ? low : probe;
-        reaching = count < need ? reaching : count;
-        if (count - need <= need / SLACK_DIVISOR || low == high) break;
-        probe = high - (high - low) / 2;
+        stride *= 2;
     }
-    low = lowest_reaching(&maxima, low);
-    const rank_t bound = reaching <= need + TIES ? rank_of(low, 0) : bound_among_ties(source, tile, &maxima, low, need);
-    return range_of(bound, rank_of(best, BEST_PLACE));
+    return low;
 }
 
-/* The same for the team's items. */
-FN struct range team_bound(struct team *team, const struct source *source, const struct tile *tile, u32 need) {
-    return team_range(team, warp_bound(source, tile, (need + TEAM_WARPS - 1) / TEAM_WARPS));
+/* A bound that `need` of the warp's items reach, or that lets all through. */
+FN rank_t warp_bound(const struct source *source, const struct tile *tile, const struct maxima *maxima, u32 need) {
+    if (need > WARP_GROUPS) return 0;
+    const bits_t key = need <= MOST_PEELED ? peel(maxima->own_best, need) : bisect(maxima, need);
+    return groups_reaching(maxima, key) > need + TIES ? bound_among_ties(source, tile, maxima, key, need)
+                                                      : rank_of(key, 0);
+}
+
+/* What all warps of the team found: the lowest bound, and the greatest of the other two. */
+FN struct survey team_survey(struct filter_shared *shared, struct survey own) {
+    if (TEAM > WARP && lane_index() == 0) shared->surveys[team_warp()] = own;
+    team_sync();
+    if (TEAM == WARP) return own;
+    own = shared->surveys[lane_index() % TEAM_WARPS];
+    const struct survey all = {warp_min_rank(own.bound), warp_max_key(own.best), warp_max_key(own.lowest)};
+    return all;
+}
+
+struct first_bounds {
+    struct range likely; /* the same in all members: from their common bound to the best item seen */
+    rank_t own;          /* the team's, which may be higher */
+};
+
+FN struct first_bounds first_bounds(struct crew *crew, const struct source *source, const struct tile *tile) {
+    const struct maxima maxima = group_maxima(tile);
+    const u32 need = (per_member(source->k) + TEAM_WARPS - 1) / TEAM_WARPS;
+    const struct survey own = {warp_bound(source, tile, &maxima, need), maxima.warp_best, maxima.warp_lowest};
+    const struct survey team = team_survey(crew->shared, own);
+    struct first_bounds bounds;
+    bounds.likely = across_members(crew, range_of(team.bound, rank_of(team.best, BEST_PLACE)));
+    bounds.own = bounds.likely.low;
+
+    /* In a sorted, smooth or tied row the weakest warp says little, and all groups of some other reach its bound. Then
+     * the few best warps give a better one, if they have k groups among them. */
+    const u32 warps = (source->k + WARP_GROUPS - 1) / WARP_GROUPS;
+    if (TEAM > WARP && 2 * warps <= TEAM_WARPS && team.lowest >= key_in(bounds.own)) {
+        const rank_t all_groups = bound_among_ties(source, tile, &maxima, 0, WARP_GROUPS);
+        bounds.own = max_rank(bounds.own, nth_of_warps(&crew->team, all_groups, max_u32(warps, 1)));
+    }
+    return bounds;
 }
 
 #endif

@@ -11,11 +11,25 @@
 
 #define BINS TEAM
 
+/* A narrow range of ranks that holds the k-th best candidate. */
+struct edge {
+    struct range range;
+    u32 winners;                      /* k, or all candidates if they are fewer */
+    u32 above, count;                 /* the candidates above the range, and in it */
+    u32 earlier_above, earlier_count; /* those of them that earlier members hold */
+};
+
+/* What a warp found in the first tile. */
+struct __attribute__((aligned(16))) survey {
+    rank_t bound;
+    bits_t best, lowest; /* of its groups' maxima */
+};
+
 struct filter_shared {
     struct rank_quad edge[EDGE / 4];
     struct rank_quad winners[MAX_K / 4];
     union {
-        rank_t candidates[CAPACITY]; /* an item's bits stand where a rank has its key */
+        rank_t candidates[CAPACITY];
         struct {
             struct vector bins[SORT_BINS / 4];
             rank_t spare[MAX_K];
@@ -28,6 +42,8 @@ struct filter_shared {
     u32 running_totals[TEAM_WARPS][WARP + 1]; /* padded against bank conflicts */
     u32 count;                                /* of candidates */
     u32 next_winner, next_on_edge;            /* zero between uses */
+    struct survey surveys[TEAM_WARPS];
+    struct edge chosen;
     struct team_slots team;
 #if CLUSTERED
     struct cluster_slots cluster;
@@ -46,21 +62,11 @@ struct crew {
 #endif
 };
 
-/* A function that is not inlined finds its crew again from the turn. */
-FN struct crew crew_at(u32 turn) {
+FN struct crew open_crew(void) {
     struct crew crew;
     crew.shared = (struct filter_shared *)shared_memory(team_in_block() * (u32)sizeof(struct filter_shared));
     crew.team.slots = &crew.shared->team;
-    crew.team.turn = turn;
-#if CLUSTERED
-    crew.cluster.slots = &crew.shared->cluster;
-    crew.cluster.exchanges = 0;
-#endif
-    return crew;
-}
-
-FN struct crew open_crew(void) {
-    struct crew crew = crew_at(0);
+    crew.team.turn = 0;
 #if CLUSTERED
     crew.cluster = cluster_open(&crew.shared->cluster);
 #endif
@@ -80,7 +86,5 @@ FN struct range across_members(struct crew *crew, struct range range) {
     return range;
 #endif
 }
-
-FN rank_t ranked(rank_t candidate) { return rank_of(item_key(key_in(candidate)), place_in(candidate)); }
 
 #endif

@@ -1,15 +1,13 @@
-/* Finding the edge: a narrow range of ranks that holds the k-th best candidate, by histograms. */
+/* Finding the edge, by histograms of the candidates. */
 #ifndef CPRIM_TOPK_KERNELS_EDGE_H
 #define CPRIM_TOPK_KERNELS_EDGE_H
 
 #include "topk/kernels/crew.h"
 
-struct edge {
-    struct range range;
-    u32 winners;      /* k, or all candidates if they are fewer */
-    u32 above, count; /* the candidates above the range, and in it */
-    u32 earlier_above, earlier_count; /* those of them that earlier members hold */
-};
+#define SMALL_TEAM (TEAM_WARPS <= 8) /* at most two warps to a scheduler */
+
+/* So few need no histogram. */
+FN bool are_few(u32 count) { return !CLUSTERED && count <= EDGE; }
 
 FN struct edge whole_edge(u32 winners, u32 count) {
     const struct edge edge = {whole_range(), winners, 0, count, 0, 0};
@@ -51,18 +49,8 @@ FN void count_earlier(const struct filter_shared *shared, struct edge *edge, u32
 #endif
 
 /* Narrows the edge to the bin of the k-th best. Bin 0 starts at `top`, and each is 2^shift wide, but the first and the
- * last reach to the ends of the old edge. Every warp works the bin out for itself, which saves a barrier. */
-FN void choose_bin(struct crew *crew, enum scope scope, struct edge *edge, rank_t top, u32 shift) {
-    struct filter_shared *const shared = crew->shared;
-    team_sync();
-    u32 in_bin = shared->bins[team_thread()];
-#if CLUSTERED
-    if (scope == WHOLE_CREW) in_bin = sum_over_members(crew);
-#endif
-    shared->running_totals[team_warp()][lane_index()] = warp_inclusive_sum(in_bin);
-    team_sync();
-    shared->bins[team_thread()] = 0;
-
+ * last reach to the ends of the old edge. */
+FN void read_totals(const struct filter_shared *shared, enum scope scope, struct edge *edge, rank_t top, u32 shift) {
     const u32 in_warp = lane_index() < TEAM_WARPS ? shared->running_totals[lane_index()][WARP - 1] : 0;
     const u32 through_warp = edge->above + leading_lanes_inclusive_sum(in_warp, TEAM_WARPS);
     edge->winners = min_u32(edge->winners, lane_read(through_warp, TEAM_WARPS - 1));
@@ -83,39 +71,66 @@ FN void choose_bin(struct crew *crew, enum scope scope, struct edge *edge, rank_
     if (bin < BINS - 1) edge->range.low = high - min_rank(high - edge->range.low, extent);
 }
 
-/* The first histogram needs only keys, and takes their range from the first tile. It is usually the only one. */
-FN struct edge first_edge(struct crew *crew, u32 count, u32 k, struct range likely) {
+/* Sums the bins, and empties them. In a small team every warp reads the sums for itself, which saves a barrier. */
+FN void choose_bin(struct crew *crew, enum scope scope, struct edge *edge, rank_t top, u32 shift) {
+    struct filter_shared *const shared = crew->shared;
+    team_sync();
+    u32 in_bin = shared->bins[team_thread()];
+#if CLUSTERED
+    if (scope == WHOLE_CREW) in_bin = sum_over_members(crew);
+#endif
+    shared->running_totals[team_warp()][lane_index()] = warp_inclusive_sum(in_bin);
+    team_sync();
+    shared->bins[team_thread()] = 0;
+    if (SMALL_TEAM || team_warp() == 0) read_totals(shared, scope, edge, top, shift);
+    if (SMALL_TEAM) return;
+    if (team_thread() == 0) shared->chosen = *edge;
+    team_sync();
+    *edge = shared->chosen;
+}
+
+/* The first histogram needs only keys, over a likely range of them. Returns the shift for ranks. */
+FN u32 count_keys(struct filter_shared *shared, u32 count, struct range likely) {
     const bits_t top = key_in(likely.high);
     const u32 shift = bit_length((top - key_in(likely.low)) / BINS);
     UNROLL_BY(2)
     for (u32 at = team_thread(); at < count; at += TEAM) {
-        const bits_t key = item_key(key_in(crew->shared->candidates[at]));
-        shared_add(&crew->shared->bins[(u32)min_key((top - min_key(key, top)) >> shift, BINS - 1)], 1);
+        const bits_t key = key_in(ranked(shared->candidates[at]));
+        shared_add(&shared->bins[(u32)min_key((top - min_key(key, top)) >> shift, BINS - 1)], 1);
     }
-    struct edge edge = whole_edge(k, 0);
-    choose_bin(crew, WHOLE_CREW, &edge, rank_of(top, BEST_PLACE), 32 + shift);
-    return edge;
+    return 32 + shift;
 }
 
-/* Ranks are distinct, and each round spreads the edge's over all bins, so it soon has few. */
-FN void narrow_edge(struct crew *crew, enum scope scope, struct edge *edge, u32 count) {
+/* Later ones spread the edge's own ranks over all bins. */
+FN u32 count_edge(struct crew *crew, enum scope scope, u32 count, struct range *edge) {
+    struct range found = empty_range();
     NO_UNROLL
-    while (edge->count > EDGE) {
-        struct range found = empty_range();
-        NO_UNROLL
-        for (u32 at = team_thread(); at < count; at += TEAM) {
-            const rank_t rank = ranked(crew->shared->candidates[at]);
-            if (in_range(edge->range, rank)) found = widened(found, rank);
-        }
-        found = team_range(&crew->team, warp_range(found));
-        edge->range = scope == WHOLE_CREW ? across_members(crew, found) : found;
-        const u32 shift = shift_for(edge->range, BINS);
-        NO_UNROLL
-        for (u32 at = team_thread(); at < count; at += TEAM) {
-            const rank_t rank = ranked(crew->shared->candidates[at]);
-            if (in_range(edge->range, rank)) shared_add(&crew->shared->bins[(u32)((edge->range.high - rank) >> shift)], 1);
-        }
-        choose_bin(crew, scope, edge, edge->range.high, shift);
+    for (u32 at = team_thread(); at < count; at += TEAM) {
+        const rank_t rank = ranked(crew->shared->candidates[at]);
+        if (in_range(*edge, rank)) found = widened(found, rank);
+    }
+    found = team_range(&crew->team, warp_range(found));
+    *edge = scope == WHOLE_CREW ? across_members(crew, found) : found;
+    const u32 shift = shift_for(*edge, BINS);
+    NO_UNROLL
+    for (u32 at = team_thread(); at < count; at += TEAM) {
+        const rank_t rank = ranked(crew->shared->candidates[at]);
+        if (in_range(*edge, rank)) shared_add(&crew->shared->bins[(u32)((edge->high - rank) >> shift)], 1);
+    }
+    return shift;
+}
+
+/* One histogram is usual. Ranks are distinct, so a few more always leave at most EDGE on the edge. */
+FN struct edge find_edge(struct crew *crew, enum scope scope, u32 count, u32 k, struct range likely) {
+    struct edge edge = whole_edge(k, 0);
+    rank_t top = rank_of(key_in(likely.high), BEST_PLACE);
+    u32 shift = count_keys(crew->shared, count, likely);
+    NO_UNROLL
+    for (;;) {
+        choose_bin(crew, scope, &edge, top, shift);
+        if (edge.count <= EDGE) return edge;
+        shift = count_edge(crew, scope, count, &edge.range);
+        top = edge.range.high;
     }
 }
 

@@ -18,12 +18,38 @@ FN u32 slice_number(void) { return cluster_index(); }
 FN u32 slice_number(void) { return block_index() * TEAMS + team_in_block(); }
 #endif
 
+/* The first tile of the slice that will probably take this one's place on the multiprocessor. */
+FN void prefetch_successor(const struct filter_params *params, u32 number) {
+    if (!PREFETCH || !TOPK_PLAIN || params->slices - number <= params->resident_slices) return;
+    const struct slice successor = slice_of(params, number + params->resident_slices);
+    prefetch_tile(&successor.source, 0);
+}
+
 KERNEL(topk_filter, struct filter_params, MIN_BLOCKS) {
     const u32 number = slice_number();
     if (TEAMS > 1 && number >= params.slices) return;
     struct slice slice = slice_of(&params, number);
-    struct crew crew = open_crew();
+    struct crew crew;
+    struct progress progress = start_of_input();
+    struct edge edge;
 
-    const struct range likely = collect(&crew, &slice);
-    write_best(&crew, &slice, likely);
+    /* Usually one round. Each time that the room fills, the team's k best so far give a higher bound. */
+    NO_UNROLL
+    for (bool first = true;; first = false) {
+        const struct tile tile = load_tile(&slice.source, progress.tile);
+        if (first) {
+            crew = open_crew(); /* while the loads are in flight */
+            pin_outputs(&slice);
+            begin(&crew, &slice.source, &tile, &progress);
+        }
+        const bool full = collect(crew.shared, &slice.source, tile, &progress);
+        if (!full) prefetch_successor(&params, number);
+
+        edge = whole_edge(min_u32(slice.source.k, progress.count), progress.count);
+        if (!are_few(progress.count))
+            edge = find_edge(&crew, full ? OWN_TEAM : WHOLE_CREW, progress.count, slice.source.k, progress.likely);
+        if (!full) break;
+        raise_bound(crew.shared, &progress, edge.range.low);
+    }
+    write_best(&crew, &slice, &edge, progress.count);
 }

@@ -4,8 +4,6 @@
 
 #include "topk/kernels/winners.h"
 
-#define ORDERED (OUTPUT == TOPK_BY_VALUE || OUTPUT == TOPK_BY_INDEX)
-
 FN void write_sorted(struct crew *crew, const struct slice *slice, u32 count) {
     struct filter_shared *const shared = crew->shared;
     rank_t *const winners = (rank_t *)shared->winners;
@@ -25,33 +23,28 @@ FN void write_sorted(struct crew *crew, const struct slice *slice, u32 count) {
 }
 
 /* So few candidates are all on the edge. */
-FN struct edge list_all(struct filter_shared *shared, u32 count, u32 k) {
+FN void list_all(struct filter_shared *shared, u32 count) {
     UNROLL
     for (u32 first = 0; first < EDGE; first += TEAM) {
         const u32 at = first + team_thread();
         if (at < EDGE) ((rank_t *)shared->edge)[at] = at < count ? ranked(shared->candidates[at]) : 0;
     }
     team_sync();
-    return whole_edge(min_u32(k, count), count);
 }
 
-FN void write_best(struct crew *crew, const struct slice *slice, struct range likely) {
-    const u32 count = crew->shared->count, k = slice->source.k;
-    struct edge edge;
-    if (!CLUSTERED && count <= EDGE) {
-        edge = list_all(crew->shared, count, k);
-    } else {
-        edge = first_edge(crew, count, k, likely);
-        narrow_edge(crew, WHOLE_CREW, &edge, count);
-        split_at_edge(crew, slice, ORDERED ? TO_SORT : TO_OUTPUTS, &edge, count);
-    }
-    write_unused_slots(slice, OUTPUT == TOPK_KTH_ONLY ? k > 0 && edge.winners == k : edge.winners);
+FN void write_best(struct crew *crew, const struct slice *slice, const struct edge *edge, u32 count) {
+    const u32 k = slice->source.k;
+    if (are_few(count))
+        list_all(crew->shared, count);
+    else
+        split_at_edge(crew, slice, edge, count);
+    write_unused_slots(slice, OUTPUT == TOPK_KTH_ONLY ? k > 0 && edge->winners == k : edge->winners);
     if (member() != 0) return;
 
     /* With nothing above the edge, settling it gives the order by value. */
-    const bool sort = OUTPUT == TOPK_BY_INDEX || (OUTPUT == TOPK_BY_VALUE && edge.above > 0);
-    settle_edge(crew, slice, sort ? TO_SORT : TO_OUTPUTS, &edge);
-    if (sort) write_sorted(crew, slice, edge.winners);
+    const bool sort = OUTPUT == TOPK_BY_INDEX || (OUTPUT == TOPK_BY_VALUE && edge->above > 0);
+    settle_edge(crew, slice, sort, edge);
+    if (sort) write_sorted(crew, slice, edge->winners);
 }
 
 #endif

@@ -16,6 +16,7 @@ struct filter_params {
     u32 slices; /* rows times parts, in this launch */
     u32 parts;
     struct topk_problem problem;
+    u32 resident_slices; /* a team is succeeded by about the one so many slices on */
     u32 part_length;
     void *part_items;    /* each part's winners by position, k slots per part */
     i64 *part_positions; /* -1 in an unused slot */

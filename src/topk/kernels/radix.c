@@ -178,7 +178,6 @@ FN void write_winner(const struct search *search, u64 slot, bits_t key, i64 posi
 }
 
 FN void write_winners(const struct search *search, struct radix_tally before) {
-    const u32 lanes_below = (1u << lane_index()) - 1;
     u64 slot = before.better + (before.tied < search->need ? before.tied : search->need);
     u32 ties_wanted = (u32)clamp_i64((i64)(search->need - before.tied), 0, RADIX_MAX_ITEMS + 1);
     NO_UNROLL
@@ -187,13 +186,13 @@ FN void write_winners(const struct search *search, struct radix_tally before) {
         UNROLL
         for (u32 load = 0; load < LOADS; load++) {
             const bool tied = batch.present[load] && batch.keys[load] == search->key;
-            const u32 ties = warp_ballot(tied), tie = bit_count(ties & lanes_below);
+            const u32 ties = warp_ballot(tied), tie = bit_count(ties & lanes_below());
             const bool wins = OUTPUT == TOPK_KTH_ONLY ? tied && tie + 1 == ties_wanted
                                                       : (tied && tie < ties_wanted) ||
                                                             (batch.present[load] && batch.keys[load] > search->key);
             const u32 winning = warp_ballot(wins);
             if (wins)
-                write_winner(search, OUTPUT == TOPK_KTH_ONLY ? 0 : slot + bit_count(winning & lanes_below),
+                write_winner(search, OUTPUT == TOPK_KTH_ONLY ? 0 : slot + bit_count(winning & lanes_below()),
                              batch.keys[load], search->start + first + load * WARP + lane_index());
             slot += bit_count(winning);
             ties_wanted -= min_u32(ties_wanted, bit_count(ties));

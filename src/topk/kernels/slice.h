@@ -48,7 +48,8 @@ FN struct slice slice_of(const struct filter_params *params, u32 number) {
 #if HAS_IDS
     const struct int_array positions = {params->part_positions, true};
     slice.source.ids = STAGE == MERGED_PARTS ? positions : problem->ids;
-    slice.source.first_id = STAGE == MERGED_PARTS ? slice.scratch_at : slice.row.mapping + slice.start * problem->item.ids;
+    slice.source.first_id =
+        STAGE == MERGED_PARTS ? slice.scratch_at : slice.row.mapping + slice.start * problem->item.ids;
     slice.source.id_stride = STAGE == MERGED_PARTS ? 1 : problem->item.ids;
 #endif
     find_body(&slice.source);
@@ -61,7 +62,8 @@ FN void pin_outputs(struct slice *slice) {
     slice->row.indices = pinned(slice->row.indices);
 }
 
-FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 position) {
+FN void write_item(const struct slice *slice, u32 slot, bits_t bits, rank_t rank) {
+    const u32 position = position_of(&slice->source, rank);
     const struct filter_params *const params = slice->params;
     if (STAGE == PARTS_OF_ROWS) {
         ((item_t *)params->part_items)[slice->scratch_at + slot] = (item_t)bits;
@@ -73,7 +75,7 @@ FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 positio
 }
 
 FN void write_ranked(const struct slice *slice, u32 slot, rank_t rank) {
-    write_item(slice, slot, own_bits(key_in(rank), item_address(&slice->source, position_of(rank))), position_of(rank));
+    write_item(slice, slot, bits_at(&slice->source, rank), rank);
 }
 
 FN void write_unused_slots(const struct slice *slice, u32 used) {

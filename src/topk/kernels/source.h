@@ -18,10 +18,14 @@ FN u32 members(void) { return 1; }
 FN u32 member(void) { return 0; }
 #endif
 
+/* Rounds up. The number of members is a power of two. */
+FN u32 per_member(u32 total) { return (total + members() - 1) >> (31 - leading_zeros(members())); }
+
 struct source {
     const item_t *items;
     u32 length, k;
     u32 head, vectors; /* the body: whole aligned vectors after `head` stray items */
+    u32 tiles;
 #if STRIDED
     i64 stride;
 #endif
@@ -34,11 +38,23 @@ struct source {
 FN void find_body(struct source *source) {
     source->head = SCALAR_LOADS ? 0 : min_u32((0 - (u32)(u64)source->items) % 16 / ITEM_BYTES, source->length);
     source->vectors = (source->length - source->head + (SCALAR_LOADS ? VECTOR_ITEMS - 1 : 0)) / VECTOR_ITEMS;
+    source->tiles = ONE_TILE ? 1 : per_member((max_u32(source->vectors, 1) + TEAM * LOADS - 1) / (TEAM * LOADS));
 }
 
-/* The earlier position has the better place. */
-FN u32 place_of(u32 position) { return ~position; }
-FN u32 position_of(rank_t rank) { return ~place_in(rank); }
+/* The earlier item has the better place. Places count from the body's first vector, with room for the strays before it,
+ * so that a place also tells where its item lies in a word. */
+FN u32 place_in_body(u32 offset) { return ~(offset + VECTOR_ITEMS); }
+FN u32 place_of(const struct source *source, u32 position) { return place_in_body(position - source->head); }
+FN u32 position_of(const struct source *source, rank_t rank) { return ~place_in(rank) - VECTOR_ITEMS + source->head; }
+
+/* A candidate is a place and, where a rank has its key, the word of memory that holds the item. */
+FN rank_t candidate_of(bits_t bits, u32 place) { return rank_of(bits * (BEST_KEY / ITEM_MASK), place); }
+
+FN bits_t candidate_bits(rank_t candidate) {
+    return ITEM_BYTES < 4 ? key_in(candidate) >> ~place_in(candidate) * ITEM_BITS % 32 & ITEM_MASK : key_in(candidate);
+}
+
+FN rank_t ranked(rank_t candidate) { return rank_of(item_key(candidate_bits(candidate)), place_in(candidate)); }
 
 FN const item_t *item_address(const struct source *source, u32 position) {
 #if STRIDED
@@ -46,6 +62,10 @@ FN const item_t *item_address(const struct source *source, u32 position) {
 #else
     return source->items + position;
 #endif
+}
+
+FN bits_t bits_at(const struct source *source, rank_t rank) {
+    return own_bits(key_in(rank), item_address(source, position_of(source, rank)));
 }
 
 FN bool is_present(const struct source *source, u32 position) {

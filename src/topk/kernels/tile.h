@@ -1,4 +1,7 @@
-/* A thread's share of a tile: LOADS vectors in registers, a whole team's or cluster's width apart. */
+/* A thread's share of a tile: LOADS vectors in registers.
+ *
+ * The body is cut into pieces of TEAM vectors, which are dealt out in turn to every tile of every member. So each tile
+ * is a sample from all along the row, and a bound from the first suits the others even if the row rises or drifts. */
 #ifndef CPRIM_TOPK_KERNELS_TILE_H
 #define CPRIM_TOPK_KERNELS_TILE_H
 
@@ -8,19 +11,24 @@
 #define NATIVE_FLOATS (HAS_NATIVE_FLOATS(FORMAT) && !MAGNITUDE)
 #define PAIRED_FLOATS (NATIVE_FLOATS && ITEM_BYTES == 2)
 
-/* Members interleave warp by warp, so that a stretch of good items is shared among them. */
-FN u32 load_width(void) { return TEAM * members(); }
-FN u32 tile_vectors(void) { return LOADS * load_width(); }
-FN u32 lane_in_load(void) { return (team_warp() * members() + member()) * WARP + lane_index(); }
+/* Warps trade places from load to load, so that each sees all phases of a row that has a period. */
+FN u32 vector_at(const struct source *source, u32 tile, u32 load) {
+    const u32 piece = (load * members() + member()) * source->tiles + tile;
+    return piece * TEAM | (team_thread() ^ load * 3 * WARP % TEAM);
+}
 
 /* One flag for each of a thread's items. */
 #define FLAG_WORDS ((TILE_ITEMS + 31) / 32)
+STATIC_ASSERT(FLAG_WORDS <= 2, "a thread has at most 64 items");
+
 struct flags {
     u32 word[FLAG_WORDS];
 };
 
 /* Paired floats are compared together, which leaves their flags half a word apart. */
 FN u32 item_flag(u32 item) { return 1u << (PAIRED_FLOATS ? item % 32 / 2 + item % 2 * 16 : item % 32); }
+
+FN u32 item_of_bit(u32 bit) { return PAIRED_FLOATS ? bit % 16 * 2 + bit / 16 : bit; }
 
 FN u32 vector_flags(u32 load) {
     u32 flags = 0;
@@ -31,13 +39,26 @@ FN u32 vector_flags(u32 load) {
 
 FN bool has_flag(const struct flags *flags, u32 item) { return (flags->word[item / 32] & item_flag(item)) != 0; }
 
-struct tile {
-    u32 start; /* the first vector of the whole tile */
-    struct vector vectors[LOADS];
-    struct flags present; /* the other items hold the worst value */
-};
+FN u32 flag_count(const struct flags *flags) {
+    u32 count = 0;
+    UNROLL
+    for (u32 word = 0; word < FLAG_WORDS; word++) count += bit_count(flags->word[word]);
+    return count;
+}
 
-FN u32 vector_number(const struct tile *tile, u32 load) { return tile->start + lane_in_load() + load * load_width(); }
+FN struct flags flags_of(bool set) {
+    struct flags flags;
+    UNROLL
+    for (u32 word = 0; word < FLAG_WORDS; word++) flags.word[word] = set ? ~0u : 0;
+    return flags;
+}
+
+FN bool any_flag(const struct flags *flags) { return (flags->word[0] | flags->word[FLAG_WORDS - 1]) != 0; }
+
+struct tile {
+    struct vector vectors[LOADS];
+    struct flags present;
+};
 
 FN u32 tile_word(const struct tile *tile, u32 word) { return tile->vectors[word / 4].word[word % 4]; }
 
@@ -51,49 +72,50 @@ FN void put_item(struct vector *vector, u32 item, bits_t bits) {
     if (ITEM_BYTES == 8) vector->word[2 * item + 1] = (u32)((u64)bits >> 32);
 }
 
-/* The flags of the thread's vectors before number `end`. */
-FN struct flags flags_before(const struct tile *tile, u32 end) {
-    struct flags flags = {{0}};
-    UNROLL
-    for (u32 load = 0; load < LOADS; load++)
-        if (vector_number(tile, load) < end) flags.word[load * VECTOR_ITEMS / 32] |= vector_flags(load);
-    return flags;
+FN const struct vector *body_of(const struct source *source) {
+    return (const struct vector *)(source->items + source->head);
 }
 
-FN void load_items(const struct source *source, struct tile *tile) {
+FN void load_items(const struct source *source, u32 number, u32 load, struct tile *tile) {
+    struct vector vector = {{0}};
     UNROLL
-    for (u32 item = 0; item < TILE_ITEMS; item++) {
-        const u32 position = vector_number(tile, item / VECTOR_ITEMS) * VECTOR_ITEMS + item % VECTOR_ITEMS;
+    for (u32 at = 0; at < VECTOR_ITEMS; at++) {
+        const u32 position = vector_at(source, number, load) * VECTOR_ITEMS + at, item = load * VECTOR_ITEMS + at;
         const bool present = is_present(source, position);
-        put_item(&tile->vectors[item / VECTOR_ITEMS], item % VECTOR_ITEMS,
-                 present ? READ_ONLY(item_address(source, position)) : worst_item(item_order()));
+        put_item(&vector, at, present ? READ_ONLY(item_address(source, position)) : worst_item(item_order()));
         if (present) tile->present.word[item / 32] |= item_flag(item);
     }
+    tile->vectors[load] = vector;
 }
 
-FN void load_vectors(const struct source *source, struct tile *tile, bool whole) {
-    const struct vector *const body = (const struct vector *)(source->items + source->head);
-    const struct vector *const first = (const struct vector *)pinned(body + vector_number(tile, 0));
+/* Vectors past the end keep what they held. */
+FN void reload_tile(const struct source *source, u32 number, struct tile *tile) {
+    tile->present = flags_of(false);
     UNROLL
     for (u32 load = 0; load < LOADS; load++) {
-        UNROLL
-        for (u32 item = 0; item < VECTOR_ITEMS; item++) put_item(&tile->vectors[load], item, worst_item(item_order()));
-        if (whole || vector_number(tile, load) < source->vectors) {
-            tile->vectors[load] = read_only_vector(first + (u64)load * load_width());
+        if (SCALAR_LOADS) {
+            load_items(source, number, load, tile);
+        } else if (vector_at(source, number, load) < source->vectors) {
+            tile->vectors[load] = read_only_vector(body_of(source) + vector_at(source, number, load));
             tile->present.word[load * VECTOR_ITEMS / 32] |= vector_flags(load);
         }
     }
 }
 
-FN struct tile load_tile(const struct source *source, u32 start) {
-    struct tile tile = {start, {{{0}}}, {{0}}};
-    if (SCALAR_LOADS)
-        load_items(source, &tile);
-    else if (start + tile_vectors() <= source->vectors)
-        load_vectors(source, &tile, true);
-    else
-        load_vectors(source, &tile, false);
+/* Items that are not present hold the worst value. */
+FN struct tile load_tile(const struct source *source, u32 number) {
+    struct tile tile = {{{{0}}}, {{0}}};
+    UNROLL
+    for (u32 item = 0; item < TILE_ITEMS; item++)
+        put_item(&tile.vectors[item / VECTOR_ITEMS], item % VECTOR_ITEMS, worst_item(item_order()));
+    reload_tile(source, number, &tile);
     return tile;
+}
+
+FN void prefetch_tile(const struct source *source, u32 number) {
+    const u32 first = vector_at(source, number, team_thread()) / TEAM * TEAM;
+    if (!SCALAR_LOADS && team_thread() < LOADS && first < source->vectors)
+        prefetch_vectors(body_of(source) + first, min_u32(TEAM, source->vectors - first));
 }
 
 #endif

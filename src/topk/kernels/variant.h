@@ -1,6 +1,6 @@
 /* What every top-k kernel is specialised for. The host defines:
  *   ITEM_BYTES, FORMAT (the bits of +inf, or 0), SIGNED, SMALLEST, MAGNITUDE    how items compare
- *   OUTPUT                                                                      TOPK_BY_VALUE, ...
+ *   OUTPUT, WIDE_INDICES                                                        what is written
  *   TOPK_PLAIN, STRIDED, HAS_IDS                                                what a row may need */
 #ifndef CPRIM_TOPK_KERNELS_VARIANT_H
 #define CPRIM_TOPK_KERNELS_VARIANT_H

@@ -5,13 +5,14 @@
 #include "topk/kernels/edge.h"
 #include "topk/kernels/slice.h"
 
+#define SPLIT_BATCH (MAX_K <= EDGE ? 1 : CLUSTERED ? 2 : 4)
 #define LANES_PER_RANK (TEAM <= EDGE ? 1 : TEAM / EDGE < WARP ? TEAM / EDGE : WARP)
 
-/* Where winners go. All but the outputs mean `winners` in shared memory: the team's own, or the first member's. */
-enum destination { TO_OUTPUTS, TO_KEEP, TO_SORT };
+/* Winners that are to be sorted gather in the first member. */
+#define ORDERED (OUTPUT == TOPK_BY_VALUE || OUTPUT == TOPK_BY_INDEX)
 
 /* Places lose their leading ones, so that a sort's bins can split a run of equal keys. */
-FN u32 place_shift(const struct slice *slice) { return leading_zeros(slice->source.length | 1); }
+FN u32 place_shift(const struct slice *slice) { return leading_zeros(slice->source.length + VECTOR_ITEMS); }
 
 FN rank_t to_sortable(const struct slice *slice, rank_t rank) {
     if (OUTPUT == TOPK_BY_INDEX) return (rank_t)place_in(rank) << 8 * sizeof(bits_t) | key_in(rank);
@@ -20,42 +21,59 @@ FN rank_t to_sortable(const struct slice *slice, rank_t rank) {
 
 FN rank_t from_sortable(const struct slice *slice, rank_t rank) {
     if (OUTPUT == TOPK_BY_INDEX) return rank_of((bits_t)rank, (u32)(rank >> 8 * sizeof(bits_t)));
-    return rank_of(key_in(rank), place_of(position_of(rank) >> place_shift(slice)));
+    return rank_of(key_in(rank), ~(~place_in(rank) >> place_shift(slice)));
 }
 
-FN void send(struct crew *crew, enum destination destination, struct rank_quad *list, u32 slot, rank_t rank) {
+FN void send(struct crew *crew, struct rank_quad *list, u32 slot, rank_t rank) {
 #if CLUSTERED
-    if (destination != TO_KEEP) {
-        post_rank(next_mailbox(&crew->cluster), 0, (rank_t *)list + slot, rank);
-        return;
-    }
-#endif
-    (void)crew, (void)destination;
+    post_rank(next_mailbox(&crew->cluster), 0, (rank_t *)list + slot, rank);
+#else
+    (void)crew;
     ((rank_t *)list)[slot] = rank;
+#endif
+}
+
+/* A warp takes SPLIT_BATCH rows of candidates at once, and reserves their winners' slots with one atomic. */
+FN void split_batch(struct crew *crew, const struct slice *slice, const struct edge *edge, u32 first, u32 count) {
+    struct filter_shared *const shared = crew->shared;
+    rank_t candidates[SPLIT_BATCH], ranks[SPLIT_BATCH];
+    u32 winning[SPLIT_BATCH], total = 0;
+    UNROLL
+    for (u32 row = 0; row < SPLIT_BATCH; row++)
+        candidates[row] = shared->candidates[min_u32(first + row * WARP + lane_index(), count - 1)];
+    UNROLL
+    for (u32 row = 0; row < SPLIT_BATCH; row++) {
+        const u32 at = first + row * WARP + lane_index();
+        ranks[row] = ranked(candidates[row]);
+        winning[row] = warp_ballot(at < count && ranks[row] > edge->range.high);
+        total += bit_count(winning[row]);
+        if (at < count && in_range(edge->range, ranks[row]))
+            send(crew, shared->edge, edge->earlier_count + shared_next(&shared->next_on_edge), ranks[row]);
+    }
+    if (OUTPUT == TOPK_KTH_ONLY) return;
+    u32 next = edge->earlier_above + warp_reserve(&shared->next_winner, total);
+    UNROLL
+    for (u32 row = 0; row < SPLIT_BATCH; row++) {
+        const u32 slot = next + bit_count(winning[row] & lanes_below());
+        next += bit_count(winning[row]);
+        if (!(winning[row] & 1u << lane_index())) continue;
+        if (!ORDERED)
+            write_item(slice, slot, candidate_bits(candidates[row]), ranks[row]);
+        else
+            send(crew, shared->winners, slot, to_sortable(slice, ranks[row]));
+    }
 }
 
 /* Hands over the candidates above the edge, and lists those on it in the first member. */
-FN void split_at_edge(struct crew *crew, const struct slice *slice, enum destination destination,
-                      const struct edge *edge, u32 count) {
+FN void split_at_edge(struct crew *crew, const struct slice *slice, const struct edge *edge, u32 count) {
     struct filter_shared *const shared = crew->shared;
     NO_UNROLL
-    for (u32 at = team_thread(); at < count; at += TEAM) {
-        const rank_t candidate = shared->candidates[at], rank = ranked(candidate);
-        if (rank <= edge->range.high) {
-            if (rank >= edge->range.low)
-                send(crew, destination, shared->edge, edge->earlier_count + shared_add(&shared->next_on_edge, 1), rank);
-        } else if (destination != TO_OUTPUTS || OUTPUT != TOPK_KTH_ONLY) {
-            const u32 slot = edge->earlier_above + shared_add(&shared->next_winner, 1);
-            if (destination == TO_OUTPUTS)
-                write_item(slice, slot, key_in(candidate), position_of(rank));
-            else
-                send(crew, destination, shared->winners, slot, destination == TO_SORT ? to_sortable(slice, rank) : rank);
-        }
-    }
+    for (u32 first = uniform(team_warp()) * WARP * SPLIT_BATCH; first < count; first += TEAM * SPLIT_BATCH)
+        split_batch(crew, slice, edge, first, count);
     pad_quad((rank_t *)shared->edge, edge->count);
 #if CLUSTERED
-    if (destination != TO_KEEP && member() == 0)
-        finish_exchange(&crew->cluster, ((destination == TO_SORT ? edge->above : 0) + edge->count) * (u32)sizeof(rank_t));
+    const u32 sent = (ORDERED ? edge->above : 0) + edge->count;
+    finish_exchange(&crew->cluster, member() == 0 ? sent * (u32)sizeof(rank_t) : 0);
 #endif
     team_sync();
 }
@@ -77,15 +95,14 @@ FN struct counted count_in_list(const struct rank_quad *list, u32 count, u32 fir
 }
 
 /* Each rank on the edge is compared with all the others there, so these winners come in order. */
-FN void settle_edge(struct crew *crew, const struct slice *slice, enum destination destination,
-                    const struct edge *edge) {
+FN void settle_edge(struct crew *crew, const struct slice *slice, bool to_sort, const struct edge *edge) {
     NO_UNROLL
     for (u32 first = first_to_count(); first < edge->count; first += TEAM / LANES_PER_RANK) {
         const struct counted own = count_in_list(crew->shared->edge, edge->count, first);
         const u32 slot = edge->above + own.better;
         if (slot >= edge->winners) continue;
-        if (destination != TO_OUTPUTS)
-            ((rank_t *)crew->shared->winners)[slot] = destination == TO_SORT ? to_sortable(slice, own.rank) : own.rank;
+        if (to_sort)
+            ((rank_t *)crew->shared->winners)[slot] = to_sortable(slice, own.rank);
         else if (OUTPUT != TOPK_KTH_ONLY)
             write_ranked(slice, slot, own.rank);
         else if (slot == slice->source.k - 1)

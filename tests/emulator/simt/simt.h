@@ -56,14 +56,10 @@ UNCHECKED_FN u32 native_warp_min(u32 value) {
 FN u32 native_warp_max(u32 value) { return ~native_warp_min(~value); }
 FN u32 warp_ballot(bool flag) { return native_warp_sum((u32)flag << thread_index() % 32); }
 
-UNCHECKED_FN void lower_unchecked(u32 *counter, u32 value) { *counter = value < *counter ? value : *counter; }
-
 /* NOLINTBEGIN(readability-non-const-parameter): the built-ins write */
 FN u32 shared_add(u32 *counter, u32 amount) { return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
-FN void shared_min(u32 *counter, u32 value) {
-    __atomic_fetch_add(counter, 0, __ATOMIC_RELAXED); /* for the race check; no other thread runs in between */
-    lower_unchecked(counter, value);
-}
+FN u32 shared_next(u32 *counter) { return shared_add(counter, 1); }
+FN u32 first_lane_add(u32 *counter, u32 amount) { return thread_index() % 32 ? amount : shared_add(counter, amount); }
 FN void global_add(u64 *counter, u64 amount) { __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
 /* NOLINTEND(readability-non-const-parameter) */
 
@@ -72,9 +68,17 @@ FN struct vector read_only_vector(const struct vector *address) { return *addres
 
 typedef u64 *cursor_t;
 FN cursor_t cursor_at(void *shared) { return shared; }
-FN void append_if(cursor_t *cursor, u32 flags, u32 flag, u32 first, u32 second) {
-    if (flags & flag) *(*cursor)++ = (u64)second << 32 | first;
+FN void append_if(cursor_t *cursor, u32 flag, u32 first, u32 second) {
+    if (flag) *(*cursor)++ = (u64)second << 32 | first;
 }
+
+FN void prefetch_vectors(const struct vector *first, u32 count) {
+    const volatile struct vector ends[] = {first[0], first[count - 1]}; /* for the bounds check */
+    (void)ends;
+}
+
+#define start_copy emulator_start_copy
+#define finish_copies emulator_finish_copies
 
 FN u32 pinned_word(u32 value) { return value; }
 FN void *pinned(const void *pointer) { return (void *)pointer; }
