@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_OPTIONS = MAX_MACROS + 5 };
+enum { MAX_OPTIONS = MAX_MACROS + 7, FIRST_MINIMAL_NVRTC = 12040, FIRST_CACHING_NVRTC = 12090 };
 
 struct options {
     int count;
@@ -24,10 +24,13 @@ __attribute__((format(printf, 2, 3))) static void add_option(struct options *opt
     options->count++;
 }
 
-static void list_options(const struct kernel_spec *spec, int architecture, struct options *options) {
+static void list_options(const struct kernel_spec *spec, int architecture, int compiler_version,
+                         struct options *options) {
     add_option(options, "--gpu-architecture=sm_%d", architecture);
     add_option(options, "--device-int128");
     add_option(options, "--std=c++17");
+    if (compiler_version >= FIRST_MINIMAL_NVRTC) add_option(options, "--minimal"); /* fewer built-in headers to parse */
+    if (compiler_version >= FIRST_CACHING_NVRTC) add_option(options, "--no-cache"); /* we have our own */
     add_option(options, "-DTHREADS=%u", spec->threads);
     add_option(options, "-DSHARED_BYTES=%u", spec->shared_bytes);
     for (int at = 0; at < MAX_MACROS && spec->source->macros[at]; at++)
@@ -58,7 +61,7 @@ cprim_status cprim_compile(const struct kernel_spec *spec, int architecture, int
                            bool *from_disk) {
     const char *const file = spec->source->file;
     struct options options = {0};
-    list_options(spec, architecture, &options);
+    list_options(spec, architecture, compiler_version, &options);
 
     char origin[256];
     const int origin_size = snprintf(origin, sizeof origin, "%s %s %d", cprim_embedded_digest, file, compiler_version);

@@ -79,13 +79,8 @@ static cprim_status load(const struct gpu *gpu, struct kernel *kernel) {
     bool from_disk = false;
     TRY(cprim_compile(&kernel->spec, gpu->architecture, gpu->compiler_version, &image, &from_disk));
     atomic_fetch_add(from_disk ? &gpu->kernels->from_disk : &gpu->kernels->compiled, 1);
-
-    /* A kernel's first use may come while a graph is being captured. */
-    unsigned mode = NV_CAPTURE_RELAXED;
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
     const cprim_status status = load_image(gpu, &image, kernel);
     if (status != CPRIM_OK && kernel->module) cprim_driver.cuModuleUnload(kernel->module);
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
     free(image.bytes);
     return status;
 }
@@ -107,7 +102,12 @@ static cprim_status add(const struct gpu *gpu, struct bucket *bucket, const stru
     struct kernel *const kernel = malloc(sizeof *kernel);
     if (!kernel) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for a kernel");
     *kernel = (struct kernel){.spec = *spec, .next = bucket->first};
+
+    /* A kernel's first use may come while a graph is being captured, and NVRTC calls the driver too. */
+    unsigned mode = NV_CAPTURE_RELAXED;
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
     const cprim_status status = load(gpu, kernel);
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
     if (status == CPRIM_OK)
         bucket->first = kernel;
     else

@@ -96,8 +96,8 @@ FN struct vector read_only_vector(const struct vector *address) {
 typedef u32 cursor_t;
 FN cursor_t cursor_at(void *shared) { return shared_address(shared); }
 FN void append_if(cursor_t *cursor, u32 flag, u32 first, u32 second) {
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p st.volatile.shared.u32 [%0], %2;"
-                 "@p st.volatile.shared.u32 [%0 + 4], %3; @p add.u32 %0, %0, 8;}"
+    asm volatile("{.reg .pred p; .reg .u32 step; setp.ne.u32 p, %1, 0; @p st.volatile.shared.u32 [%0], %2;"
+                 "@p st.volatile.shared.u32 [%0 + 4], %3; selp.u32 step, 8, 0, p; add.u32 %0, %0, step;}"
                  : "+r"(*cursor)
                  : "r"(flag), "r"(first), "r"(second)
                  : "memory");

@@ -50,4 +50,9 @@ FN u32 leading_lanes_inclusive_sum(u32 value, u32 lanes) {
 
 FN u32 warp_inclusive_sum(u32 value) { return leading_lanes_inclusive_sum(value, WARP); }
 
+/* As if each lane added its own amount to the counter, but with one atomic. */
+FN u32 warp_reserve_each(u32 *counter, u32 amount) {
+    return warp_reserve(counter, warp_sum(amount)) + warp_inclusive_sum(amount) - amount;
+}
+
 #endif

@@ -46,10 +46,6 @@ static cprim_status read_bounds(const cprim_topk_args *args, struct topk_problem
     return CPRIM_OK;
 }
 
-static bool has_bounds(const struct topk_problem *problem) {
-    return problem->starts.data || problem->lengths.data || problem->ends.data;
-}
-
 static cprim_status read_matrix(const cprim_topk_args *args, struct topk_problem *problem) {
     TRY(check_not_negative("rows", args->rows));
     TRY(check_not_negative("cols", args->cols));
@@ -139,6 +135,7 @@ static cprim_status read_pages(const cprim_page_table *pages, struct topk_proble
     if (problem->page_rows.data && pages->table_rows < 1)
         return INVALID("pages.table_rows is %lld, but must be at least 1 with a row_map", (i64)pages->table_rows);
     problem->page_size = pages->page_size;
+    problem->page_shift = pages->page_size & (pages->page_size - 1) ? 64 : (u32)__builtin_ctzll((u64)pages->page_size);
     problem->pages = pages->pages;
     problem->page_row_stride = pages->row_stride ? pages->row_stride : pages->pages;
     problem->page_table_rows = problem->page_rows.data ? pages->table_rows : problem->rows;

@@ -9,7 +9,9 @@
 struct filter_launch {
     const struct kernel *kernel;
     bool clustered;
-    u32 cluster, teams, resident;
+    u32 cluster, teams;
+    u32 resident;   /* crews that the GPU holds at once */
+    u32 tile_items; /* of a whole crew */
 };
 
 struct topk_plan {
@@ -17,9 +19,9 @@ struct topk_plan {
     size_t scratch_bytes;
     u32 parts; /* per row */
 
-    /* The filter kernel, and a second launch of it if there are several parts. */
-    struct filter_launch filter, merge;
-    u32 part_length;
+    /* The filter kernel, and a second launch of it: to merge parts, or for the long rows of a ragged batch. */
+    struct filter_launch filter, merge, long_rows;
+    u32 part_length, long_length, long_factor;
 
     /* Or the radix kernel, and the order kernel for output by value. */
     const struct kernel *radix, *order;

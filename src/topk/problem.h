@@ -38,7 +38,12 @@ struct topk_problem {
     i64 base;
     struct int_array bases, ids, page_table, page_rows;
     i64 page_size, pages, page_row_stride, page_table_rows;
+    u32 page_shift; /* of a size that is a power of two; otherwise 64 */
 };
+
+FN bool has_bounds(const struct topk_problem *problem) {
+    return problem->starts.data || problem->lengths.data || problem->ends.data;
+}
 
 FN i64 topk_slots(const struct topk_problem *problem) { return problem->output == TOPK_KTH_ONLY ? 1 : problem->k; }
 

@@ -33,14 +33,26 @@ FN void step_along(const struct topk_problem *problem, struct topk_row *row, con
     row->mapping += steps * axis->ids;
 }
 
+struct window {
+    i64 start, length;
+};
+
+FN struct window window_of(const struct topk_problem *problem, i64 number) {
+    const i64 width = problem->item.size;
+    const i64 start = problem->starts.data ? clamp_i64(int_at(problem->starts, number), 0, width) : 0;
+    const i64 end = problem->ends.data ? clamp_i64(int_at(problem->ends, number), start, width) : width;
+    struct window window = {start, end - start};
+    if (problem->lengths.data) window.length = clamp_i64(int_at(problem->lengths, number), 0, window.length);
+    if (problem->page_table.data) window.length = min_i64(window.length, problem->pages * problem->page_size);
+    return window;
+}
+
 FN void apply_bounds(const struct topk_problem *problem, i64 number, struct topk_row *row) {
-    const i64 start = problem->starts.data ? clamp_i64(int_at(problem->starts, number), 0, row->length) : 0;
-    if (problem->ends.data) row->length = clamp_i64(int_at(problem->ends, number), start, row->length);
-    row->length -= start;
-    if (problem->lengths.data) row->length = clamp_i64(int_at(problem->lengths, number), 0, row->length);
+    const struct window window = window_of(problem, number);
+    row->length = window.length;
     if (problem->row_k.data) row->k = clamp_i64(int_at(problem->row_k, number), 0, row->k);
-    row->items += start * problem->item.in;
-    row->mapping += start * problem->item.ids;
+    row->items += window.start * problem->item.in;
+    row->mapping += window.start * problem->item.ids;
 }
 
 FN void apply_mapping(const struct topk_problem *problem, i64 number, struct topk_row *row) {
@@ -48,7 +60,6 @@ FN void apply_mapping(const struct topk_problem *problem, i64 number, struct top
         if (problem->page_rows.data)
             number = clamp_i64(int_at(problem->page_rows, number), 0, problem->page_table_rows - 1);
         row->mapping = number * problem->page_row_stride;
-        row->length = min_i64(row->length, problem->pages * problem->page_size);
     } else if (!problem->ids.data) {
         row->mapping = problem->bases.data ? int_at(problem->bases, number) : problem->base;
     }
@@ -81,7 +92,8 @@ FN i64 index_of(const struct topk_problem *problem, const struct topk_row *row, 
     if (TOPK_PLAIN) return position;
     if (problem->ids.data) return id_at(problem, row, position);
     if (!problem->page_table.data) return (i64)((u64)row->mapping + (u64)position);
-    const u64 size = (u64)problem->page_size, page = (u64)position / size;
+    const u64 size = (u64)problem->page_size;
+    const u64 page = problem->page_shift < 64 ? (u64)position >> problem->page_shift : (u64)position / size;
     return (i64)(((u64)int_at(problem->page_table, row->mapping + (i64)page) - page) * size + (u64)position);
 }
 

@@ -8,9 +8,8 @@
 
 static bool is_plain(const struct topk_problem *problem) {
     return problem->batch_axes == 1 && problem->item.in == 1 && problem->item.values == 1 &&
-           problem->item.indices == 1 && !problem->starts.data && !problem->ends.data && !problem->lengths.data &&
-           !problem->row_k.data && !problem->base && !problem->bases.data && !problem->ids.data &&
-           !problem->page_table.data;
+           problem->item.indices == 1 && !has_bounds(problem) && !problem->row_k.data && !problem->base &&
+           !problem->bases.data && !problem->ids.data && !problem->page_table.data;
 }
 
 struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const struct kernel_source *source,

@@ -5,7 +5,11 @@
 
 #include "simt/base.h"
 
-#define UNLIMITED 0x7fffffffffffffff
+enum filter_trait {
+    FILTER_ONE_TILE = 1, /* takes only slices that fit one tile of each member, and so needs no loop */
+    FILTER_DENSE = 2,    /* many items pass the bound: store them from registers, rather than fetch each again */
+    FILTER_PREFETCH = 4  /* of the second tile and of a later row, where selecting takes as long as reading */
+};
 
 /* One compiled form of the filter kernel. Counts of ranks are for 8-byte ranks, and halve for 64-bit items. */
 struct filter_shape {
@@ -15,14 +19,13 @@ struct filter_shape {
     u32 loads;      /* 16-byte vectors per thread and tile; a power of two */
     u32 groups;     /* maxima per thread, for the first bound; a power of two */
     u32 max_k;
-    u32 capacity;  /* candidates */
-    u32 edge;      /* so many ranks are ordered by comparing each with all */
-    bool dense;    /* many items pass the bound: store them from registers, rather than fetch each again */
-    bool prefetch; /* of the second tile and of a later row, where selecting takes as long as reading */
+    u32 capacity; /* candidates */
+    u32 edge;     /* so many ranks are ordered by comparing each with all */
+    u32 traits;
 };
 
 struct filter_policy {
-    i64 max_rows, max_row_bytes;
+    i64 max_k, max_rows, max_row_bytes;
     const struct filter_shape *shape;
     u32 cluster; /* the most blocks on one slice; 1 for a kernel without clusters */
     u32 slices;  /* rows are cut into parts, for a second launch to merge, until there are about so many; or 0 */
@@ -35,46 +38,124 @@ struct radix_policy {
     u32 order_threads, order_run; /* a block of order.c sorts a run in shared memory */
 };
 
+/* Where rows have bounds, those far longer than the usual one are left to a second launch with a larger crew. */
+struct ragged_policy {
+    u32 many_rows, usual_row_bytes; /* so many rows are taken to be no longer, however wide their buffer is */
+    u32 long_tiles, long_factor;    /* a long row has more tiles, and is so many times the mean */
+    u32 long_crews;                 /* in the second launch, which takes its policy from a batch of so many rows */
+};
+
 struct topk_tuning {
     const struct filter_policy *filters; /* ends with a row that has no shape */
-    u32 min_part_bytes;
+    struct ragged_policy ragged;
     struct radix_policy radix;
 };
 
+#define KIB (1LL << 10)
+#define MIB (1LL << 20)
+#define ANY 0x7fffffffffffffff
+
 /* clang-format off */
 
-/*                                                     team threads blocks loads groups  max k capacity edge */
-static const struct filter_shape warp_tiny       = {   32,    128,    12,    2,     1,    16,      96,  32, false, false};
-static const struct filter_shape warp_short      = {   32,    128,     8,    8,     4,    64,     256,  64, false, false};
-static const struct filter_shape block_small_k   = {  256,    256,     4,    8,     1,   128,    2048, 128, false, false};
-static const struct filter_shape block_large_k   = {  512,    512,     2,    8,     8,  2048,    8192, 128, false, false};
-static const struct filter_shape block_largest_k = { 1024,   1024,     1,    8,     8,  4096,   16384, 128, false, false};
-static const struct filter_shape block_frugal    = {  512,    512,     1,    8,     8,  2048,    4096, 128, false, false};
+/*                                               team threads blocks loads groups  max k capacity edge  traits */
+static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32, FILTER_DENSE | FILTER_ONE_TILE};
+static const struct filter_shape warp_tiny_k   = {  32,   128,    10,    2,     8,   256,    392,   64, FILTER_DENSE | FILTER_ONE_TILE};
+static const struct filter_shape warp_short    = {  32,   128,     8,    8,     2,    64,    192,   64, FILTER_DENSE};
+static const struct filter_shape warp_short_k  = {  32,   128,     6,    8,     8,   256,    640,   64, FILTER_DENSE};
+static const struct filter_shape small_64      = {  64,    64,    16,    8,     2,   128,    512,   64, 0};
+static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128, 0};
+static const struct filter_shape small_quick   = { 256,   256,     4,    2,     1,   128,   1024,  128, FILTER_ONE_TILE};
+static const struct filter_shape small_256     = { 256,   256,     4,    8,     1,   128,   2560,  128, 0};
+static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128, 0};
+static const struct filter_shape medium_128    = { 128,   128,     8,    8,     8,   512,   1792,  128, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape medium_256    = { 256,   256,     4,    8,     4,   512,   3072,  128, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape large_256     = { 256,   256,     4,    8,    16,  2048,   3584,  128, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape large_quick   = { 512,   512,     2,    4,     8,  2048,   8200,  128, FILTER_DENSE | FILTER_ONE_TILE};
+static const struct filter_shape large_512     = { 512,   512,     2,    8,     8,  2048,   7168,  128, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape large_1024    = {1024,  1024,     1,    8,     4,  2048,  12288,  128, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape large_frugal  = { 512,   512,     1,    8,     8,  2048,   5120,  128, FILTER_DENSE};
+static const struct filter_shape huge_1024     = {1024,  1024,     1,    8,    16,  8192,  18432,  128, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape shared_quick  = { 256,   256,     4,    2,     4,  2048,   2304,  128, FILTER_ONE_TILE};
+static const struct filter_shape shared_256    = { 256,   256,     4,    8,     4,  2048,   5120,  128, 0};
+static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128, 0};
+static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128, FILTER_DENSE};
 
+/* Measured on an H100 80GB HBM3. Its 132 multiprocessors hold 7 clusters of 16 blocks at one block each, 15 of 8, 30 of
+ * 4 and 66 of 2. */
 static const struct filter_policy topk_filters_sm90[] = {
-    /* max rows  max row bytes  shape              cluster  slices */
-    { UNLIMITED,          1024, &warp_tiny,              1,      0},
-    { UNLIMITED,          4096, &warp_short,             1,      0},
-    {        32,       4 << 20, &block_small_k,         16,      0},
-    {        32,       4 << 20, &block_large_k,         16,      0},
-    { UNLIMITED,     UNLIMITED, &block_small_k,          1,    528},
-    { UNLIMITED,     UNLIMITED, &block_large_k,          1,    264},
-    { UNLIMITED,     UNLIMITED, &block_largest_k,        1,    132},
+    /* max k  rows  row bytes  shape        cluster slices */
+    {    16,   ANY,   1 * KIB, &warp_tiny,       1,     0},
+    {   256,   ANY,   1 * KIB, &warp_tiny_k,     1,     0},
+    {   128,   512,   8 * KIB, &small_quick,     1,     0},
+    {    48,   ANY,   4 * KIB, &warp_short,      1,     0},
+    {    64,   ANY,   8 * KIB, &small_64,        1,     0},
+    {   128,   512,  32 * KIB, &small_256,       1,     0},
+    {   128,   ANY,   4 * KIB, &warp_short_k,    1,     0},
+    {   128,   ANY,  32 * KIB, &small_128,       1,     0},
+    {   128,   132,  64 * KIB, &small_512,       1,     0},
+    {   128,    14,   1 * MIB, &small_256,      16,     0},
+    {   128,    33,   1 * MIB, &small_256,       8,     0},
+    {   128,    66,   1 * MIB, &small_256,       4,     0},
+    {   128,   132, 256 * KIB, &small_256,       2,     0},
+    {   128,   ANY, 128 * KIB, &small_256,       1,     0},
+    {   128,     7,   4 * MIB, &small_512,      16,     0},
+    {   128,     3,       ANY, &small_512,       1,   132},
+    {   128,     7,       ANY, &small_512,      16,     0},
+    {   128,    15,       ANY, &small_512,       8,     0},
+    {   128,    44,       ANY, &small_512,       4,     0},
+    {   128,    90,       ANY, &small_512,       2,     0},
+    {   128,   ANY,       ANY, &small_512,       1,     0},
+
+    {  2048,     7, 128 * KIB, &shared_quick,   16,     0},
+    {  2048,    33,  64 * KIB, &shared_quick,    8,     0},
+    {  2048,   264,  32 * KIB, &large_quick,     1,     0},
+    {   512,   ANY,  16 * KIB, &medium_128,      1,     0},
+    {   512,   ANY,  32 * KIB, &medium_256,      1,     0},
+    {  2048,   ANY,  32 * KIB, &large_256,       1,     0},
+    {  2048,   ANY,  64 * KIB, &large_512,       1,     0},
+    {  2048,     7, 512 * KIB, &shared_256,     16,     0},
+    {  2048,    33, 512 * KIB, &shared_256,      8,     0},
+    {  2048,    66, 256 * KIB, &shared_256,      4,     0},
+    {  2048,     7,  16 * MIB, &shared_512,     16,     0},
+    {  2048,     3,       ANY, &shared_256,      8,    30},
+    {  2048,     7,       ANY, &shared_512,     16,     0},
+    {  2048,    30,       ANY, &shared_512,      8,     0},
+    {  2048,    62,       ANY, &shared_512,      4,     0},
+    {  2048,    66,       ANY, &shared_512,      2,     0},
+    {  2048,   132,       ANY, &large_1024,      1,     0},
+    {  1024,   ANY,       ANY, &large_512,       1,     0},
+    {  2048,   ANY, 128 * KIB, &large_512,       1,     0},
+    {  2048,   ANY,       ANY, &large_1024,      1,     0},
+
+    {  8192,   ANY, 128 * KIB, &huge_1024,       1,     0},
+    {  8192,     7,  16 * MIB, &shared_huge,    16,     0},
+    {  8192,     3,       ANY, &shared_huge,     8,    15},
+    {  8192,     7,       ANY, &shared_huge,    16,     0},
+    {  8192,    30,       ANY, &shared_huge,     8,     0},
+    {  8192,    62,       ANY, &shared_huge,     4,     0},
+    {  8192,   ANY,       ANY, &huge_1024,       1,     0},
     {0},
 };
 
+/* Without clusters, and down to 64 KiB of shared memory. Tested on an H100, and not measured elsewhere. */
 static const struct filter_policy topk_filters_portable[] = {
-    /* max rows  max row bytes  shape              cluster  slices */
-    { UNLIMITED,          1024, &warp_tiny,              1,      0},
-    { UNLIMITED,          4096, &warp_short,             1,      0},
-    { UNLIMITED,     UNLIMITED, &block_small_k,          1,    400},
-    { UNLIMITED,     UNLIMITED, &block_large_k,          1,    200},
-    { UNLIMITED,     UNLIMITED, &block_frugal,           1,    200},
+    /* max k  rows  row bytes  shape        cluster slices */
+    {    16,   ANY,   1 * KIB, &warp_tiny,       1,     0},
+    {   256,   ANY,   1 * KIB, &warp_tiny_k,     1,     0},
+    {    48,   ANY,   4 * KIB, &warp_short,      1,     0},
+    {   128,   ANY,  32 * KIB, &small_128,       1,     0},
+    {   128,   ANY, 256 * KIB, &small_256,       1,     0},
+    {   128,   ANY,       ANY, &small_512,       1,   160},
+    {   512,   ANY,  32 * KIB, &medium_256,      1,     0},
+    {  2048,   ANY, 256 * KIB, &large_512,       1,     0},
+    {  2048,   ANY, 256 * KIB, &large_frugal,    1,     0},
+    {  2048,   ANY,       ANY, &large_frugal,    1,   108},
     {0},
 };
 
-static const struct topk_tuning topk_sm90     = {topk_filters_sm90,     128 << 10, {512, 3, 8, 3, 16384, 1024, 2048}};
-static const struct topk_tuning topk_portable = {topk_filters_portable, 128 << 10, {512, 2, 8, 2, 16384, 1024, 2048}};
+/*                                                                  ragged rows                  radix */
+static const struct topk_tuning topk_sm90     = {topk_filters_sm90,     {1024, 32 * KIB, 5, 3, 14}, {512, 2, 8, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_portable = {topk_filters_portable, {1024, 32 * KIB, 5, 3, 64}, {512, 2, 8, 2, 16384, 1024, 2048}};
 
 /* clang-format on */
 

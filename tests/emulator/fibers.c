@@ -16,7 +16,7 @@ struct fiber *current;
 static struct fiber fibers[MAX_MEMBERS * MAX_THREADS];
 static struct fiber *ready[MAX_MEMBERS * MAX_THREADS];
 static u32 ready_count;
-static struct barrier cluster_start;
+static struct barrier cluster_barrier;
 static void *scheduler[5];
 
 long long setting(const char *name, long long otherwise) {
@@ -116,12 +116,11 @@ bool emulator_block_sync(bool flag) {
 
 void emulator_cluster_arrive(void) {
     if (!launch.clustered) fault("a cluster instruction in a launch without clusters");
-    if (++cluster_start.arrived == launch.threads * launch.cluster_size) release(&cluster_start);
+    if (++cluster_barrier.arrived == launch.threads * launch.cluster_size) release(&cluster_barrier);
 }
 
 void emulator_cluster_wait(void) {
-    if (!cluster_start.passed) wait_at(&cluster_start);
-    current->knows_cluster_started = true;
+    if (cluster_barrier.passed == current->cluster_waits++) wait_at(&cluster_barrier);
 }
 
 static void start_block(u32 number) {
@@ -138,7 +137,7 @@ static void start_block(u32 number) {
             (struct position){thread, number, number % launch.cluster_size, launch.cluster_size, block->shared};
         fiber->block = block;
         fiber->warp = &block->warps[thread / LANES];
-        fiber->knows_cluster_started = false;
+        fiber->cluster_waits = 0;
         ready[ready_count++] = fiber;
     }
 }
@@ -165,7 +164,7 @@ static struct fiber *pick(void) {
 void run_launch(void) {
     const u32 clusters = launch.blocks / launch.cluster_size, offset = (u32)(random_bits() % clusters);
     for (u32 at = 0; at < clusters; at++) {
-        cluster_start = (struct barrier){0};
+        cluster_barrier = (struct barrier){0};
         for (u32 member = 0; member < launch.cluster_size; member++)
             start_block((at + offset) % clusters * launch.cluster_size + member);
         while (ready_count) {

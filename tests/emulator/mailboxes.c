@@ -43,7 +43,7 @@ void emulator_mailbox_expect(u64 *mailbox, u32 bytes) {
 }
 
 void emulator_mailbox_post(u64 *mailbox, u32 member, u64 *destination, u64 value) {
-    if (!current->knows_cluster_started) fault("a post to member %u, which may not have started", member);
+    if (!current->cluster_waits) fault("a post to member %u, which may not have started", member);
     u64 *const remote = in_member(destination, member);
     if (!members[member].running) fault("a post to member %u, which has left", member);
     check_remote_write(&members[member], remote);

@@ -54,7 +54,7 @@ struct fiber {
     struct block *block;
     struct warp *warp;
     struct fiber *next_waiting;
-    bool knows_cluster_started;
+    u32 cluster_waits;
     struct copy {
         u32 *destination, value;
     } * copies;

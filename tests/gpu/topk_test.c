@@ -12,30 +12,34 @@
 
 struct job {
     const char *name;
-    struct filter_policy filters[2];
+    struct filter_policy filters[3];
     const struct topk_tuning *tuning; /* null: `filters`, over a small radix policy */
     struct limits limits;
+    bool ragged; /* only variants that allow bounds */
 };
 
 /* Shapes so small that small cases span many tiles and run out of room, as large ones do under the real policies. */
 /* clang-format off */
-static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, false, true};
-static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, false, false};
-static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, false, false};
-static const struct filter_shape dense_block   = {256, 256, 1, 2, 4, 512, 800, 32, true, true};
+static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, FILTER_PREFETCH};
+static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, 0};
+static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, 0};
+static const struct filter_shape dense_block   = {256, 256, 1, 2, 4, 512, 800, 32, FILTER_DENSE | FILTER_PREFETCH};
 
 static const struct job paths[] = {
-    {"warp",             {{UNLIMITED, UNLIMITED, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}},
-    {"block",            {{UNLIMITED, UNLIMITED, &cramped_block,  1,  0}}, NULL, {0, 4, 0, 12000, 0,  48, 12000}},
-    {"roomy block",      {{UNLIMITED, UNLIMITED, &roomy_block,    1,  0}}, NULL, {1, 4, 0, 20000, 1,  32, 20000}},
-    {"dense block",      {{UNLIMITED, UNLIMITED, &dense_block,    1,  0}}, NULL, {1, 9, 0, 12000, 1, 256, 24000}},
-    {"cluster",          {{UNLIMITED, UNLIMITED, &cramped_block, 16,  0}}, NULL, {1, 3, 0, 40000, 1,  48, 40000}},
-    {"parts",            {{UNLIMITED, UNLIMITED, &cramped_block,  1, 12}}, NULL, {1, 3, 99, 9000, 1,  48,  9000}},
-    {"cluster on parts", {{UNLIMITED, UNLIMITED, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}},
-    {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}},
+    {"warp",             {{ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}, false},
+    {"block",            {{ANY, ANY, ANY, &cramped_block,  1,  0}}, NULL, {0, 4, 0, 12000, 0,  48, 12000}, false},
+    {"roomy block",      {{ANY, ANY, ANY, &roomy_block,    1,  0}}, NULL, {1, 4, 0, 20000, 1,  32, 20000}, false},
+    {"dense block",      {{ANY, ANY, ANY, &dense_block,    1,  0}}, NULL, {1, 9, 0, 12000, 1, 256, 24000}, false},
+    {"cluster",          {{ANY, ANY, ANY, &cramped_block, 16,  0}}, NULL, {1, 3, 0, 40000, 1,  48, 40000}, false},
+    {"parts",            {{ANY, ANY, ANY, &cramped_block,  1, 12}}, NULL, {1, 3, 99, 9000, 1,  48,  9000}, false},
+    {"cluster on parts", {{ANY, ANY, ANY, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}, false},
+    {"long rows",        {{ANY,   2, ANY, &cramped_block,  4,  0},
+                          {ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {3, 150, 300, 6000, 1, 20, 60000}, true},
+    {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}, false},
 };
 /* clang-format on */
 
+static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 2};
 static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 64, 128};
 
 struct effort {
@@ -54,10 +58,11 @@ static struct variant variant_for(uint64_t seed) {
 }
 
 static bool run_job(const struct job *job, uint64_t seed, const struct effort *effort) {
-    const struct topk_tuning forced = {job->filters, 256, small_radix};
+    const struct topk_tuning forced = {job->filters, eager_ragged, small_radix};
     struct backend backend = {.context = open_gpu()};
     backend.context->topk_tuning = job->tuning ? job->tuning : &forced;
-    const struct variant variant = variant_for(seed);
+    struct variant variant = variant_for(seed);
+    variant.plain &= !job->ragged;
     struct random random = {seed};
     bool passed = true;
     for (int round = 0; round < effort->cases && passed; round++) {
@@ -92,8 +97,9 @@ static int list_policies(const struct topk_tuning *tuning, const struct effort *
     int count = 0;
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         const i64 cols = min_i64(policy->max_row_bytes, most_items(effort));
-        jobs[count] = (struct job){"policy", {*policy}, NULL, {1, 20, 1, cols, 1, policy->shape->max_k, cols * 2}};
-        jobs[count].filters[0].max_rows = jobs[count].filters[0].max_row_bytes = UNLIMITED;
+        jobs[count] =
+            (struct job){"policy", {*policy}, NULL, {1, 20, 1, cols, 1, policy->shape->max_k, cols * 2}, false};
+        jobs[count].filters[0].max_rows = jobs[count].filters[0].max_row_bytes = ANY;
         count++;
     }
     return count;

@@ -71,7 +71,7 @@ FN void admit(struct filter_shared *shared, const struct source *source, const s
               struct flags *flags) {
     const u32 own = flag_count(flags);
     if (!DENSE && own == 0) return;
-    const u32 slot = shared_add(&shared->count, own);
+    const u32 slot = DENSE ? warp_reserve_each(&shared->count, own) : shared_add(&shared->count, own);
     if (DENSE && (ROOM_FOR_ALL || slot + own <= CAPACITY))
         store_flagged(source, tile, number, flags, shared->candidates + slot);
     else

@@ -11,6 +11,10 @@
 
 #define BINS TEAM
 
+/* Winners that are to be sorted gather in the first member. */
+#define ORDERED (OUTPUT == TOPK_BY_VALUE || OUTPUT == TOPK_BY_INDEX)
+#define MOST_SORTED (ORDERED ? MAX_K : 4)
+
 /* A narrow range of ranks that holds the k-th best candidate. */
 struct edge {
     struct range range;
@@ -27,12 +31,12 @@ struct __attribute__((aligned(16))) survey {
 
 struct filter_shared {
     struct rank_quad edge[EDGE / 4];
-    struct rank_quad winners[MAX_K / 4];
+    struct rank_quad winners[MOST_SORTED / 4];
     union {
         rank_t candidates[CAPACITY];
         struct {
             struct vector bins[SORT_BINS / 4];
-            rank_t spare[MAX_K];
+            rank_t spare[MOST_SORTED];
         } sort;
     };
     union {
@@ -62,6 +66,10 @@ struct crew {
 #endif
 };
 
+FN void clear_counters(struct filter_shared *shared) {
+    if (team_thread() == 0) shared->next_winner = shared->next_on_edge = 0;
+}
+
 FN struct crew open_crew(void) {
     struct crew crew;
     crew.shared = (struct filter_shared *)shared_memory(team_in_block() * (u32)sizeof(struct filter_shared));
@@ -71,8 +79,18 @@ FN struct crew open_crew(void) {
     crew.cluster = cluster_open(&crew.shared->cluster);
 #endif
     crew.shared->bins[team_thread()] = 0;
-    if (team_thread() == 0) crew.shared->next_winner = crew.shared->next_on_edge = 0;
+    clear_counters(crew.shared);
     return crew;
+}
+
+/* Readies the crew for another slice. */
+FN void finish_slice(struct crew *crew) {
+    team_sync();
+    clear_counters(crew->shared);
+#if CLUSTERED
+    cluster_arrive(); /* only the first member waited for anything in the last exchange */
+    cluster_wait();
+#endif
 }
 
 /* Making room is a team's own affair; the final selection is the whole crew's. */

@@ -1,16 +1,17 @@
 /* Top-k for a k that fits shared memory, in one read of the input. A warp, a block or a cluster takes each slice.
  *
- *   bound.h    the maxima of groups in the first tile give a bound that k items reach
- *   sieve.h    only items that reach it become candidates: a few times k
- *   collect.h  when candidates run out of room, the k best among them give a higher bound
- *   edge.h     a histogram finds the few candidates near the k-th best
- *   winners.h  those above them win, and comparing settles the rest
- *   finish.h   the winners are ordered as asked, and written
+ *   tile.h       the first tile is a sample from all along the slice
+ *   bound.h      the maxima of its groups give a bound that k items reach
+ *   collect.h    only items that reach it (sieve.h) become candidates (admit.h): a few times k
+ *   edge.h       a histogram finds the few candidates near the k-th best
+ *   winners.h    those above them win, and comparing settles the rest
+ *   finish.h     the winners are ordered as asked, and written
  *
- * The policy arrives as STAGE, TEAM, CLUSTERED, LOADS, MAX_GROUPS, MAX_K, CAPACITY, EDGE and MIN_BLOCKS;
- * tuning/topk.h explains them. */
+ * The policy arrives as STAGE, TEAM, CLUSTERED, LOADS, MAX_GROUPS, MAX_K, CAPACITY, EDGE, MIN_BLOCKS, ONE_TILE, DENSE
+ * and PREFETCH; tuning/topk.h explains them. */
 #include "topk/kernels/collect.h"
 #include "topk/kernels/finish.h"
+#include "topk/kernels/long_rows.h"
 
 #if CLUSTERED
 FN u32 slice_number(void) { return cluster_index(); }
@@ -25,31 +26,49 @@ FN void prefetch_successor(const struct filter_params *params, u32 number) {
     prefetch_tile(&successor.source, 0);
 }
 
-KERNEL(topk_filter, struct filter_params, MIN_BLOCKS) {
-    const u32 number = slice_number();
-    if (TEAMS > 1 && number >= params.slices) return;
-    struct slice slice = slice_of(&params, number);
-    struct crew crew;
+/* `fresh` says that the crew has yet to be opened. */
+FN void select_slice(struct crew *crew, bool fresh, struct slice *slice, u32 number) {
+    const struct source *const source = &slice->source;
     struct progress progress = start_of_input();
     struct edge edge;
 
     /* Usually one round. Each time that the room fills, the team's k best so far give a higher bound. */
     NO_UNROLL
     for (bool first = true;; first = false) {
-        const struct tile tile = load_tile(&slice.source, progress.tile);
+        const struct tile tile = load_tile(source, progress.tile);
         if (first) {
-            crew = open_crew(); /* while the loads are in flight */
-            pin_outputs(&slice);
-            begin(&crew, &slice.source, &tile, &progress);
+            if (fresh) *crew = open_crew(); /* while the loads are in flight */
+            pin_outputs(slice);
+            begin(crew, source, &tile, &progress);
         }
-        const bool full = collect(crew.shared, &slice.source, tile, &progress);
-        if (!full) prefetch_successor(&params, number);
+        const bool full = collect(crew->shared, source, tile, &progress);
+        if (!full) prefetch_successor(slice->params, number);
 
-        edge = whole_edge(min_u32(slice.source.k, progress.count), progress.count);
+        edge = whole_edge(min_u32(source->k, progress.count), progress.count);
         if (!are_few(progress.count))
-            edge = find_edge(&crew, full ? OWN_TEAM : WHOLE_CREW, progress.count, slice.source.k, progress.likely);
+            edge = find_edge(crew, full ? OWN_TEAM : WHOLE_CREW, progress.count, source->k, progress.likely);
         if (!full) break;
-        raise_bound(crew.shared, &progress, edge.range.low);
+        raise_bound(crew->shared, &progress, edge.range.low);
     }
-    write_best(&crew, &slice, &edge, progress.count);
+    write_best(crew, slice, &edge, progress.count);
 }
+
+#if STAGE == LONG_ROWS
+KERNEL(topk_filter, struct filter_params, MIN_BLOCKS) {
+    struct crew crew = open_crew();
+    struct row_search search = start_search(&params, slice_number());
+    for (u32 row = next_long_row(&crew.team, &search); row != NO_ROW; row = next_long_row(&crew.team, &search)) {
+        struct slice slice = slice_of(&params, row);
+        select_slice(&crew, false, &slice, row);
+        finish_slice(&crew);
+    }
+}
+#else
+KERNEL(topk_filter, struct filter_params, MIN_BLOCKS) {
+    const u32 number = slice_number();
+    if (TEAMS > 1 && number >= params.slices) return;
+    struct slice slice = slice_of(&params, number);
+    struct crew crew;
+    if (!is_left_for_later(&params, slice.row.length)) select_slice(&crew, true, &slice, number);
+}
+#endif

@@ -4,10 +4,12 @@
 
 #include "topk/problem.h"
 
-/* filter.c takes whole rows, or takes parts of rows to scratch memory and then merges them. */
+/* filter.c takes whole rows; or takes parts of rows to scratch memory, and then merges them; or takes the long rows
+ * that the first of these left. */
 #define WHOLE_ROWS 0
 #define PARTS_OF_ROWS 1
 #define MERGED_PARTS 2
+#define LONG_ROWS 3
 
 #define FILTER_MAX_ITEMS (1 << 30) /* in a row or part: positions have 32 bits, with room to round up */
 
@@ -16,7 +18,8 @@ struct filter_params {
     u32 slices; /* rows times parts, in this launch */
     u32 parts;
     struct topk_problem problem;
-    u32 resident_slices; /* a team is succeeded by about the one so many slices on */
+    u32 resident_slices;          /* a team is succeeded by about the one so many slices on */
+    u32 long_length, long_factor; /* a long row exceeds both this, and so many times the mean; 0 if none is left */
     u32 part_length;
     void *part_items;    /* each part's winners by position, k slots per part */
     i64 *part_positions; /* -1 in an unused slot */

@@ -8,9 +8,6 @@
 #define SPLIT_BATCH (MAX_K <= EDGE ? 1 : CLUSTERED ? 2 : 4)
 #define LANES_PER_RANK (TEAM <= EDGE ? 1 : TEAM / EDGE < WARP ? TEAM / EDGE : WARP)
 
-/* Winners that are to be sorted gather in the first member. */
-#define ORDERED (OUTPUT == TOPK_BY_VALUE || OUTPUT == TOPK_BY_INDEX)
-
 /* Places lose their leading ones, so that a sort's bins can split a run of equal keys. */
 FN u32 place_shift(const struct slice *slice) { return leading_zeros(slice->source.length + VECTOR_ITEMS); }
 

@@ -1,0 +1,39 @@
+/* Launching kernels/filter.c. */
+#include "topk/plan.h"
+
+#include "core/error.h"
+
+static cprim_status launch_slices(const struct filter_launch *launch, struct filter_params *params, u32 slices,
+                                  void *stream) {
+    params->slices = slices;
+    params->resident_slices = launch->resident;
+    const u32 blocks = (u32)divide_up(slices, launch->teams) * launch->cluster;
+    return cprim_kernel_launch(launch->kernel, blocks, launch->clustered ? launch->cluster : 0, params, stream);
+}
+
+static cprim_status launch_rows(const struct filter_launch *launch, struct filter_params params, u32 slices_per_row,
+                                void *stream) {
+    const i64 rows = params.problem.rows, rows_per_launch = MAX_GRID / launch->cluster / slices_per_row;
+    for (; params.first_row < rows; params.first_row += rows_per_launch)
+        TRY(launch_slices(launch, &params, (u32)min_i64(rows - params.first_row, rows_per_launch) * slices_per_row,
+                          stream));
+    return CPRIM_OK;
+}
+
+cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
+                                   void *stream) {
+    struct filter_params params = {.parts = plan->parts,
+                                   .problem = *problem,
+                                   .long_length = plan->long_length,
+                                   .long_factor = plan->long_factor,
+                                   .part_length = plan->part_length};
+    if (plan->merge.kernel) {
+        params.part_positions = (i64 *)scratch;
+        params.part_items = params.part_positions + problem->rows * plan->parts * problem->k;
+    }
+    TRY(launch_rows(&plan->filter, params, plan->parts, stream));
+    if (plan->merge.kernel) return launch_rows(&plan->merge, params, 1, stream);
+    if (!plan->long_rows.kernel) return CPRIM_OK;
+    return launch_slices(&plan->long_rows, &params, (u32)min_i64(problem->rows, plan->tuning->ragged.long_crews),
+                         stream);
+}
