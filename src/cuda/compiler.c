@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_OPTIONS = MAX_MACROS + 7, FIRST_MINIMAL_NVRTC = 12040, FIRST_CACHING_NVRTC = 12090 };
+enum { MAX_OPTIONS = MAX_MACROS + 8, FIRST_MINIMAL_NVRTC = 12040, FIRST_CACHING_NVRTC = 12090 };
 
 struct options {
     int count;
@@ -32,6 +32,7 @@ static void list_options(const struct kernel_spec *spec, int architecture, int c
     if (compiler_version >= FIRST_MINIMAL_NVRTC) add_option(options, "--minimal"); /* fewer built-in headers to parse */
     if (compiler_version >= FIRST_CACHING_NVRTC) add_option(options, "--no-cache"); /* we have our own */
     add_option(options, "-DTHREADS=%u", spec->threads);
+    add_option(options, "-DMIN_BLOCKS=%llu", spec->min_blocks);
     add_option(options, "-DSHARED_BYTES=%u", spec->shared_bytes);
     for (int at = 0; at < MAX_MACROS && spec->source->macros[at]; at++)
         add_option(options, "-D%s=%llu", spec->source->macros[at], spec->values[at]);

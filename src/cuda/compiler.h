@@ -13,10 +13,11 @@ struct kernel_source {
     const char *macros[MAX_MACROS];
 };
 
-/* One specialisation. The kernel also sees THREADS and SHARED_BYTES as macros. */
+/* One specialisation. The kernel also sees THREADS, SHARED_BYTES and MIN_BLOCKS as macros. */
 struct kernel_spec {
     const struct kernel_source *source;
     u32 threads, shared_bytes;
+    u64 min_blocks; /* resident on a multiprocessor; as wide as its neighbours, since specs are compared as bytes */
     u64 values[MAX_MACROS];
 };
 

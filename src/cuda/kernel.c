@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 6, BUCKETS = 1 << BUCKET_BITS };
+enum { BUCKET_BITS = 6, BUCKETS = 1 << BUCKET_BITS, MAX_ATTRIBUTES = 2, RESERVED_SHARED_BYTES = 1024 };
 
 /* Lists only grow, at the head. A bucket's lock makes threads that want the same kernel compile it once. */
 struct kernel_table {
@@ -42,14 +42,17 @@ void cprim_kernel_table_describe(const struct kernel_table *table, cprim_info *i
     info->kernels_from_disk = table->from_disk;
 }
 
-static struct nv_launch launch_of(const struct kernel *kernel, u32 blocks, struct nv_launch_attribute *cluster,
-                                  void *stream) {
-    return (struct nv_launch){.grid = {blocks, 1, 1},
+static struct nv_launch launch_of(const struct kernel *kernel, struct grid grid,
+                                  struct nv_launch_attribute attributes[MAX_ATTRIBUTES], void *stream) {
+    unsigned count = 0;
+    if (grid.cluster) attributes[count++] = (struct nv_launch_attribute){NV_LAUNCH_CLUSTER_SIZE, {grid.cluster, 1, 1}};
+    if (grid.overlaps) attributes[count++] = (struct nv_launch_attribute){NV_LAUNCH_OVERLAP, {1}};
+    return (struct nv_launch){.grid = {grid.blocks, 1, 1},
                               .block = {kernel->spec.threads, 1, 1},
                               .shared_bytes = kernel->spec.shared_bytes,
                               .stream = stream,
-                              .attributes = cluster,
-                              .attribute_count = cluster->value[0] > 0};
+                              .attributes = attributes,
+                              .attribute_count = count};
 }
 
 /* Clusters above 8 blocks need an opt-in, and any size may not fit a partitioned GPU or a smaller model. */
@@ -57,8 +60,8 @@ static u32 largest_cluster(const struct kernel *kernel) {
     cprim_driver.cuFuncSetAttribute(kernel->function, NV_FUNCTION_LARGE_CLUSTERS, 1);
     u32 size = MAX_CLUSTER;
     for (; size > 1; size /= 2) {
-        struct nv_launch_attribute cluster = {NV_LAUNCH_CLUSTER_SIZE, {size, 1, 1}};
-        const struct nv_launch launch = launch_of(kernel, size, &cluster, NULL);
+        struct nv_launch_attribute attributes[MAX_ATTRIBUTES];
+        const struct nv_launch launch = launch_of(kernel, (struct grid){size, size, false}, attributes, NULL);
         int resident = 0;
         if (cprim_driver.cuOccupancyMaxActiveClusters(&resident, kernel->function, &launch) == NV_SUCCESS && resident)
             break;
@@ -66,10 +69,17 @@ static u32 largest_cluster(const struct kernel *kernel) {
     return size;
 }
 
+/* Shared memory comes out of the L1 cache. Left alone, the driver takes enough for all the blocks that would fit. */
+static int shared_percent(const struct gpu *gpu, const struct kernel_spec *spec) {
+    const i64 needed = (i64)spec->min_blocks * (spec->shared_bytes + RESERVED_SHARED_BYTES);
+    return (int)min_i64(100, divide_up(100 * needed, gpu->max_shared_bytes + RESERVED_SHARED_BYTES));
+}
+
 static cprim_status load_image(const struct gpu *gpu, const struct image *image, struct kernel *kernel) {
     TRY(DRIVER(cuModuleLoadData, &kernel->module, image->bytes));
     TRY(DRIVER(cuModuleGetFunction, &kernel->function, kernel->module, kernel->spec.source->entry));
     TRY(DRIVER(cuFuncSetAttribute, kernel->function, NV_FUNCTION_SHARED_BYTES, (int)kernel->spec.shared_bytes));
+    TRY(DRIVER(cuFuncSetAttribute, kernel->function, NV_FUNCTION_SHARED_PERCENT, shared_percent(gpu, &kernel->spec)));
     kernel->max_cluster = gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE ? largest_cluster(kernel) : 1;
     return CPRIM_OK;
 }
@@ -126,8 +136,8 @@ cprim_status cprim_kernel_get(const struct gpu *gpu, const struct kernel_spec *s
     return status;
 }
 
-cprim_status cprim_kernel_launch(const struct kernel *kernel, u32 blocks, u32 cluster, void *params, void *stream) {
-    struct nv_launch_attribute attribute = {NV_LAUNCH_CLUSTER_SIZE, {cluster, 1, 1}};
-    const struct nv_launch launch = launch_of(kernel, blocks, &attribute, stream);
+cprim_status cprim_kernel_launch(const struct kernel *kernel, struct grid grid, void *params, void *stream) {
+    struct nv_launch_attribute attributes[MAX_ATTRIBUTES];
+    const struct nv_launch launch = launch_of(kernel, grid, attributes, stream);
     return DRIVER(cuLaunchKernelEx, &launch, kernel->function, &params, NULL);
 }

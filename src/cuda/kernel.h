@@ -22,7 +22,17 @@ void cprim_kernel_table_describe(const struct kernel_table *table, cprim_info *i
 /* Finds the kernel, or compiles and loads it. Finding takes no lock. */
 cprim_status cprim_kernel_get(const struct gpu *gpu, const struct kernel_spec *spec, const struct kernel **kernel);
 
-/* `cluster` is 0 for a kernel without clusters. One that uses their instructions needs at least 1. */
-cprim_status cprim_kernel_launch(const struct kernel *kernel, u32 blocks, u32 cluster, void *params, void *stream);
+struct grid {
+    u32 blocks;
+    u32 cluster;   /* 0 for a kernel without clusters. One that uses their instructions needs at least 1. */
+    bool overlaps; /* the launch before it, where that one allows it; see can_overlap */
+};
+
+/* Older drivers cannot capture an overlap in a graph. */
+static inline bool can_overlap(const struct gpu *gpu) {
+    return gpu->architecture >= 90 && gpu->driver_version >= 12030;
+}
+
+cprim_status cprim_kernel_launch(const struct kernel *kernel, struct grid grid, void *params, void *stream);
 
 #endif

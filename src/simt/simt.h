@@ -8,8 +8,8 @@
 #define ARCHITECTURE (__CUDA_ARCH__ / 10)
 
 /* Opens the definition of a kernel whose argument is `params`. */
-#define KERNEL(name, type, min_blocks)                                                                                 \
-    extern "C" __global__ void __launch_bounds__(THREADS, min_blocks) name(const __grid_constant__ type params)
+#define KERNEL(name, type)                                                                                             \
+    extern "C" __global__ void __launch_bounds__(THREADS, MIN_BLOCKS) name(const __grid_constant__ type params)
 
 #define ALL_LANES 0xffffffffu
 
@@ -67,6 +67,19 @@ FN u32 native_warp_min(u32 value) { return __reduce_min_sync(ALL_LANES, value); 
 FN u32 native_warp_max(u32 value) { return __reduce_max_sync(ALL_LANES, value); }
 #endif
 
+/* For a launch that may overlap the one before it on the stream. Elsewhere they do nothing. */
+FN void let_next_launch_start(void) {
+#if ARCHITECTURE >= 90
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+FN void await_previous_launch(void) {
+#if ARCHITECTURE >= 90
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /* Memory */
 
 FN u32 shared_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
@@ -96,8 +109,8 @@ FN struct vector read_only_vector(const struct vector *address) {
 typedef u32 cursor_t;
 FN cursor_t cursor_at(void *shared) { return shared_address(shared); }
 FN void append_if(cursor_t *cursor, u32 flag, u32 first, u32 second) {
-    asm volatile("{.reg .pred p; .reg .u32 step; setp.ne.u32 p, %1, 0; @p st.volatile.shared.u32 [%0], %2;"
-                 "@p st.volatile.shared.u32 [%0 + 4], %3; selp.u32 step, 8, 0, p; add.u32 %0, %0, step;}"
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p st.volatile.shared.u32 [%0], %2;"
+                 "@p st.volatile.shared.u32 [%0 + 4], %3; @p add.u32 %0, %0, 8;}"
                  : "+r"(*cursor)
                  : "r"(flag), "r"(first), "r"(second)
                  : "memory");

@@ -2,6 +2,7 @@
 #ifndef CPRIM_SIMT_TEAM_SORT_H
 #define CPRIM_SIMT_TEAM_SORT_H
 
+#include "simt/squeeze.h"
 #include "simt/team.h"
 
 #define SORT_BINS (TEAM * 4)
@@ -69,30 +70,43 @@ FN bool start_bins(struct team *team, struct vector *bins, u32 crowd) {
     return team_sync_any(fullest > crowd);
 }
 
+struct sort_bins {
+    struct squeeze squeeze;
+    rank_t top;
+    u32 shift;
+};
+
+FN u32 sort_bin(const struct sort_bins *bins, rank_t rank) {
+    return (u32)((bins->top - squeezed_rank(bins->squeeze, rank)) >> bins->shift);
+}
+
 /* Spreads distinct ranks over SORT_BINS bins, and compares only within each. That is several times faster than the
- * network, which takes over if a bin gets more than `crowd`. `spare` holds `count` ranks. */
-FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, struct vector *bins, u32 crowd) {
+ * network, which takes over if a bin gets more than `crowd`. `spare` holds `count` ranks. `order` says what the keys
+ * are of. */
+FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, struct vector *bins, u32 crowd,
+                  struct order order) {
     u32 *const counters = (u32 *)bins;
     const struct vector zeros = {{0}};
     bins[team_thread()] = zeros;
     struct range range = empty_range();
-    UNROLL_BY(2)
+    NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) range = widened(range, ranks[at]);
     range = team_range(team, warp_range(range));
-    const u32 shift = shift_for(range, SORT_BINS);
+    const struct squeeze squeeze = squeeze_for(range, order);
+    range = range_of(squeezed_rank(squeeze, range.low), squeezed_rank(squeeze, range.high));
+    const struct sort_bins spread = {squeeze, range.high, shift_for(range, SORT_BINS)};
 
-    UNROLL_BY(2)
-    for (u32 at = team_thread(); at < count; at += TEAM)
-        shared_add(&counters[(u32)((range.high - ranks[at]) >> shift)], 1);
+    NO_UNROLL
+    for (u32 at = team_thread(); at < count; at += TEAM) shared_add(&counters[sort_bin(&spread, ranks[at])], 1);
     team_sync();
     if (start_bins(team, bins, crowd)) {
         sort_by_network(ranks, count);
         return;
     }
-    UNROLL_BY(2)
+    NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) {
         const rank_t rank = ranks[at];
-        spare[shared_add(&counters[(u32)((range.high - rank) >> shift)], 1)] = rank;
+        spare[shared_add(&counters[sort_bin(&spread, rank)], 1)] = rank;
     }
     team_sync();
 
@@ -100,7 +114,7 @@ FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, st
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) {
         const rank_t rank = spare[at];
-        const u32 bin = (u32)((range.high - rank) >> shift), start = bin ? counters[bin - 1] : 0, end = counters[bin];
+        const u32 bin = sort_bin(&spread, rank), start = bin ? counters[bin - 1] : 0, end = counters[bin];
         u32 slot = start;
         NO_UNROLL
         for (u32 other = start; other < end; other++) slot = add_rank_greater(slot, spare[other], rank);

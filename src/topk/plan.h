@@ -8,7 +8,7 @@
 
 struct filter_launch {
     const struct kernel *kernel;
-    bool clustered;
+    bool clustered, overlaps;
     u32 cluster, teams;
     u32 resident;   /* crews that the GPU holds at once */
     u32 tile_items; /* of a whole crew */
@@ -19,7 +19,10 @@ struct topk_plan {
     size_t scratch_bytes;
     u32 parts; /* per row */
 
-    /* The filter kernel, and a second launch of it: to merge parts, or for the long rows of a ragged batch. */
+    /* The count kernel. */
+    const struct kernel *count;
+
+    /* Or the filter kernel, and a second launch of it: to merge parts, or for the long rows of a ragged batch. */
     struct filter_launch filter, merge, long_rows;
     u32 part_length, long_length, long_factor;
 
@@ -28,9 +31,11 @@ struct topk_plan {
 };
 
 /* Each leaves its kernel null if the problem is not for it. The GPU's context must be current. */
+cprim_status cprim_topk_plan_count(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
 cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
 
+cprim_status cprim_topk_run_count(const struct topk_plan *plan, const struct topk_problem *problem, void *stream);
 cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                    void *stream);
 cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,

@@ -3,18 +3,22 @@
 
 #include "core/error.h"
 
-enum { WARP_THREADS = 32, VECTOR_BYTES = 16, MAX_THREAD_ITEMS = 64, CACHE_LINE_BYTES = 128 };
+enum { WARP_THREADS = 32, VECTOR_BYTES = 16, CACHE_LINE_BYTES = 128 };
 
 static const struct kernel_source filter_source = {"topk/kernels/filter.c",
                                                    "topk_filter",
                                                    {VARIANT_MACROS, "STAGE", "TEAM", "CLUSTERED", "LOADS", "MAX_GROUPS",
-                                                    "MAX_K", "CAPACITY", "EDGE", "MIN_BLOCKS", "ONE_TILE", "DENSE",
-                                                    "PREFETCH"}};
+                                                    "MAX_K", "CAPACITY", "EDGE", "ONE_TILE", "DENSE", "PREFETCH"}};
+
+/* Bytes take as much work as words, so they are planned like words. */
+static u32 policy_item_bytes(const struct topk_problem *problem) {
+    return problem->item_bytes == 1 ? 4 : problem->item_bytes;
+}
 
 /* The shape as it is compiled for this item size. */
 static struct filter_shape fitted(const struct filter_shape *given, const struct topk_problem *problem) {
     struct filter_shape shape = *given;
-    shape.loads = min_u32(shape.loads, MAX_THREAD_ITEMS * problem->item_bytes / VECTOR_BYTES);
+    if (problem->item_bytes == 1) shape.loads = (u32)divide_up(shape.loads, 4);
     if (problem->item_bytes == 8) {
         shape.max_k /= 2;
         shape.capacity = max_u32(shape.capacity / 2, shape.max_k + 2 * shape.edge);
@@ -70,12 +74,12 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
                        shape.max_k,
                        shape.capacity,
                        shape.edge,
-                       shape.min_blocks,
                        one_tile,
                        !!(shape.traits & FILTER_DENSE),
                        !!(shape.traits & FILTER_PREFETCH)};
     struct kernel_spec spec = cprim_topk_spec(problem, &filter_source, own, sizeof own);
     spec.threads = shape.threads;
+    spec.min_blocks = shape.min_blocks;
     spec.shared_bytes = bytes;
     spec.values[OUTPUT_MACRO] = output;
     if (job->stage == MERGED_PARTS) spec.values[STRIDED_MACRO] = false;
@@ -85,7 +89,7 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
 }
 
 static bool suits(const struct filter_policy *policy, const struct topk_problem *problem, i64 rows, i64 length) {
-    return rows <= policy->max_rows && length * problem->item_bytes <= policy->max_row_bytes &&
+    return rows <= policy->max_rows && length <= policy->max_row_bytes / policy_item_bytes(problem) &&
            problem->k <= policy->max_k;
 }
 
@@ -137,7 +141,7 @@ static cprim_status plan_parts(const struct gpu *gpu, const struct filter_policy
 static i64 usual_length(const struct ragged_policy *ragged, const struct topk_problem *problem) {
     if (problem->flat) return divide_up(problem->item.size, problem->rows);
     if (!has_bounds(problem) || problem->rows < ragged->many_rows) return problem->item.size;
-    return min_i64(problem->item.size, ragged->usual_row_bytes / problem->item_bytes);
+    return min_i64(problem->item.size, ragged->usual_row_bytes / policy_item_bytes(problem));
 }
 
 static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
@@ -152,6 +156,7 @@ static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_prob
     TRY(choose_policy(plan->tuning, &job, ragged->long_crews, &launch));
     if (!launch.kernel || launch.tile_items <= plan->filter.tile_items) return CPRIM_OK;
     plan->long_rows = launch;
+    plan->filter.overlaps = can_overlap(gpu);
     plan->long_length = (u32)least;
     plan->long_factor = problem->flat ? 0 : ragged->long_factor;
     return CPRIM_OK;
@@ -161,7 +166,6 @@ cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_pro
     const struct job whole = {gpu, problem, WHOLE_ROWS, problem->item.size};
     const i64 usual = usual_length(&plan->tuning->ragged, problem);
     plan->parts = 1;
-    if (whole.length > INT64_MAX / problem->item_bytes) return CPRIM_OK;
     for (const struct filter_policy *policy = plan->tuning->filters; policy->shape && !plan->filter.kernel; policy++) {
         if (!suits(policy, problem, problem->rows, usual)) continue;
         const i64 parts = count_parts(policy, problem);

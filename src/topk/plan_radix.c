@@ -5,8 +5,7 @@
 
 enum { WARP_THREADS = 32, RADIX_EXCHANGE_BYTES = 1088 };
 
-static const struct kernel_source radix_source = {
-    "topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS", "MIN_BLOCKS"}};
+static const struct kernel_source radix_source = {"topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS"}};
 static const struct kernel_source order_source = {"topk/kernels/order.c", "topk_order", {VARIANT_MACROS, "RUN"}};
 
 /* Bytes per row of each array in scratch memory, in their order there. */
@@ -49,9 +48,10 @@ cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_prob
                     problem->rows, problem->item.size);
     plan->parts = (u32)parts;
 
-    const u64 radix_own[] = {policy->loads, policy->min_blocks};
+    const u64 radix_own[] = {policy->loads};
     struct kernel_spec spec = cprim_topk_spec(problem, &radix_source, radix_own, sizeof radix_own);
     spec.threads = policy->threads;
+    spec.min_blocks = policy->min_blocks;
     spec.shared_bytes = RADIX_BINS * sizeof(u32) + RADIX_EXCHANGE_BYTES;
     if (problem->output == TOPK_ANY_ORDER) spec.values[OUTPUT_MACRO] = TOPK_BY_INDEX;
     TRY(cprim_kernel_get(gpu, &spec, &plan->radix));
@@ -60,6 +60,7 @@ cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_prob
     const u64 order_own[] = {policy->order_run};
     spec = cprim_topk_spec(problem, &order_source, order_own, sizeof order_own);
     spec.threads = policy->order_threads;
+    spec.min_blocks = policy->min_blocks;
     spec.shared_bytes = policy->order_run * rank_bytes(problem);
     return cprim_kernel_get(gpu, &spec, &plan->order);
 }
@@ -72,7 +73,8 @@ static cprim_status order_by_value(const struct topk_plan *plan, const struct ra
     for (i64 run = first_run;; run *= 2) {
         params.ranks = ranks;
         params.merged = run < k ? spare : NULL;
-        TRY(cprim_kernel_launch(plan->order, (u32)rows * params.blocks_per_row, 0, &params, stream));
+        TRY(cprim_kernel_launch(plan->order, (struct grid){.blocks = (u32)rows * params.blocks_per_row}, &params,
+                                stream));
         if (!params.merged) return CPRIM_OK;
         params.run = run;
         spare = ranks;
@@ -96,7 +98,7 @@ cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct top
         }
         if (plan->parts > 1) TRY(cprim_gpu_zero(scratch, (size_t)rows * bytes.histograms, stream));
         for (params.step = 0; params.step < steps; params.step++)
-            TRY(cprim_kernel_launch(plan->radix, (u32)rows * plan->parts, 0, &params, stream));
+            TRY(cprim_kernel_launch(plan->radix, (struct grid){.blocks = (u32)rows * plan->parts}, &params, stream));
         if (plan->order)
             TRY(order_by_value(plan, &params, rows, (char *)params.ranks + (size_t)rows * bytes.ranks, stream));
     }

@@ -8,7 +8,9 @@ static cprim_status launch_slices(const struct filter_launch *launch, struct fil
     params->slices = slices;
     params->resident_slices = launch->resident;
     const u32 blocks = (u32)divide_up(slices, launch->teams) * launch->cluster;
-    return cprim_kernel_launch(launch->kernel, blocks, launch->clustered ? launch->cluster : 0, params, stream);
+    return cprim_kernel_launch(launch->kernel,
+                               (struct grid){blocks, launch->clustered ? launch->cluster : 0, launch->overlaps}, params,
+                               stream);
 }
 
 static cprim_status launch_rows(const struct filter_launch *launch, struct filter_params params, u32 slices_per_row,
@@ -31,9 +33,10 @@ cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct to
         params.part_positions = (i64 *)scratch;
         params.part_items = params.part_positions + problem->rows * plan->parts * problem->k;
     }
+    if (plan->long_rows.kernel) {
+        const i64 crews = min_i64(problem->rows, plan->tuning->ragged.long_crews);
+        TRY(launch_slices(&plan->long_rows, &params, (u32)crews, stream));
+    }
     TRY(launch_rows(&plan->filter, params, plan->parts, stream));
-    if (plan->merge.kernel) return launch_rows(&plan->merge, params, 1, stream);
-    if (!plan->long_rows.kernel) return CPRIM_OK;
-    return launch_slices(&plan->long_rows, &params, (u32)min_i64(problem->rows, plan->tuning->ragged.long_crews),
-                         stream);
+    return plan->merge.kernel ? launch_rows(&plan->merge, params, 1, stream) : CPRIM_OK;
 }

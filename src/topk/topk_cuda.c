@@ -19,7 +19,7 @@ struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const str
                                .values = {problem->item_bytes, order.infinity, order.is_signed, order.smallest,
                                           order.magnitude, problem->output, is_plain(problem), problem->item.in != 1,
                                           problem->ids.data != NULL, problem->wide_indices}};
-    memcpy(spec.values + VARIANT_MACRO_COUNT, own, own_bytes);
+    if (own) memcpy(spec.values + VARIANT_MACRO_COUNT, own, own_bytes);
     return spec;
 }
 
@@ -33,6 +33,8 @@ static cprim_status make_plan(const cprim_context *context, const struct topk_pr
                               struct topk_plan *plan) {
     *plan = (struct topk_plan){.tuning = context->topk_tuning ? context->topk_tuning
                                                               : topk_tuning_for(context->gpu->architecture)};
+    TRY(cprim_topk_plan_count(context->gpu, problem, plan));
+    if (plan->count) return CPRIM_OK;
     TRY(cprim_topk_plan_filter(context->gpu, problem, plan));
     return plan->filter.kernel ? CPRIM_OK : cprim_topk_plan_radix(context->gpu, problem, plan);
 }
@@ -53,6 +55,7 @@ static cprim_status run(const cprim_context *context, const struct topk_problem 
     struct scratch scratch;
     TRY(cprim_gpu_check_reach(context->gpu, buffers));
     TRY(make_plan(context, problem, &plan));
+    if (plan.count) return cprim_topk_run_count(&plan, problem, args->stream);
     TRY(cprim_scratch_take(context->gpu, plan.scratch_bytes, args->scratch, args->scratch_bytes, args->stream,
                            &scratch));
     const cprim_status status = plan.filter.kernel ? cprim_topk_run_filter(&plan, problem, scratch.memory, args->stream)

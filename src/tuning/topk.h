@@ -1,9 +1,16 @@
-/* Top-k's GPU policies. The first row that a problem fits, and whose shared memory the GPU has, runs it on the filter
- * kernel. What no row takes goes to the radix kernel. */
+/* Top-k's GPU policies. A problem goes to the count kernel if a row of its table suits it. Otherwise it goes to the
+ * first row of the filter kernel's table that suits it and that the GPU can run, and failing that to the radix kernel.
+ */
 #ifndef CPRIM_TUNING_TOPK_H
 #define CPRIM_TUNING_TOPK_H
 
 #include "simt/base.h"
+
+struct count_policy {
+    i64 max_cols, max_rows, min_k;
+    u32 threads; /* at least max_cols */
+    u32 min_blocks;
+};
 
 enum filter_trait {
     FILTER_ONE_TILE = 1, /* takes only slices that fit one tile of each member, and so needs no loop */
@@ -46,6 +53,7 @@ struct ragged_policy {
 };
 
 struct topk_tuning {
+    const struct count_policy *counts;   /* ends with a row that has no threads */
     const struct filter_policy *filters; /* ends with a row that has no shape */
     struct ragged_policy ragged;
     struct radix_policy radix;
@@ -66,7 +74,9 @@ static const struct filter_shape small_64      = {  64,    64,    16,    8,     
 static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128, 0};
 static const struct filter_shape small_quick   = { 256,   256,     4,    2,     1,   128,   1024,  128, FILTER_ONE_TILE};
 static const struct filter_shape small_256     = { 256,   256,     4,    8,     1,   128,   2560,  128, 0};
+static const struct filter_shape small_single  = { 256,   256,     3,    8,     1,   128,   2560,  128, FILTER_ONE_TILE};
 static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128, 0};
+static const struct filter_shape medium_quick  = { 256,   256,     4,    2,     4,   512,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE};
 static const struct filter_shape medium_128    = { 128,   128,     8,    8,     8,   512,   1792,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape medium_256    = { 256,   256,     4,    8,     4,   512,   3072,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape large_256     = { 256,   256,     4,    8,    16,  2048,   3584,  128, FILTER_DENSE | FILTER_PREFETCH};
@@ -74,25 +84,40 @@ static const struct filter_shape large_quick   = { 512,   512,     2,    4,     
 static const struct filter_shape large_512     = { 512,   512,     2,    8,     8,  2048,   7168,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape large_1024    = {1024,  1024,     1,    8,     4,  2048,  12288,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape large_frugal  = { 512,   512,     1,    8,     8,  2048,   5120,  128, FILTER_DENSE};
+static const struct filter_shape huge_quick    = { 512,   512,     2,    4,     4,  8192,   8200,  128, FILTER_DENSE | FILTER_ONE_TILE};
 static const struct filter_shape huge_1024     = {1024,  1024,     1,    8,    16,  8192,  18432,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape shared_quick  = { 256,   256,     4,    2,     4,  2048,   2304,  128, FILTER_ONE_TILE};
-static const struct filter_shape shared_256    = { 256,   256,     4,    8,     4,  2048,   5120,  128, 0};
+static const struct filter_shape shared_single = { 512,   512,     2,    4,     4,  2048,   8200,  128, FILTER_ONE_TILE};
+static const struct filter_shape shared_256    = { 256,   256,     3,    8,     4,  2048,   4096,  128, 0};
 static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128, 0};
 static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128, FILTER_DENSE};
+
+/* Measured on an H100 80GB HBM3. */
+static const struct count_policy topk_counts[] = {
+    /* cols   rows  min k  threads blocks */
+    {    32,   ANY,     1,     256,     4},
+    {    64,   ANY,    17,     256,     4},
+    {   128,  1024,    17,     256,     4},
+    {   256,   256,    65,     256,     4},
+    {0},
+};
 
 /* Measured on an H100 80GB HBM3. Its 132 multiprocessors hold 7 clusters of 16 blocks at one block each, 15 of 8, 30 of
  * 4 and 66 of 2. */
 static const struct filter_policy topk_filters_sm90[] = {
     /* max k  rows  row bytes  shape        cluster slices */
     {    16,   ANY,   1 * KIB, &warp_tiny,       1,     0},
-    {   256,   ANY,   1 * KIB, &warp_tiny_k,     1,     0},
     {   128,   512,   8 * KIB, &small_quick,     1,     0},
+    {   512,   512,   8 * KIB, &medium_quick,    1,     0},
+    {   256,   ANY,   1 * KIB, &warp_tiny_k,     1,     0},
     {    48,   ANY,   4 * KIB, &warp_short,      1,     0},
     {    64,   ANY,   8 * KIB, &small_64,        1,     0},
     {   128,   512,  32 * KIB, &small_256,       1,     0},
     {   128,   ANY,   4 * KIB, &warp_short_k,    1,     0},
     {   128,   ANY,  32 * KIB, &small_128,       1,     0},
     {   128,   132,  64 * KIB, &small_512,       1,     0},
+    {   128,    14, 512 * KIB, &small_single,   16,     0},
+    {   128,    33, 256 * KIB, &small_single,    8,     0},
     {   128,    14,   1 * MIB, &small_256,      16,     0},
     {   128,    33,   1 * MIB, &small_256,       8,     0},
     {   128,    66,   1 * MIB, &small_256,       4,     0},
@@ -113,11 +138,12 @@ static const struct filter_policy topk_filters_sm90[] = {
     {   512,   ANY,  32 * KIB, &medium_256,      1,     0},
     {  2048,   ANY,  32 * KIB, &large_256,       1,     0},
     {  2048,   ANY,  64 * KIB, &large_512,       1,     0},
-    {  2048,     7, 512 * KIB, &shared_256,     16,     0},
+    {  2048,     7, 512 * KIB, &shared_single,  16,     0},
+    {  2048,    15, 256 * KIB, &shared_single,   8,     0},
     {  2048,    33, 512 * KIB, &shared_256,      8,     0},
     {  2048,    66, 256 * KIB, &shared_256,      4,     0},
     {  2048,     7,  16 * MIB, &shared_512,     16,     0},
-    {  2048,     3,       ANY, &shared_256,      8,    30},
+    {  2048,     3,       ANY, &shared_512,      8,    15},
     {  2048,     7,       ANY, &shared_512,     16,     0},
     {  2048,    30,       ANY, &shared_512,      8,     0},
     {  2048,    62,       ANY, &shared_512,      4,     0},
@@ -127,6 +153,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  2048,   ANY, 128 * KIB, &large_512,       1,     0},
     {  2048,   ANY,       ANY, &large_1024,      1,     0},
 
+    {  8192,   ANY,  32 * KIB, &huge_quick,      1,     0},
     {  8192,   ANY, 128 * KIB, &huge_1024,       1,     0},
     {  8192,     7,  16 * MIB, &shared_huge,    16,     0},
     {  8192,     3,       ANY, &shared_huge,     8,    15},
@@ -153,9 +180,9 @@ static const struct filter_policy topk_filters_portable[] = {
     {0},
 };
 
-/*                                                                  ragged rows                  radix */
-static const struct topk_tuning topk_sm90     = {topk_filters_sm90,     {1024, 32 * KIB, 5, 3, 14}, {512, 2, 8, 2, 16384, 1024, 2048}};
-static const struct topk_tuning topk_portable = {topk_filters_portable, {1024, 32 * KIB, 5, 3, 64}, {512, 2, 8, 2, 16384, 1024, 2048}};
+/*                                                                               ragged rows              radix */
+static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {1024, 16 * KIB, 5, 3,  7}, {512, 2, 8, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {1024, 16 * KIB, 5, 3, 64}, {512, 2, 8, 2, 16384, 1024, 2048}};
 
 /* clang-format on */
 

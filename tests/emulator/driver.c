@@ -127,14 +127,16 @@ nv_result cuFuncSetAttribute(nv_function function, unsigned attribute, int value
         function->large_clusters = value;
     else if (attribute == NV_FUNCTION_SHARED_BYTES && value <= max_shared_bytes())
         function->shared_bytes = (u32)value;
-    else
+    else if (attribute != NV_FUNCTION_SHARED_PERCENT || value < 0 || value > 100)
         return NV_INVALID_VALUE;
     return NV_SUCCESS;
 }
 
-static u32 cluster_of(const struct nv_launch *given) {
-    return given->attribute_count ? given->attributes->value[0] : 1;
+static bool is_clustered(const struct nv_launch *given) {
+    return given->attribute_count && given->attributes->id == NV_LAUNCH_CLUSTER_SIZE;
 }
+
+static u32 cluster_of(const struct nv_launch *given) { return is_clustered(given) ? given->attributes->value[0] : 1; }
 
 static bool fits(nv_function function, const struct nv_launch *given) {
     const long long largest = function->large_clusters ? setting("MAX_CLUSTER", MAX_MEMBERS) : PORTABLE_CLUSTER;
@@ -151,7 +153,7 @@ nv_result cuLaunchKernelEx(const struct nv_launch *given, nv_function function, 
     if (extra || !fits(function, given)) return NV_INVALID_VALUE;
     pthread_mutex_lock(&device_lock);
     launch = (struct launch){function->kernel, parameters[0],     function->params_bytes, given->grid[0],
-                             given->block[0],  cluster_of(given), given->shared_bytes,    given->attribute_count > 0};
+                             given->block[0],  cluster_of(given), given->shared_bytes,    is_clustered(given)};
     run_launch();
     pthread_mutex_unlock(&device_lock);
     return NV_SUCCESS;

@@ -15,6 +15,7 @@ struct job {
     struct filter_policy filters[3];
     const struct topk_tuning *tuning; /* null: `filters`, over a small radix policy */
     struct limits limits;
+    struct count_policy counts[2];
     bool ragged; /* only variants that allow bounds */
 };
 
@@ -26,16 +27,17 @@ static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32
 static const struct filter_shape dense_block   = {256, 256, 1, 2, 4, 512, 800, 32, FILTER_DENSE | FILTER_PREFETCH};
 
 static const struct job paths[] = {
-    {"warp",             {{ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}, false},
-    {"block",            {{ANY, ANY, ANY, &cramped_block,  1,  0}}, NULL, {0, 4, 0, 12000, 0,  48, 12000}, false},
-    {"roomy block",      {{ANY, ANY, ANY, &roomy_block,    1,  0}}, NULL, {1, 4, 0, 20000, 1,  32, 20000}, false},
-    {"dense block",      {{ANY, ANY, ANY, &dense_block,    1,  0}}, NULL, {1, 9, 0, 12000, 1, 256, 24000}, false},
-    {"cluster",          {{ANY, ANY, ANY, &cramped_block, 16,  0}}, NULL, {1, 3, 0, 40000, 1,  48, 40000}, false},
-    {"parts",            {{ANY, ANY, ANY, &cramped_block,  1, 12}}, NULL, {1, 3, 99, 9000, 1,  48,  9000}, false},
-    {"cluster on parts", {{ANY, ANY, ANY, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}, false},
+    {"warp",             {{ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}, {{0}}, false},
+    {"block",            {{ANY, ANY, ANY, &cramped_block,  1,  0}}, NULL, {0, 4, 0, 12000, 0,  48, 12000}, {{0}}, false},
+    {"roomy block",      {{ANY, ANY, ANY, &roomy_block,    1,  0}}, NULL, {1, 4, 0, 20000, 1,  32, 20000}, {{0}}, false},
+    {"dense block",      {{ANY, ANY, ANY, &dense_block,    1,  0}}, NULL, {1, 9, 0, 12000, 1, 256, 24000}, {{0}}, false},
+    {"cluster",          {{ANY, ANY, ANY, &cramped_block, 16,  0}}, NULL, {1, 3, 0, 40000, 1,  48, 40000}, {{0}}, false},
+    {"parts",            {{ANY, ANY, ANY, &cramped_block,  1, 12}}, NULL, {1, 3, 99, 9000, 1,  48,  9000}, {{0}}, false},
+    {"cluster on parts", {{ANY, ANY, ANY, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}, {{0}}, false},
     {"long rows",        {{ANY,   2, ANY, &cramped_block,  4,  0},
-                          {ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {3, 150, 300, 6000, 1, 20, 60000}, true},
-    {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}, false},
+                          {ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
+    {"count",            {{0}},                                            NULL, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
+    {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
 };
 /* clang-format on */
 
@@ -58,7 +60,7 @@ static struct variant variant_for(uint64_t seed) {
 }
 
 static bool run_job(const struct job *job, uint64_t seed, const struct effort *effort) {
-    const struct topk_tuning forced = {job->filters, eager_ragged, small_radix};
+    const struct topk_tuning forced = {job->counts, job->filters, eager_ragged, small_radix};
     struct backend backend = {.context = open_gpu()};
     backend.context->topk_tuning = job->tuning ? job->tuning : &forced;
     struct variant variant = variant_for(seed);
@@ -98,7 +100,7 @@ static int list_policies(const struct topk_tuning *tuning, const struct effort *
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         const i64 cols = min_i64(policy->max_row_bytes, most_items(effort));
         jobs[count] =
-            (struct job){"policy", {*policy}, NULL, {1, 20, 1, cols, 1, policy->shape->max_k, cols * 2}, false};
+            (struct job){"policy", {*policy}, NULL, {1, 20, 1, cols, 1, policy->shape->max_k, cols * 2}, {{0}}, false};
         jobs[count].filters[0].max_rows = jobs[count].filters[0].max_row_bytes = ANY;
         count++;
     }
@@ -122,6 +124,10 @@ static int list_crossovers(const struct topk_tuning *tuning, const struct effort
                 around(tuning, (struct limits){policy->max_rows, policy->max_rows + 1, cols, cols, 1, k, 0});
         for (i64 limit = policy->max_row_bytes / 2; limit >= policy->max_row_bytes / 4 && limit <= most; limit /= 2)
             jobs[count++] = around(tuning, (struct limits){1, rows, limit, limit + 1, 1, k, 0});
+    }
+    for (const struct count_policy *policy = tuning->counts; policy->threads; policy++) {
+        const i64 rows = min_i64(policy->max_rows, most / 256), cols = policy->max_cols;
+        jobs[count++] = around(tuning, (struct limits){rows, rows + 1, cols, cols + 1, 1, cols, 0});
     }
     jobs[count++] = around(tuning, (struct limits){1, 40, most / 8, most, most / 16, most, most});
     return count;

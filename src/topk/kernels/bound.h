@@ -18,8 +18,7 @@
 #define MOST_PEELED 12
 #define TIES (4 * GROUPS) /* so many groups too many are worth a look for ties */
 
-/* The difference in key between a float and its double. */
-#define OCTAVE (FORMAT ? (bits_t)(FORMAT & (0 - (u64)FORMAT)) : BEST_KEY)
+#define OCTAVE (FORMAT ? octave_of(item_order()) : BEST_KEY)
 
 struct maxima {
     bits_t keys[GROUPS];

@@ -89,15 +89,19 @@ FN void choose_bin(struct crew *crew, enum scope scope, struct edge *edge, rank_
     *edge = shared->chosen;
 }
 
-/* The first histogram needs only keys, over a likely range of them. Returns the shift for ranks. */
-FN u32 count_keys(struct filter_shared *shared, u32 count, struct range likely) {
-    const bits_t top = key_in(likely.high);
-    const u32 shift = bit_length((top - key_in(likely.low)) / BINS);
+/* The first histogram needs only keys, over a likely range of them. Sets `top`, and returns the shift for ranks. */
+FN u32 count_keys(struct filter_shared *shared, u32 count, struct range likely, struct squeeze squeeze, rank_t *top) {
+    const bits_t high = squeezed_key(squeeze, key_in(likely.high));
+
+    /* A bound far below the mirror image of the best item comes from masked or missing ones. */
+    const bits_t reach = squeeze.width ? 2 * KEPT_OCTAVES * octave_of(item_order()) - 1 : BEST_KEY;
+    const u32 shift = bit_length(min_key(high - squeezed_key(squeeze, key_in(likely.low)), reach) / BINS);
     UNROLL_BY(2)
     for (u32 at = team_thread(); at < count; at += TEAM) {
-        const bits_t key = key_in(ranked(shared->candidates[at]));
-        shared_add(&shared->bins[(u32)min_key((top - min_key(key, top)) >> shift, BINS - 1)], 1);
+        const bits_t key = squeezed_key(squeeze, key_in(ranked(shared->candidates[at])));
+        shared_add(&shared->bins[(u32)min_key((high - min_key(key, high)) >> shift, BINS - 1)], 1);
     }
+    *top = rank_of(high, BEST_PLACE);
     return 32 + shift;
 }
 
@@ -120,15 +124,29 @@ FN u32 count_edge(struct crew *crew, enum scope scope, u32 count, struct range *
     return shift;
 }
 
+/* Where the whole edge wins, there is nothing to settle. */
+FN bool lower_past_winners(struct edge *edge) {
+    if (OUTPUT == TOPK_KTH_ONLY || edge->above + edge->count != edge->winners) return false;
+    edge->above = edge->winners;
+    edge->earlier_above += edge->earlier_count;
+    edge->count = 0;
+    edge->range.low = max_rank(edge->range.low, 1);
+    edge->range.high = edge->range.low - 1;
+    return true;
+}
+
 /* One histogram is usual. Ranks are distinct, so a few more always leave at most EDGE on the edge. */
 FN struct edge find_edge(struct crew *crew, enum scope scope, u32 count, u32 k, struct range likely) {
-    struct edge edge = whole_edge(k, 0);
-    rank_t top = rank_of(key_in(likely.high), BEST_PLACE);
-    u32 shift = count_keys(crew->shared, count, likely);
+    struct edge edge = whole_edge(CLUSTERED ? k : min_u32(k, count), count);
+    if (are_few(count) || (!CLUSTERED && lower_past_winners(&edge))) return edge;
+    const struct squeeze squeeze = squeeze_for(likely, item_order());
+    rank_t top = 0;
+    u32 shift = count_keys(crew->shared, count, likely, squeeze, &top);
     NO_UNROLL
-    for (;;) {
+    for (bool first = true;; first = false) {
         choose_bin(crew, scope, &edge, top, shift);
-        if (edge.count <= EDGE) return edge;
+        if (first) edge.range = unsqueezed(squeeze, edge.range);
+        if (edge.count <= EDGE || lower_past_winners(&edge)) return edge;
         shift = count_edge(crew, scope, count, &edge.range);
         top = edge.range.high;
     }

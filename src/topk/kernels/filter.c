@@ -7,7 +7,7 @@
  *   winners.h    those above them win, and comparing settles the rest
  *   finish.h     the winners are ordered as asked, and written
  *
- * The policy arrives as STAGE, TEAM, CLUSTERED, LOADS, MAX_GROUPS, MAX_K, CAPACITY, EDGE, MIN_BLOCKS, ONE_TILE, DENSE
+ * The policy arrives as STAGE, TEAM, CLUSTERED, LOADS, MAX_GROUPS, MAX_K, CAPACITY, EDGE, ONE_TILE, DENSE
  * and PREFETCH; tuning/topk.h explains them. */
 #include "topk/kernels/collect.h"
 #include "topk/kernels/finish.h"
@@ -44,9 +44,7 @@ FN void select_slice(struct crew *crew, bool fresh, struct slice *slice, u32 num
         const bool full = collect(crew->shared, source, tile, &progress);
         if (!full) prefetch_successor(slice->params, number);
 
-        edge = whole_edge(min_u32(source->k, progress.count), progress.count);
-        if (!are_few(progress.count))
-            edge = find_edge(crew, full ? OWN_TEAM : WHOLE_CREW, progress.count, source->k, progress.likely);
+        edge = find_edge(crew, full ? OWN_TEAM : WHOLE_CREW, progress.count, source->k, progress.likely);
         if (!full) break;
         raise_bound(crew->shared, &progress, edge.range.low);
     }
@@ -54,7 +52,8 @@ FN void select_slice(struct crew *crew, bool fresh, struct slice *slice, u32 num
 }
 
 #if STAGE == LONG_ROWS
-KERNEL(topk_filter, struct filter_params, MIN_BLOCKS) {
+KERNEL(topk_filter, struct filter_params) {
+    let_next_launch_start();
     struct crew crew = open_crew();
     struct row_search search = start_search(&params, slice_number());
     for (u32 row = next_long_row(&crew.team, &search); row != NO_ROW; row = next_long_row(&crew.team, &search)) {
@@ -64,11 +63,14 @@ KERNEL(topk_filter, struct filter_params, MIN_BLOCKS) {
     }
 }
 #else
-KERNEL(topk_filter, struct filter_params, MIN_BLOCKS) {
+KERNEL(topk_filter, struct filter_params) {
     const u32 number = slice_number();
     if (TEAMS > 1 && number >= params.slices) return;
     struct slice slice = slice_of(&params, number);
     struct crew crew;
-    if (!is_left_for_later(&params, slice.row.length)) select_slice(&crew, true, &slice, number);
+    if (!is_left_to_others(&params, slice.row.length)) select_slice(&crew, true, &slice, number);
+
+    /* The launch for long rows runs beside this one, and what follows on the stream waits only for this one. */
+    if (!TOPK_PLAIN && number == params.slices - 1) await_previous_launch();
 }
 #endif

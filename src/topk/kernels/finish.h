@@ -17,7 +17,9 @@ FN void write_sorted(struct crew *crew, const struct slice *slice, u32 count) {
         }
         return;
     }
-    team_sort(&crew->team, winners, count, shared->sort.spare, shared->sort.bins, EDGE);
+    const struct order of_positions = {0, false, false, false};
+    team_sort(&crew->team, winners, count, shared->sort.spare, shared->sort.bins, EDGE,
+              OUTPUT == TOPK_BY_INDEX ? of_positions : item_order());
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) write_ranked(slice, at, from_sortable(slice, winners[at]));
 }

@@ -1,5 +1,5 @@
-/* Rows far longer than the rest of a ragged batch. The first launch leaves them, and the larger crews of a second one
- * look for them. Both tell them from the bounds alone, so nothing passes between the two. */
+/* Rows far longer than the rest of a ragged batch. The usual launch leaves them, and the larger crews of another look
+ * for them. Both tell them from the bounds alone, so nothing passes between the two. */
 #ifndef CPRIM_TOPK_KERNELS_LONG_ROWS_H
 #define CPRIM_TOPK_KERNELS_LONG_ROWS_H
 
@@ -13,7 +13,7 @@ FN i64 long_limit(const struct filter_params *params) {
     return max_i64(params->long_length, (i64)warp_sum((u32)sampled / WARP) * params->long_factor);
 }
 
-FN bool is_left_for_later(const struct filter_params *params, i64 length) {
+FN bool is_left_to_others(const struct filter_params *params, i64 length) {
     return !TOPK_PLAIN && STAGE == WHOLE_ROWS && params->long_length && length > params->long_length &&
            length > long_limit(params);
 }

@@ -38,7 +38,7 @@ FN i64 merged_slot(const rank_t *ranks, i64 k, i64 run, i64 slot) {
     return (own & ~run) + (slot - own) + (length ? count_reaching(ranks + other, length, least) : 0);
 }
 
-KERNEL(topk_order, struct order_params, 1) {
+KERNEL(topk_order, struct order_params) {
     const i64 row_number = block_index() / params.blocks_per_row, k = params.problem.k;
     const i64 first = (i64)(block_index() % params.blocks_per_row) * RUN;
     const u32 count = (u32)min_i64(RUN, k - first);

@@ -4,6 +4,13 @@
 
 #include "topk/problem.h"
 
+struct count_params {
+    i64 first_row;
+    u32 rows;  /* in this launch */
+    u32 width; /* threads per row: its length, rounded up to a multiple of 4 */
+    struct topk_problem problem;
+};
+
 /* filter.c takes whole rows; or takes parts of rows to scratch memory, and then merges them; or takes the long rows
  * that the first of these left. */
 #define WHOLE_ROWS 0

@@ -230,7 +230,7 @@ FN struct search open_search(const struct radix_params *params) {
 }
 
 /* With several parts, each launch retraces the earlier steps from their histograms, and then takes its own. */
-KERNEL(topk_radix, struct radix_params, MIN_BLOCKS) {
+KERNEL(topk_radix, struct radix_params) {
     struct search search = open_search(&params);
     const bool alone = params.parts == 1;
 

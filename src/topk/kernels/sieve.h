@@ -37,15 +37,21 @@ FN u32 sift_vector(const struct tile *tile, u32 load, bits_t limit) {
 
 /* Clears the flags of the items that fall short. In a vector wholly after the bound's place, its key is not enough. */
 FN void sift(const struct source *source, const struct tile *tile, u32 number, rank_t bound, struct flags *flags) {
-    const bits_t limit = limit_of(key_in(bound)), later_limit = limit_of(key_in(bound) + 1);
-    const u32 later = ~place_in(bound) / VECTOR_ITEMS;
-    const u32 beatable = key_in(bound) < best_key() ? ~0u : 0;
+    const bits_t limit = limit_of(key_in(bound));
     struct flags passed = {{0}};
-    UNROLL
-    for (u32 load = 0; load < LOADS; load++) {
-        const bool is_later = vector_at(source, number, load) >= later;
-        passed.word[load * VECTOR_ITEMS / 32] |=
-            sift_vector(tile, load, is_later ? later_limit : limit) & (is_later ? beatable : ~0u);
+    if (place_in(bound) == 0) { /* usual, and worth its own loop */
+        UNROLL
+        for (u32 load = 0; load < LOADS; load++)
+            passed.word[load * VECTOR_ITEMS / 32] |= sift_vector(tile, load, limit);
+    } else {
+        const bits_t later_limit = limit_of(key_in(bound) + 1);
+        const u32 later = ~place_in(bound) / VECTOR_ITEMS, beatable = key_in(bound) < best_key() ? ~0u : 0;
+        UNROLL
+        for (u32 load = 0; load < LOADS; load++) {
+            const bool is_later = vector_at(source, number, load) >= later;
+            passed.word[load * VECTOR_ITEMS / 32] |=
+                sift_vector(tile, load, is_later ? later_limit : limit) & (is_later ? beatable : ~0u);
+        }
     }
     UNROLL
     for (u32 word = 0; word < FLAG_WORDS; word++) flags->word[word] &= passed.word[word] & tile->present.word[word];
