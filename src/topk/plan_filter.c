@@ -21,8 +21,9 @@ static struct filter_shape fitted(const struct filter_shape *given, const struct
     if (problem->item_bytes == 1) shape.loads = (u32)divide_up(shape.loads, 4);
     if (problem->item_bytes == 8) {
         shape.max_k /= 2;
-        shape.capacity = max_u32(shape.capacity / 2, shape.max_k + 2 * shape.edge);
+        shape.capacity /= 2;
     }
+    shape.capacity = max_u32(shape.capacity, shape.max_k + 2 * shape.edge);
     return shape;
 }
 

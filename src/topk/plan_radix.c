@@ -10,12 +10,17 @@ static const struct kernel_source order_source = {"topk/kernels/order.c", "topk_
 
 /* Bytes per row of each array in scratch memory, in their order there. */
 struct row_scratch {
-    size_t histograms, tallies, ranks;
+    size_t histograms, tallies, ranks, spare_ranks, positions;
 };
 
 static struct row_scratch row_scratch_of(const struct radix_policy *policy, const struct topk_problem *problem,
                                          i64 parts) {
-    struct row_scratch bytes = {0, 0, problem->output == TOPK_BY_VALUE ? (size_t)problem->k * rank_bytes(problem) : 0};
+    struct row_scratch bytes = {0};
+    if (problem->output == TOPK_BY_VALUE) {
+        bytes.ranks = (size_t)problem->k * rank_bytes(problem);
+        bytes.spare_ranks = bytes.ranks;
+        bytes.positions = problem->item.size > UINT32_MAX ? (size_t)problem->k * sizeof(i64) : 0;
+    }
     if (parts > 1) {
         bytes.histograms = sizeof(u64) * RADIX_BINS * radix_digits(problem->item_bytes);
         bytes.tallies = sizeof(struct radix_tally) * (size_t)parts * (policy->threads / WARP_THREADS + 1);
@@ -35,15 +40,12 @@ static i64 count_parts(const struct gpu *gpu, const struct radix_policy *policy,
 cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
     const struct radix_policy *const policy = &plan->tuning->radix;
     const bool by_value = problem->output == TOPK_BY_VALUE;
-    if (by_value && max_i64(problem->item.size, problem->k) > UINT32_MAX)
-        return FAIL(CPRIM_UNSUPPORTED,
-                    "k is %lld and cols is %lld, but the GPU orders so large a k by value only while both are below "
-                    "2^32; ask for another order",
-                    problem->k, problem->item.size);
+    if (by_value && problem->k > UINT32_MAX)
+        return FAIL(CPRIM_UNSUPPORTED, "k is %lld, but the GPU orders at most %u by value", problem->k, UINT32_MAX);
     const i64 parts = count_parts(gpu, policy, problem);
     const struct row_scratch bytes = row_scratch_of(policy, problem, parts);
-    if (parts > MAX_GRID ||
-        __builtin_mul_overflow(problem->rows, bytes.histograms + bytes.tallies + 2 * bytes.ranks, &plan->scratch_bytes))
+    const size_t row_bytes = bytes.histograms + bytes.tallies + bytes.ranks + bytes.spare_ranks + bytes.positions;
+    if (parts > MAX_GRID || __builtin_mul_overflow(problem->rows, row_bytes, &plan->scratch_bytes))
         return FAIL(CPRIM_UNSUPPORTED, "rows is %lld and cols is %lld, which needs more scratch memory than exists",
                     problem->rows, problem->item.size);
     plan->parts = (u32)parts;
@@ -68,7 +70,8 @@ cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_prob
 static cprim_status order_by_value(const struct topk_plan *plan, const struct radix_params *found, i64 rows,
                                    void *spare, void *stream) {
     const i64 first_run = plan->tuning->radix.order_run, k = found->problem.k;
-    struct order_params params = {found->first_row, (u32)divide_up(k, first_run), 1, NULL, NULL, found->problem};
+    struct order_params params = {found->first_row, (u32)divide_up(k, first_run), 1, NULL, found->positions, NULL,
+                                  found->problem};
     void *ranks = found->ranks;
     for (i64 run = first_run;; run *= 2) {
         params.ranks = ranks;
@@ -90,11 +93,13 @@ cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct top
     const u32 steps = plan->parts == 1 ? 1 : radix_digits(problem->item_bytes) + 2;
     struct radix_params params = {.parts = plan->parts, .problem = *problem};
     for (i64 rows = 0; params.first_row < problem->rows; params.first_row += rows) {
-        rows = min_i64(problem->rows - params.first_row, MAX_GRID / blocks_per_row);
+        rows = min_i64(problem->rows - params.first_row, MAX_GRID / max_i64(blocks_per_row, 1));
         if (scratch) {
             params.histograms = (u64 *)scratch;
             params.tallies = (struct radix_tally *)(scratch + (size_t)rows * bytes.histograms);
             params.ranks = (char *)params.tallies + (size_t)rows * bytes.tallies;
+            if (bytes.positions)
+                params.positions = (i64 *)((char *)params.ranks + (size_t)rows * (bytes.ranks + bytes.spare_ranks));
         }
         if (plan->parts > 1) TRY(cprim_gpu_zero(scratch, (size_t)rows * bytes.histograms, stream));
         for (params.step = 0; params.step < steps; params.step++)

@@ -8,6 +8,8 @@
 #include <omp.h>
 #include <stdlib.h>
 
+enum { SMALL_WORKSPACE_BYTES = 16 << 10 };
+
 /* One for each item width; cpu/variants.cmake defines them. */
 extern const struct topk_cpu_variant cprim_topk_baseline_1, cprim_topk_baseline_2, cprim_topk_baseline_4,
     cprim_topk_baseline_8, cprim_topk_long_rows_1, cprim_topk_long_rows_2, cprim_topk_long_rows_4,
@@ -86,8 +88,9 @@ cprim_status cprim_topk_cpu_with(const struct topk_problem *problem, enum instru
     struct topk_cpu_plan plan = make_plan(problem, tuning, max_threads);
     plan.workspace_bytes = variant->workspace_bytes(&plan);
     i64 bytes = 0;
+    _Alignas(CACHE_LINE_BYTES) char small[SMALL_WORKSPACE_BYTES]; /* allocating would be a tenth of a small call */
     if (!__builtin_mul_overflow(plan.workspace_bytes, plan.threads, &bytes))
-        plan.memory = aligned_alloc(CACHE_LINE_BYTES, (size_t)bytes);
+        plan.memory = bytes <= SMALL_WORKSPACE_BYTES ? small : aligned_alloc(CACHE_LINE_BYTES, (size_t)bytes);
     if (!plan.memory)
         return FAIL(CPRIM_OUT_OF_MEMORY,
                     "k is %lld, and the host has no memory for %lld candidates on each of %d threads", problem->k,
@@ -98,7 +101,7 @@ cprim_status cprim_topk_cpu_with(const struct topk_problem *problem, enum instru
         solve_whole_rows(variant, &plan);
     else
         variant->solve_tiles(&plan, 0, 0, plan.tiles);
-    free(plan.memory);
+    if (plan.memory != small) free(plan.memory);
     return CPRIM_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "state.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,11 @@ struct CUmod_st {
 static int architecture(void) { return (int)setting("ARCHITECTURE", 90); }
 
 static int max_shared_bytes(void) {
-    return (architecture() < 80 ? 64 : architecture() == 80 ? 163 : architecture() < 90 ? 99 : 227) << 10;
+    return (architecture() < 80                            ? 64
+            : architecture() == 80                         ? 163
+            : architecture() < 90 || architecture() >= 120 ? 99
+                                                           : 227)
+           << 10;
 }
 
 static nv_result give(int *result, long long value) {
@@ -90,6 +95,10 @@ nv_result cuThreadExchangeStreamCaptureMode(unsigned *mode) { return NV_SUCCESS;
 /* An image is a size and then a shared object. The file stays open, so that no other module gets its name. */
 nv_result cuModuleLoadData(nv_module *module, const void *image) {
     if (!current_context) return NV_INVALID_CONTEXT;
+    if (memcmp(image, ELFMAG, SELFMAG) == 0) { /* the real NVRTC's code, which can be loaded here but not run */
+        *module = calloc(1, sizeof **module);
+        return NV_SUCCESS;
+    }
     size_t size = 0;
     memcpy(&size, image, sizeof size);
     const int file = memfd_create("kernel", MFD_CLOEXEC);
@@ -108,14 +117,17 @@ nv_result cuModuleLoadData(nv_module *module, const void *image) {
 }
 
 nv_result cuModuleUnload(nv_module module) {
-    dlclose(module->library);
-    close(module->file);
+    if (module->library) {
+        dlclose(module->library);
+        close(module->file);
+    }
     free(module);
     return NV_SUCCESS;
 }
 
 nv_result cuModuleGetFunction(nv_function *function, nv_module module, const char *name) {
     *function = &module->function;
+    if (!module->library) return NV_SUCCESS;
     **function = (struct CUfunc_st){(void (*)(const void *))dlsym(module->library, name),
                                     *(const size_t *)dlsym(module->library, "emulator_params_bytes"),
                                     DEFAULT_SHARED_BYTES, false};
@@ -150,7 +162,7 @@ nv_result cuOccupancyMaxActiveClusters(int *clusters, nv_function function, cons
 
 nv_result cuLaunchKernelEx(const struct nv_launch *given, nv_function function, void **parameters, void **extra) {
     if (!current_context) return NV_INVALID_CONTEXT;
-    if (extra || !fits(function, given)) return NV_INVALID_VALUE;
+    if (extra || !function->kernel || !fits(function, given)) return NV_INVALID_VALUE;
     pthread_mutex_lock(&device_lock);
     launch = (struct launch){function->kernel, parameters[0],     function->params_bytes, given->grid[0],
                              given->block[0],  cluster_of(given), given->shared_bytes,    is_clustered(given)};

@@ -126,7 +126,7 @@ void emulator_cluster_wait(void) {
 static void start_block(u32 number) {
     struct block *const block = &members[number % launch.cluster_size];
     const size_t words = launch.shared_bytes / sizeof(u64) + 1;
-    *block = (struct block){.shared = malloc(words * sizeof(u64)),
+    *block = (struct block){.shared = aligned_alloc(16, (words + words % 2) * sizeof(u64)),
                             .shadow = calloc(2 * words, sizeof(struct shadow)),
                             .running = launch.threads};
     for (size_t at = 0; at < words; at++) ((u64 *)block->shared)[at] = random_bits();

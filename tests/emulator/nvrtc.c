@@ -49,8 +49,9 @@ nv_result nvrtcDestroyProgram(nv_program *program) {
 }
 
 nv_result nvrtcCompileProgram(nv_program program, int option_count, const char *const *options) {
-    const char *arguments[FIXED_ARGUMENTS + MAX_OPTIONS + 1] = {
-        "sh", "--", SOURCE_ROOT "/tests/emulator/compile.sh", C_COMPILER, SOURCE_ROOT, DRIVER_FILE, program->source};
+    const char *const script = SOURCE_ROOT "/tests/emulator/compile.sh";
+    const char *arguments[FIXED_ARGUMENTS + MAX_OPTIONS + 1] = {"sh",        "--",        script,         C_COMPILER,
+                                                                SOURCE_ROOT, DRIVER_FILE, program->source};
     if (option_count > MAX_OPTIONS) return COMPILATION_FAILED;
     memcpy(arguments + FIXED_ARGUMENTS, options, (size_t)option_count * sizeof *options);
     posix_spawn_file_actions_t actions;

@@ -6,6 +6,7 @@
 #include "expect.h"
 
 #include <dlfcn.h>
+#include <omp.h>
 #include <string.h>
 
 cprim_context *open_gpu(void) {
@@ -57,7 +58,7 @@ void *driver_function(const char *name) {
 }
 
 struct graph capture(cprim_context *context, const cprim_topk_args *args) {
-    enum { NON_BLOCKING = 1, THREAD_LOCAL_MODE = 1 };
+    enum { NON_BLOCKING = 1, GLOBAL_MODE = 0, THREAD_LOCAL_MODE = 1 };
     int (*const create_stream)(void **, unsigned) = driver_function("cuStreamCreate");
     int (*const begin)(void *, int) = driver_function("cuStreamBeginCapture_v2");
     int (*const end)(void *, void **) = driver_function("cuStreamEndCapture");
@@ -70,7 +71,7 @@ struct graph capture(cprim_context *context, const cprim_topk_args *args) {
     EXPECT(create_stream(&graph.stream, NON_BLOCKING) == 0);
     cprim_topk_args captured = *args;
     captured.stream = graph.stream;
-    EXPECT(begin(graph.stream, THREAD_LOCAL_MODE) == 0);
+    EXPECT(begin(graph.stream, omp_in_parallel() ? THREAD_LOCAL_MODE : GLOBAL_MODE) == 0);
     EXPECT_OK(cprim_topk(context, &captured));
     EXPECT(end(graph.stream, &nodes) == 0);
     EXPECT(instantiate(&graph.executable, nodes, 0) == 0);
@@ -97,4 +98,12 @@ cprim_status call_in_graph(struct backend *backend, const cprim_topk_args *args)
     replay(&graph);
     destroy_graph(&graph);
     return CPRIM_OK;
+}
+
+bool is_first_of_its_kernel(const struct topk_tuning *tuning, const struct filter_policy *policy) {
+    for (const struct filter_policy *other = tuning->filters; other < policy; other++)
+        if (other->shape == policy->shape && (other->cluster > 1) == (policy->cluster > 1) &&
+            !other->slices == !policy->slices)
+            return false;
+    return true;
 }

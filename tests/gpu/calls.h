@@ -3,6 +3,7 @@
 #define CPRIM_TESTS_CALLS_H
 
 #include "topk_cases.h"
+#include "tuning/topk.h"
 
 enum { SKIPPED = 77 }; /* as ctest knows it */
 
@@ -24,6 +25,9 @@ struct graph {
 struct graph capture(cprim_context *context, const cprim_topk_args *args);
 void replay(const struct graph *graph);
 void destroy_graph(const struct graph *graph);
+
+/* Several rows of a table may compile to the same kernel. */
+bool is_first_of_its_kernel(const struct topk_tuning *tuning, const struct filter_policy *policy);
 
 /* A function of the driver that cprim does not use itself. */
 void *driver_function(const char *name);

@@ -64,6 +64,7 @@ static bool run_job(const struct job *job, uint64_t seed, const struct effort *e
     struct backend backend = {.context = open_gpu()};
     backend.context->topk_tuning = job->tuning ? job->tuning : &forced;
     struct variant variant = variant_for(seed);
+    if (job->tuning && job->limits.min_cols == job->limits.max_cols) variant.type = CPRIM_F32;
     variant.plain &= !job->ragged;
     struct random random = {seed};
     bool passed = true;
@@ -90,46 +91,48 @@ static int run_jobs(const struct job *jobs, int count, const struct effort *effo
     return failed > 0;
 }
 
-enum { MAX_JOBS = 256 };
+enum { MAX_JOBS = 512 };
 
-static i64 most_items(const struct effort *effort) { return effort->emulated ? 80000 : 1 << 21; }
+static i64 most_items(const struct effort *effort) { return effort->emulated ? 40000 : 1 << 19; }
 
-/* Each row of a real table, forced on problems of all the sizes that it can take. */
+/* Each kernel of a real table, forced on problems of all the sizes that it can take. */
 static int list_policies(const struct topk_tuning *tuning, const struct effort *effort, struct job *jobs) {
     int count = 0;
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
-        const i64 cols = min_i64(policy->max_row_bytes, most_items(effort));
-        jobs[count] =
-            (struct job){"policy", {*policy}, NULL, {1, 20, 1, cols, 1, policy->shape->max_k, cols * 2}, {{0}}, false};
-        jobs[count].filters[0].max_rows = jobs[count].filters[0].max_row_bytes = ANY;
-        count++;
+        if (!is_first_of_its_kernel(tuning, policy)) continue;
+        const i64 cols = min_i64(policy->max_row_bytes / 2, most_items(effort));
+        jobs[count++] = (struct job){.name = "policy",
+                                     .filters = {{ANY, ANY, ANY, policy->shape, policy->cluster, policy->slices}},
+                                     .limits = {1, 20, cols / 64, cols, 1, policy->shape->max_k, cols * 2}};
     }
     return count;
 }
 
-static struct job around(const struct topk_tuning *tuning, struct limits limits) {
-    return (struct job){.name = "crossover", .tuning = tuning, .limits = limits};
+/* A problem at a corner of a table's row, and one just past it in each direction. Too large ones are left out. */
+static int list_corner(const struct topk_tuning *tuning, i64 rows, i64 cols, i64 k, i64 most, struct job *jobs) {
+    int count = 0;
+    for (int past = 0; past < 4; past++) {
+        const i64 r = rows + (past == 1), c = cols + (past == 2), wanted = min_i64(k + (past == 3), c);
+        if (r * c > most) continue;
+        jobs[count++] = (struct job){.name = "crossover", .tuning = tuning, .limits = {r, r, c, c, wanted, wanted, 0}};
+    }
+    return count;
 }
 
-/* Sizes on both sides of each limit in a table. Row lengths are tried for 2-byte and for 4-byte items. */
+/* Row lengths are those for 4-byte items. */
 static int list_crossovers(const struct topk_tuning *tuning, const struct effort *effort, struct job *jobs) {
-    const i64 most = most_items(effort);
+    const i64 most = most_items(effort) * (effort->emulated ? 2 : 10);
     int count = 0;
+    for (const struct count_policy *policy = tuning->counts; policy->threads; policy++)
+        count += list_corner(tuning, policy->max_rows == ANY ? 9 : policy->max_rows, policy->max_cols,
+                             max_i64(policy->min_k - 1, 1), most, jobs + count);
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
-        const i64 rows = min_i64(policy->max_rows, 3), k = policy->shape->max_k;
-        const i64 cols = max_i64(k + 1, min_i64(policy->max_row_bytes / 4, most / 4));
-        jobs[count++] = around(tuning, (struct limits){1, rows, cols, cols, k, k + 1, 0});
-        if (policy->max_rows <= 4 * most / cols)
-            jobs[count++] =
-                around(tuning, (struct limits){policy->max_rows, policy->max_rows + 1, cols, cols, 1, k, 0});
-        for (i64 limit = policy->max_row_bytes / 2; limit >= policy->max_row_bytes / 4 && limit <= most; limit /= 2)
-            jobs[count++] = around(tuning, (struct limits){1, rows, limit, limit + 1, 1, k, 0});
+        const i64 rows = policy->max_rows == ANY ? 2 : policy->max_rows;
+        const i64 cols = policy->max_row_bytes == ANY ? most / 8 / rows : policy->max_row_bytes / 4;
+        count += list_corner(tuning, rows, cols, policy->max_k, most, jobs + count);
     }
-    for (const struct count_policy *policy = tuning->counts; policy->threads; policy++) {
-        const i64 rows = min_i64(policy->max_rows, most / 256), cols = policy->max_cols;
-        jobs[count++] = around(tuning, (struct limits){rows, rows + 1, cols, cols + 1, 1, cols, 0});
-    }
-    jobs[count++] = around(tuning, (struct limits){1, 40, most / 8, most, most / 16, most, most});
+    jobs[count++] =
+        (struct job){.name = "large k", .tuning = tuning, .limits = {1, 4, most / 32, most / 4, 9000, most, most / 4}};
     return count;
 }
 

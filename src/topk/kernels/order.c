@@ -8,14 +8,16 @@ STATIC_ASSERT(RUN * sizeof(rank_t) <= SHARED_BYTES, "the host reserves enough sh
 FN void place_rank(const struct order_params *params, i64 row_number, const struct topk_row *row, i64 slot,
                    rank_t rank) {
     const struct topk_problem *const problem = &params->problem;
-    const i64 position = ~place_in(rank);
-    if (params->merged)
-        ((rank_t *)params->merged)[row_number * problem->k + slot] = rank;
-    else if (rank == 0)
+    const i64 first = row_number * problem->k, listed = ~place_in(rank);
+    if (params->merged) {
+        ((rank_t *)params->merged)[first + slot] = rank;
+    } else if (rank == 0) {
         write_unused_slot(problem, row, slot, item_order());
-    else
+    } else {
+        const i64 position = params->positions ? params->positions[first + listed] : listed;
         write_slot(problem, row, slot, own_bits(key_in(rank), row->items + position * problem->item.in),
                    index_of(problem, row, position));
+    }
 }
 
 /* How many of a run's ranks are at least `least`. */

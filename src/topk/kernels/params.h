@@ -51,6 +51,7 @@ struct radix_params {
     u64 *histograms;             /* [row][digit][bin], zeroed */
     struct radix_tally *tallies; /* [row][part][warps + 1]: what precedes each warp in its part, and the total */
     void *ranks;                 /* [row][k]: the winners, where order.c is to sort them */
+    i64 *positions;              /* [row][k], where they do not fit a rank's place, which then holds the slot here */
     struct topk_problem problem;
 };
 
@@ -60,6 +61,7 @@ struct order_params {
     u32 blocks_per_row;
     i64 run; /* the length of the sorted runs in `ranks`; 1 at first */
     const void *ranks;
+    const i64 *positions;
     void *merged; /* null in the last launch, which writes the outputs */
     struct topk_problem problem;
 };

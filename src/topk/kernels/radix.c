@@ -170,11 +170,14 @@ FN rank_t *row_ranks(const struct search *search) {
 
 FN void write_winner(const struct search *search, u64 slot, bits_t key, i64 position) {
     const struct topk_problem *const problem = &search->params->problem;
-    if (OUTPUT == TOPK_BY_VALUE)
-        row_ranks(search)[slot] = rank_of(key, ~(u32)position);
-    else
+    i64 *const positions = search->params->positions;
+    if (OUTPUT != TOPK_BY_VALUE) {
         write_slot(problem, &search->row, (i64)slot, own_bits(key, item_address(search, position)),
                    index_of(problem, &search->row, position));
+        return;
+    }
+    if (positions) positions[search->row_number * problem->k + slot] = position;
+    row_ranks(search)[slot] = rank_of(key, ~(positions ? (u32)slot : (u32)position));
 }
 
 FN void write_winners(const struct search *search, struct radix_tally before) {

@@ -1,0 +1,83 @@
+/* What only a real driver shows: kinds of memory, and graphs that are replayed on changing bounds. */
+#include "calls.h"
+#include "expect.h"
+
+#include "core/context.h"
+#include "cuda/gpu.h"
+#include "cuda/loader.h"
+
+#include <string.h>
+
+enum { ROWS = 300, COLS = 100000, K = 4 };
+
+struct batch {
+    float in[ROWS][COLS]; /* rising, so that a row's winners end at its length */
+    int32_t lengths[ROWS], indices[ROWS][K];
+};
+
+static struct batch *batch_in(const char *allocator, unsigned flags) {
+    int (*const allocate)(void **, size_t, unsigned) = driver_function(allocator);
+    void *memory = NULL;
+    EXPECT(allocate(&memory, sizeof(struct batch), flags) == 0);
+    struct batch *const batch = memory;
+    for (int row = 0; row < ROWS; row++)
+        for (int col = 0; col < COLS; col++) batch->in[row][col] = (float)col;
+    return batch;
+}
+
+static cprim_topk_args args_for(struct batch *batch) {
+    return (cprim_topk_args){
+        .in = batch->in, .rows = ROWS, .cols = COLS, .k = K, .lengths.i32 = batch->lengths, .indices = batch->indices};
+}
+
+/* Each replay makes other rows the long ones. */
+static void test_changing_bounds(cprim_context *context, struct batch *batch) {
+    const cprim_topk_args args = args_for(batch);
+    const struct graph graph = capture(context, &args);
+    for (int step = 1; step < 6; step++) {
+        for (int row = 0; row < ROWS; row++)
+            batch->lengths[row] = row % (step * step * 9) ? row % 50 - step : COLS - row;
+        replay(&graph);
+        for (int row = 0; row < ROWS; row++)
+            for (int slot = 0; slot < K; slot++)
+                EXPECT(batch->indices[row][slot] == max_i64(batch->lengths[row] - 1 - slot, -1));
+    }
+    destroy_graph(&graph);
+}
+
+static void test_host_memory_is_refused(cprim_context *context, struct batch *batch) {
+    int32_t pageable[ROWS][K] = {{0}};
+    cprim_topk_args args = args_for(batch);
+    args.indices = pageable;
+    EXPECT(cprim_topk(context, &args) == CPRIM_INVALID_ARGUMENT && strstr(cprim_last_error(), "indices"));
+}
+
+/* Memory that a graph allocates has an address during capture, but nothing behind it yet. */
+static void test_graph_memory(cprim_context *context) {
+    int (*const create_stream)(void **, unsigned) = driver_function("cuStreamCreate");
+    int (*const begin)(void *, int) = driver_function("cuStreamBeginCapture_v2");
+    int (*const end)(void *, void **) = driver_function("cuStreamEndCapture");
+    int (*const allocate)(void **, size_t, void *) = driver_function("cuMemAllocAsync");
+    cprim_topk_args args = {.rows = 1, .cols = COLS, .k = K};
+    void *in = NULL, *graph = NULL;
+    EXPECT(create_stream(&args.stream, 0) == 0 && begin(args.stream, 0) == 0);
+    EXPECT(allocate(&in, COLS * sizeof(float), args.stream) == 0);
+    EXPECT(allocate(&args.values, K * sizeof(float), args.stream) == 0);
+    args.in = in;
+    EXPECT_OK(cprim_topk(context, &args));
+    EXPECT(end(args.stream, &graph) == 0);
+}
+
+int main(void) {
+    enum { ATTACH_GLOBAL = 1 };
+    setenv("CPRIM_CACHE_DIR", "/dev/null/none", 1); /* so that the first calls compile while they are captured */
+    cprim_context *const context = open_gpu();
+    EXPECT_OK(DRIVER(cuCtxSetCurrent, context->gpu->context));
+    struct batch *const pinned = batch_in("cuMemHostAlloc", 0);
+    test_changing_bounds(context, pinned);
+    test_changing_bounds(context, batch_in("cuMemAllocManaged", ATTACH_GLOBAL));
+    test_host_memory_is_refused(context, pinned);
+    test_graph_memory(context);
+    cprim_context_destroy(context);
+    return 0;
+}
