@@ -30,7 +30,7 @@ cprim_status cprim_gpu_leave(const struct gpu *gpu, nv_context previous, cprim_s
 
 /* Everything below, and in kernel.h, needs the context current. */
 
-cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers);
+cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers, void *stream);
 
 enum { SCRATCH_ALIGNMENT = 16 };
 

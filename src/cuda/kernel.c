@@ -45,7 +45,8 @@ void cprim_kernel_table_describe(const struct kernel_table *table, cprim_info *i
 static struct nv_launch launch_of(const struct kernel *kernel, struct grid grid,
                                   struct nv_launch_attribute attributes[MAX_ATTRIBUTES], void *stream) {
     unsigned count = 0;
-    if (grid.cluster) attributes[count++] = (struct nv_launch_attribute){NV_LAUNCH_CLUSTER_SIZE, {grid.cluster, 1, 1}};
+    if (grid.cluster > 1)
+        attributes[count++] = (struct nv_launch_attribute){NV_LAUNCH_CLUSTER_SIZE, {grid.cluster, 1, 1}};
     if (grid.overlaps) attributes[count++] = (struct nv_launch_attribute){NV_LAUNCH_OVERLAP, {1}};
     return (struct nv_launch){.grid = {grid.blocks, 1, 1},
                               .block = {kernel->spec.threads, 1, 1},

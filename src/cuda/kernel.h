@@ -24,7 +24,7 @@ cprim_status cprim_kernel_get(const struct gpu *gpu, const struct kernel_spec *s
 
 struct grid {
     u32 blocks;
-    u32 cluster;   /* 0 for a kernel without clusters. One that uses their instructions needs at least 1. */
+    u32 cluster;   /* at least 2 for a kernel that uses the instructions of clusters */
     bool overlaps; /* the launch before it, where that one allows it; see can_overlap */
 };
 

@@ -2,6 +2,9 @@
 #include "cuda/gpu.h"
 #include "cuda/loader.h"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 static nv_address address_of(const void *memory) { return (uintptr_t)memory; }
 static void *pointer_to(nv_address address) { return (void *)(uintptr_t)address; } /* NOLINT: the driver's form */
 
@@ -34,18 +37,28 @@ cprim_status cprim_gpu_copy(const struct gpu *gpu, void *destination, const void
     return cprim_gpu_leave(gpu, previous, status);
 }
 
-static bool reaches(uintptr_t address) {
-    nv_address seen = 0;
-    return cprim_driver.cuPointerGetAttribute(&seen, NV_POINTER_DEVICE_ADDRESS, address) == NV_SUCCESS &&
-           seen == address;
+/* What a graph allocates is unknown to the driver during capture. Unlike the host's memory, it cannot be read. */
+static bool may_be_graph_memory(uintptr_t address, void *stream) {
+    unsigned capturing = 0;
+    char byte = 0;
+    const struct iovec own = {&byte, 1}, asked = {pointer_to(address), 1};
+    return cprim_driver.cuStreamIsCapturing(stream, &capturing) == NV_SUCCESS && capturing &&
+           process_vm_readv(getpid(), &own, 1, &asked, 1, 0) < 0;
 }
 
-cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers) {
+static bool reaches(uintptr_t address, void *stream) {
+    nv_address seen = 0;
+    if (cprim_driver.cuPointerGetAttribute(&seen, NV_POINTER_DEVICE_ADDRESS, address) == NV_SUCCESS && seen == address)
+        return true;
+    return may_be_graph_memory(address, stream);
+}
+
+cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers, void *stream) {
     for (const struct buffer *buffer = buffers->list; buffer < buffers->list + buffers->count; buffer++) {
-        if (!reaches(buffer->begin))
+        if (!reaches(buffer->begin, stream))
             return INVALID("%s (%#zx) is not memory that GPU %d can reach: use device, managed or pinned memory",
                            buffer->name, buffer->begin, gpu->device);
-        if (!reaches(buffer->end - 1))
+        if (!reaches(buffer->end - 1, stream))
             return INVALID("%s spans %zu bytes, which runs past the end of its allocation", buffer->name,
                            buffer->end - buffer->begin);
     }

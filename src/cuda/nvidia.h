@@ -89,6 +89,7 @@ typedef struct _nvrtcProgram *nv_program; /* NOLINT(bugprone-reserved-identifier
     X(cuMemFree_v2, (nv_address address)) \
     X(cuMemcpyAsync, (nv_address destination, nv_address source, size_t bytes, nv_stream stream)) \
     X(cuMemsetD8Async, (nv_address destination, unsigned char value, size_t bytes, nv_stream stream)) \
+    X(cuStreamIsCapturing, (nv_stream stream, unsigned *status)) \
     X(cuStreamSynchronize, (nv_stream stream)) \
     X(cuMemPoolCreate, (nv_pool *pool, const NV_POOL_PROPERTIES *properties)) \
     X(cuMemPoolSetAttribute, (nv_pool pool, unsigned attribute, void *value)) \

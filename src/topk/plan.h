@@ -8,7 +8,7 @@
 
 struct filter_launch {
     const struct kernel *kernel;
-    bool clustered, overlaps;
+    bool overlaps;
     u32 cluster, teams;
     u32 resident;   /* crews that the GPU holds at once */
     u32 tile_items; /* of a whole crew */

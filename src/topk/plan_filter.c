@@ -60,7 +60,7 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     const u32 output = job->stage == PARTS_OF_ROWS ? TOPK_BY_INDEX : problem->output;
     const bool clustered = policy->cluster > 1, one_tile = shape.traits & FILTER_ONE_TILE;
     const u32 bytes = shared_bytes(&shape, rank_bytes(problem), is_ordered(output), clustered);
-    *launch = (struct filter_launch){.clustered = clustered, .cluster = 1, .teams = shape.threads / shape.team};
+    *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
     while (launch->cluster < min_i64(tiles, policy->cluster)) launch->cluster *= 2;

@@ -8,8 +8,7 @@ static cprim_status launch_slices(const struct filter_launch *launch, struct fil
     params->slices = slices;
     params->resident_slices = launch->resident;
     const u32 blocks = (u32)divide_up(slices, launch->teams) * launch->cluster;
-    return cprim_kernel_launch(launch->kernel,
-                               (struct grid){blocks, launch->clustered ? launch->cluster : 0, launch->overlaps}, params,
+    return cprim_kernel_launch(launch->kernel, (struct grid){blocks, launch->cluster, launch->overlaps}, params,
                                stream);
 }
 

@@ -53,7 +53,7 @@ static cprim_status run(const cprim_context *context, const struct topk_problem 
                         const struct buffers *buffers) {
     struct topk_plan plan;
     struct scratch scratch;
-    TRY(cprim_gpu_check_reach(context->gpu, buffers));
+    TRY(cprim_gpu_check_reach(context->gpu, buffers, args->stream));
     TRY(make_plan(context, problem, &plan));
     if (plan.count) return cprim_topk_run_count(&plan, problem, args->stream);
     TRY(cprim_scratch_take(context->gpu, plan.scratch_bytes, args->scratch, args->scratch_bytes, args->stream,

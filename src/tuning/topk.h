@@ -74,6 +74,7 @@ static const struct filter_shape small_64      = {  64,    64,    16,    8,     
 static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128, 0};
 static const struct filter_shape small_quick   = { 256,   256,     4,    2,     1,   128,   1024,  128, FILTER_ONE_TILE};
 static const struct filter_shape small_256     = { 256,   256,     4,    8,     1,   128,   2560,  128, 0};
+static const struct filter_shape small_shared  = { 256,   256,     3,    8,     1,   128,   2560,  128, 0};
 static const struct filter_shape small_single  = { 256,   256,     3,    8,     1,   128,   2560,  128, FILTER_ONE_TILE};
 static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128, 0};
 static const struct filter_shape medium_quick  = { 256,   256,     4,    2,     4,   512,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE};
@@ -118,10 +119,10 @@ static const struct filter_policy topk_filters_sm90[] = {
     {   128,   132,  64 * KIB, &small_512,       1,     0},
     {   128,    14, 512 * KIB, &small_single,   16,     0},
     {   128,    33, 256 * KIB, &small_single,    8,     0},
-    {   128,    14,   1 * MIB, &small_256,      16,     0},
-    {   128,    33,   1 * MIB, &small_256,       8,     0},
-    {   128,    66,   1 * MIB, &small_256,       4,     0},
-    {   128,   132, 256 * KIB, &small_256,       2,     0},
+    {   128,    14,   1 * MIB, &small_shared,   16,     0},
+    {   128,    33,   1 * MIB, &small_shared,    8,     0},
+    {   128,    66,   1 * MIB, &small_shared,    4,     0},
+    {   128,   132, 256 * KIB, &small_shared,    2,     0},
     {   128,   ANY, 128 * KIB, &small_256,       1,     0},
     {   128,     7,   4 * MIB, &small_512,      16,     0},
     {   128,     3,       ANY, &small_512,       1,   132},

@@ -89,6 +89,7 @@ nv_result cuCtxSetCurrent(nv_context context) {
 
 nv_result cuCtxSynchronize(void) { return NV_SUCCESS; }
 nv_result cuStreamSynchronize(nv_stream stream) { return NV_SUCCESS; }
+nv_result cuStreamIsCapturing(nv_stream stream, unsigned *status) { return give((int *)status, 0); }
 nv_result cuThreadExchangeStreamCaptureMode(unsigned *mode) { return NV_SUCCESS; }
 /* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */
 
@@ -144,11 +145,9 @@ nv_result cuFuncSetAttribute(nv_function function, unsigned attribute, int value
     return NV_SUCCESS;
 }
 
-static bool is_clustered(const struct nv_launch *given) {
-    return given->attribute_count && given->attributes->id == NV_LAUNCH_CLUSTER_SIZE;
+static u32 cluster_of(const struct nv_launch *given) {
+    return given->attribute_count && given->attributes->id == NV_LAUNCH_CLUSTER_SIZE ? given->attributes->value[0] : 1;
 }
-
-static u32 cluster_of(const struct nv_launch *given) { return is_clustered(given) ? given->attributes->value[0] : 1; }
 
 static bool fits(nv_function function, const struct nv_launch *given) {
     const long long largest = function->large_clusters ? setting("MAX_CLUSTER", MAX_MEMBERS) : PORTABLE_CLUSTER;
@@ -165,7 +164,7 @@ nv_result cuLaunchKernelEx(const struct nv_launch *given, nv_function function, 
     if (extra || !function->kernel || !fits(function, given)) return NV_INVALID_VALUE;
     pthread_mutex_lock(&device_lock);
     launch = (struct launch){function->kernel, parameters[0],     function->params_bytes, given->grid[0],
-                             given->block[0],  cluster_of(given), given->shared_bytes,    is_clustered(given)};
+                             given->block[0],  cluster_of(given), given->shared_bytes};
     run_launch();
     pthread_mutex_unlock(&device_lock);
     return NV_SUCCESS;

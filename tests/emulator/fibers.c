@@ -115,7 +115,7 @@ bool emulator_block_sync(bool flag) {
 }
 
 void emulator_cluster_arrive(void) {
-    if (!launch.clustered) fault("a cluster instruction in a launch without clusters");
+    if (launch.cluster_size < 2) fault("a cluster instruction in a launch without clusters");
     if (++cluster_barrier.arrived == launch.threads * launch.cluster_size) release(&cluster_barrier);
 }
 

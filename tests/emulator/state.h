@@ -68,7 +68,6 @@ struct launch {
     const void *params;
     size_t params_bytes;
     u32 blocks, threads, cluster_size, shared_bytes;
-    bool clustered;
 };
 
 extern struct launch launch;

@@ -65,6 +65,8 @@ static void test_graph_memory(cprim_context *context) {
     EXPECT(allocate(&args.values, K * sizeof(float), args.stream) == 0);
     args.in = in;
     EXPECT_OK(cprim_topk(context, &args));
+    args.values = (float[K]){0};
+    EXPECT(cprim_topk(context, &args) == CPRIM_INVALID_ARGUMENT);
     EXPECT(end(args.stream, &graph) == 0);
 }
 
