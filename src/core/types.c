@@ -2,18 +2,18 @@
 
 /* clang-format off */
 static const struct element_type element_types[] = {
-    [CPRIM_F16]  = {"f16",  2, true,  0x7c00},
-    [CPRIM_BF16] = {"bf16", 2, true,  0x7f80},
-    [CPRIM_F32]  = {"f32",  4, true,  0x7f800000},
-    [CPRIM_F64]  = {"f64",  8, true,  0x7ff0000000000000},
-    [CPRIM_I8]   = {"i8",   1, true,  0},
-    [CPRIM_I16]  = {"i16",  2, true,  0},
-    [CPRIM_I32]  = {"i32",  4, true,  0},
-    [CPRIM_I64]  = {"i64",  8, true,  0},
-    [CPRIM_U8]   = {"u8",   1, false, 0},
-    [CPRIM_U16]  = {"u16",  2, false, 0},
-    [CPRIM_U32]  = {"u32",  4, false, 0},
-    [CPRIM_U64]  = {"u64",  8, false, 0},
+    [CPRIM_F16]  = {2, true,  0x7c00},
+    [CPRIM_BF16] = {2, true,  0x7f80},
+    [CPRIM_F32]  = {4, true,  0x7f800000},
+    [CPRIM_F64]  = {8, true,  0x7ff0000000000000},
+    [CPRIM_I8]   = {1, true,  0},
+    [CPRIM_I16]  = {2, true,  0},
+    [CPRIM_I32]  = {4, true,  0},
+    [CPRIM_I64]  = {8, true,  0},
+    [CPRIM_U8]   = {1, false, 0},
+    [CPRIM_U16]  = {2, false, 0},
+    [CPRIM_U32]  = {4, false, 0},
+    [CPRIM_U64]  = {8, false, 0},
 };
 /* clang-format on */
 

@@ -5,7 +5,6 @@
 #include <cprim/core.h>
 
 struct element_type {
-    const char *name;
     unsigned bytes;
     bool is_signed;
     uint64_t infinity; /* the bits of +inf; 0 for integers */

@@ -5,7 +5,7 @@
 #include "cuda/compiler.h"
 #include "cuda/gpu.h"
 
-enum { FIRST_CLUSTER_ARCHITECTURE = 90, MAX_CLUSTER = 16, MAX_GRID = 0x7fffffff };
+enum { FIRST_CLUSTER_ARCHITECTURE = 90, MAX_GRID = 0x7fffffff };
 
 struct kernel {
     struct kernel_spec spec;
@@ -30,7 +30,7 @@ struct grid {
 
 /* Older drivers cannot capture an overlap in a graph. */
 static inline bool can_overlap(const struct gpu *gpu) {
-    return gpu->architecture >= 90 && gpu->driver_version >= 12030;
+    return gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE && gpu->driver_version >= 12030;
 }
 
 cprim_status cprim_kernel_launch(const struct kernel *kernel, struct grid grid, void *params, void *stream);

@@ -106,8 +106,8 @@ static cprim_status open_nvrtc(int newest_major) {
     TRY(find_symbols(library, "NVRTC", nvrtc_symbols));
     int major = 0, minor = 0;
     cprim_nvrtc.nvrtcVersion(&major, &minor);
-    if (major < OLDEST_CUDA)
-        return FAIL(CPRIM_NO_GPU, "NVRTC is too old: it is %d.%d, and cprim needs %d or newer", major, minor,
+    if (major < OLDEST_CUDA || (major == OLDEST_CUDA && minor == 0)) /* 12.0 lacks st.async */
+        return FAIL(CPRIM_NO_GPU, "NVRTC is too old: it is %d.%d, and cprim needs %d.1 or newer", major, minor,
                     OLDEST_CUDA);
     if (major > newest_major)
         return FAIL(CPRIM_NO_GPU, "NVRTC is %d.%d, but the NVIDIA driver runs only code from CUDA %d and older", major,

@@ -13,19 +13,19 @@ typedef long long i64;
 
 #ifdef __CUDACC__
 #define FN static __device__ __forceinline__
-#define COLD_FN static __device__ __noinline__
 #define STATIC_ASSERT static_assert
 #define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(n) PRAGMA(unroll n)
 #else
 #include <stdbool.h>
 #define FN static inline
-#define COLD_FN static inline
 #define STATIC_ASSERT _Static_assert
 #define UNROLL
 #define UNROLL_BY(n)
 #endif
 #define NO_UNROLL UNROLL_BY(1)
+
+#define MAX_CLUSTER 16 /* blocks */
 
 FN u32 min_u32(u32 a, u32 b) { return a < b ? a : b; }
 FN u32 max_u32(u32 a, u32 b) { return a > b ? a : b; }

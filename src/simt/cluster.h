@@ -4,11 +4,9 @@
 
 #include "simt/rank.h"
 
-#define MAX_MEMBERS 16
-
 /* A block can be one exchange ahead of another but not two, so exchanges take turns between two sets. */
 struct cluster_slots {
-    struct range ranges[2][MAX_MEMBERS];
+    struct range ranges[2][MAX_CLUSTER];
     mailbox_t mailboxes[2];
 };
 

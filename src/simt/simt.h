@@ -168,14 +168,14 @@ FN u32 float_min(u32 a, u32 b, u64 format) {
     return a;
 }
 
-/* Adds to `flags` the bits of `flag` that lie in each float for which a >= b, or either is NaN. */
-FN u32 flag_not_less(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
+/* Adds to `flags` the bits of `flag` that lie in each float for which a > b, or either is NaN. */
+FN u32 flag_above(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
     if (format == F32_FORMAT) {
-        asm("{.reg .pred p; setp.geu.f32 p, %1, %2; @p add.u32 %0, %0, %3;}" : "+r"(flags) : "r"(a), "r"(b), "r"(flag));
+        asm("{.reg .pred p; setp.gtu.f32 p, %1, %2; @p add.u32 %0, %0, %3;}" : "+r"(flags) : "r"(a), "r"(b), "r"(flag));
         return flags;
     }
-    if (format == F16_FORMAT) asm("set.geu.u32.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
-    if (format == BF16_FORMAT) asm("set.geu.u32.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    if (format == F16_FORMAT) asm("set.gtu.u32.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    if (format == BF16_FORMAT) asm("set.gtu.u32.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
     return flags | (a & flag);
 }
 
@@ -229,7 +229,8 @@ FN void mailbox_post(mailbox_t *mailbox, u32 member, u64 *destination, u64 value
                  : "memory");
 }
 
-/* Deliveries count from 0. A thread must not wait for one that is two or more behind. */
+/* Deliveries count from 0. A thread must not wait for one that is two or more behind. What was posted is
+ * in this block's own shared memory by then, so the wait needs no wider scope. */
 FN void mailbox_wait(mailbox_t *mailbox, u32 delivery) {
     asm volatile("{.reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
                  "@!done bra again;}" ::"r"(shared_address(mailbox)),

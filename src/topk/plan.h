@@ -6,6 +6,8 @@
 #include "topk/kernels/params.h"
 #include "tuning/topk.h"
 
+enum { WARP_THREADS = 32 };
+
 struct filter_launch {
     const struct kernel *kernel;
     bool overlaps;
@@ -22,15 +24,19 @@ struct topk_plan {
     /* The count kernel. */
     const struct kernel *count;
 
-    /* Or the filter kernel, and a second launch of it: to merge parts, or for the long rows of a ragged batch. */
-    struct filter_launch filter, merge, long_rows;
-    u32 part_length, long_length, long_factor;
+    /* Or the filter kernel: on whole rows, or on parts of rows that it then merges. A ragged batch may need both, and a
+     * launch for its long rows. */
+    struct filter_launch whole, long_rows, split, merge;
+    i64 split_rows;
+    u32 part_length, long_length, long_factor, giant_length;
 
     /* Or the radix kernel, and the order kernel for output by value. */
     const struct kernel *radix, *order;
 };
 
-/* Each leaves its kernel null if the problem is not for it. The GPU's context must be current. */
+static inline bool uses_filter(const struct topk_plan *plan) { return plan->whole.kernel || plan->merge.kernel; }
+
+/* Each leaves its kernels null if the problem is not for it. The GPU's context must be current. */
 cprim_status cprim_topk_plan_count(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
 cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);

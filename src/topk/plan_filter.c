@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 
-enum { WARP_THREADS = 32, VECTOR_BYTES = 16, CACHE_LINE_BYTES = 128 };
+enum { VECTOR_BYTES = 16, CACHE_LINE_BYTES = 128 };
 
 static const struct kernel_source filter_source = {"topk/kernels/filter.c",
                                                    "topk_filter",
@@ -63,9 +63,10 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
+    if ((shape.traits & FILTER_ORDERED) && !is_ordered(output)) return CPRIM_OK;
     while (launch->cluster < min_i64(tiles, policy->cluster)) launch->cluster *= 2;
     launch->tile_items = team_tile_items(&shape, problem) * launch->cluster;
-    launch->resident = (u32)job->gpu->multiprocessors * shape.min_blocks * launch->teams / launch->cluster;
+    launch->resident = max_u32(1, (u32)job->gpu->multiprocessors * shape.min_blocks * launch->teams / launch->cluster);
 
     const u64 own[] = {job->stage,
                        shape.team,
@@ -104,37 +105,52 @@ static cprim_status choose_policy(const struct topk_tuning *tuning, const struct
 
 static size_t part_slot_bytes(const struct topk_problem *problem) { return sizeof(i64) + problem->item_bytes; }
 
-static i64 count_parts(const struct filter_policy *policy, const struct topk_problem *problem) {
+static i64 count_parts(const struct filter_policy *policy, const struct topk_problem *problem, i64 rows, i64 wanted) {
     const i64 length = problem->item.size;
-    i64 parts = policy->slices / problem->rows;
-    if (parts > 1) {
-        const size_t slots = cprim_topk_scratch_allowance(problem) / part_slot_bytes(problem);
+    if (wanted > 1) {
         const struct filter_shape shape = fitted(policy->shape, problem);
-        parts = min_i64(parts, length / team_tile_items(&shape, problem) / policy->cluster);
-        parts = min_i64(parts, min_i64(length, (i64)slots / problem->rows) / problem->k);
+        const size_t slots = cprim_topk_scratch_allowance(problem) / part_slot_bytes(problem);
+        wanted = min_i64(wanted, length / team_tile_items(&shape, problem) / policy->cluster);
+        wanted = min_i64(wanted, min_i64(length, (i64)slots / rows) / problem->k);
     }
-    return max_i64(max_i64(parts, 1), divide_up(length, FILTER_MAX_ITEMS));
+    return max_i64(max_i64(wanted, 1), divide_up(length, FILTER_MAX_ITEMS));
 }
 
+/* Leaves the kernels null if the policy cannot cut up so many rows. */
 static cprim_status plan_parts(const struct gpu *gpu, const struct filter_policy *policy,
-                               const struct topk_problem *problem, i64 parts, struct topk_plan *plan) {
+                               const struct topk_problem *problem, i64 rows, i64 parts, struct topk_plan *plan) {
     const i64 line_items = CACHE_LINE_BYTES / problem->item_bytes;
     const i64 part_length = divide_up(divide_up(problem->item.size, parts), line_items) * line_items;
     parts = divide_up(problem->item.size, part_length);
     const struct job merge = {gpu, problem, MERGED_PARTS, parts * problem->k};
     size_t bytes = 0;
-    if (merge.length > FILTER_MAX_ITEMS ||
-        __builtin_mul_overflow(problem->rows, (size_t)merge.length * part_slot_bytes(problem), &bytes))
+    if (merge.length > FILTER_MAX_ITEMS || part_length < problem->k ||
+        __builtin_mul_overflow(rows, (size_t)merge.length * part_slot_bytes(problem), &bytes))
         return CPRIM_OK;
 
     struct filter_launch first;
     TRY(try_policy(&(struct job){gpu, problem, PARTS_OF_ROWS, part_length}, policy, &first));
-    if (first.kernel) TRY(choose_policy(plan->tuning, &merge, problem->rows, &plan->merge));
+    if (first.kernel) TRY(choose_policy(plan->tuning, &merge, rows, &plan->merge));
     if (!plan->merge.kernel) return CPRIM_OK;
-    plan->filter = first;
+    plan->split = first;
+    plan->split_rows = rows;
     plan->parts = (u32)parts;
     plan->part_length = (u32)part_length;
     plan->scratch_bytes = bytes;
+    return CPRIM_OK;
+}
+
+/* Each giant holds a multiple of the giant length, so there is a place in scratch memory for each multiple. */
+static cprim_status plan_giants(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
+    const struct ragged_policy *const ragged = &plan->tuning->ragged;
+    const i64 total = problem->item.size;
+    const i64 length = clamp_i64(total / ragged->giant_divisor, ragged->giant_items, FILTER_MAX_ITEMS);
+    if (!problem->flat || problem->rows <= ragged->giant_divisor || total <= length) return CPRIM_OK;
+    const i64 places = divide_up(total, length);
+    for (const struct filter_policy *policy = plan->tuning->filters; policy->shape && !plan->merge.kernel; policy++)
+        if (policy->slices && suits(policy, problem, 1, total))
+            TRY(plan_parts(gpu, policy, problem, places, count_parts(policy, problem, places, policy->slices), plan));
+    if (plan->merge.kernel) plan->giant_length = (u32)length;
     return CPRIM_OK;
 }
 
@@ -147,30 +163,34 @@ static i64 usual_length(const struct ragged_policy *ragged, const struct topk_pr
 
 static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
     const struct ragged_policy *const ragged = &plan->tuning->ragged;
-    const struct job job = {gpu, problem, LONG_ROWS, problem->item.size};
-    i64 least = (i64)ragged->long_tiles * plan->filter.tile_items;
-    if (problem->flat)
-        least = max_i64(least, ragged->long_factor * job.length / min_i64(problem->rows, plan->filter.resident));
-    if (!has_bounds(problem) || job.length <= least || problem->rows > MAX_GRID) return CPRIM_OK;
+    const struct job job = {gpu, problem, LONG_ROWS, plan->giant_length ? plan->giant_length : problem->item.size};
+    if (!has_bounds(problem) || problem->rows > MAX_GRID) return CPRIM_OK;
+    const i64 factor = ragged->long_factor * divide_up(problem->rows, plan->whole.resident);
+    const i64 least = max_i64((i64)ragged->long_tiles * plan->whole.tile_items,
+                              problem->flat ? factor * usual_length(ragged, problem) : 0);
+    if (job.length <= least) return CPRIM_OK;
 
     struct filter_launch launch = {0};
     TRY(choose_policy(plan->tuning, &job, ragged->long_crews, &launch));
-    if (!launch.kernel || launch.tile_items <= plan->filter.tile_items) return CPRIM_OK;
+    if (!launch.kernel || launch.tile_items <= plan->whole.tile_items) return CPRIM_OK;
     plan->long_rows = launch;
-    plan->filter.overlaps = can_overlap(gpu);
+    plan->whole.overlaps = can_overlap(gpu);
     plan->long_length = (u32)least;
-    plan->long_factor = problem->flat ? 0 : ragged->long_factor;
+    plan->long_factor = problem->flat ? 0 : (u32)min_i64(factor, FILTER_MAX_ITEMS);
     return CPRIM_OK;
 }
 
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
+    const i64 usual = usual_length(&plan->tuning->ragged, problem), rows = problem->rows;
+    TRY(plan_giants(gpu, problem, plan));
     const struct job whole = {gpu, problem, WHOLE_ROWS, problem->item.size};
-    const i64 usual = usual_length(&plan->tuning->ragged, problem);
-    plan->parts = 1;
-    for (const struct filter_policy *policy = plan->tuning->filters; policy->shape && !plan->filter.kernel; policy++) {
-        if (!suits(policy, problem, problem->rows, usual)) continue;
-        const i64 parts = count_parts(policy, problem);
-        TRY(parts == 1 ? try_policy(&whole, policy, &plan->filter) : plan_parts(gpu, policy, problem, parts, plan));
+    for (const struct filter_policy *policy = plan->tuning->filters; policy->shape; policy++) {
+        if (!suits(policy, problem, rows, usual)) continue;
+        const i64 parts = plan->giant_length ? 1 : count_parts(policy, problem, rows, policy->slices / rows);
+        TRY(parts > 1 ? plan_parts(gpu, policy, problem, rows, parts, plan) : try_policy(&whole, policy, &plan->whole));
+        if (plan->whole.kernel) return plan_long_rows(gpu, problem, plan);
+        if (parts > 1 && plan->merge.kernel) return CPRIM_OK;
     }
-    return plan->filter.kernel && !plan->merge.kernel ? plan_long_rows(gpu, problem, plan) : CPRIM_OK;
+    *plan = (struct topk_plan){.tuning = plan->tuning};
+    return CPRIM_OK;
 }

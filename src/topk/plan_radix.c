@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 
-enum { WARP_THREADS = 32, RADIX_EXCHANGE_BYTES = 1088 };
+enum { RADIX_EXCHANGE_BYTES = 1088 };
 
 static const struct kernel_source radix_source = {"topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS"}};
 static const struct kernel_source order_source = {"topk/kernels/order.c", "topk_order", {VARIANT_MACROS, "RUN"}};
@@ -22,7 +22,7 @@ static struct row_scratch row_scratch_of(const struct radix_policy *policy, cons
         bytes.positions = problem->item.size > UINT32_MAX ? (size_t)problem->k * sizeof(i64) : 0;
     }
     if (parts > 1) {
-        bytes.histograms = sizeof(u64) * RADIX_BINS * radix_digits(problem->item_bytes);
+        bytes.histograms = sizeof(u64) * RADIX_BINS * RADIX_DIGITS(problem->item_bytes);
         bytes.tallies = sizeof(struct radix_tally) * (size_t)parts * (policy->threads / WARP_THREADS + 1);
     }
     return bytes;
@@ -90,7 +90,7 @@ cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct top
     const struct row_scratch bytes = row_scratch_of(&plan->tuning->radix, problem, plan->parts);
     const i64 blocks_per_row =
         max_i64(plan->parts, plan->order ? divide_up(problem->k, plan->tuning->radix.order_run) : 1);
-    const u32 steps = plan->parts == 1 ? 1 : radix_digits(problem->item_bytes) + 2;
+    const u32 steps = plan->parts == 1 ? 1 : RADIX_DIGITS(problem->item_bytes) + 2;
     struct radix_params params = {.parts = plan->parts, .problem = *problem};
     for (i64 rows = 0; params.first_row < problem->rows; params.first_row += rows) {
         rows = min_i64(problem->rows - params.first_row, MAX_GRID / max_i64(blocks_per_row, 1));

@@ -12,9 +12,9 @@ static cprim_status launch_slices(const struct filter_launch *launch, struct fil
                                stream);
 }
 
-static cprim_status launch_rows(const struct filter_launch *launch, struct filter_params params, u32 slices_per_row,
-                                void *stream) {
-    const i64 rows = params.problem.rows, rows_per_launch = MAX_GRID / launch->cluster / slices_per_row;
+static cprim_status launch_rows(const struct filter_launch *launch, struct filter_params params, i64 rows,
+                                u32 slices_per_row, void *stream) {
+    const i64 rows_per_launch = MAX_GRID / launch->cluster / slices_per_row;
     for (; params.first_row < rows; params.first_row += rows_per_launch)
         TRY(launch_slices(launch, &params, (u32)min_i64(rows - params.first_row, rows_per_launch) * slices_per_row,
                           stream));
@@ -27,15 +27,16 @@ cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct to
                                    .problem = *problem,
                                    .long_length = plan->long_length,
                                    .long_factor = plan->long_factor,
+                                   .giant_length = plan->giant_length,
                                    .part_length = plan->part_length};
-    if (plan->merge.kernel) {
-        params.part_positions = (i64 *)scratch;
-        params.part_items = params.part_positions + problem->rows * plan->parts * problem->k;
-    }
     if (plan->long_rows.kernel) {
         const i64 crews = min_i64(problem->rows, plan->tuning->ragged.long_crews);
         TRY(launch_slices(&plan->long_rows, &params, (u32)crews, stream));
     }
-    TRY(launch_rows(&plan->filter, params, plan->parts, stream));
-    return plan->merge.kernel ? launch_rows(&plan->merge, params, 1, stream) : CPRIM_OK;
+    if (plan->whole.kernel) TRY(launch_rows(&plan->whole, params, problem->rows, 1, stream));
+    if (!plan->merge.kernel) return CPRIM_OK;
+    params.part_positions = (i64 *)scratch;
+    params.part_items = params.part_positions + plan->split_rows * plan->parts * problem->k;
+    TRY(launch_rows(&plan->split, params, plan->split_rows, plan->parts, stream));
+    return launch_rows(&plan->merge, params, plan->split_rows, 1, stream);
 }

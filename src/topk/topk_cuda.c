@@ -36,7 +36,7 @@ static cprim_status make_plan(const cprim_context *context, const struct topk_pr
     TRY(cprim_topk_plan_count(context->gpu, problem, plan));
     if (plan->count) return CPRIM_OK;
     TRY(cprim_topk_plan_filter(context->gpu, problem, plan));
-    return plan->filter.kernel ? CPRIM_OK : cprim_topk_plan_radix(context->gpu, problem, plan);
+    return uses_filter(plan) ? CPRIM_OK : cprim_topk_plan_radix(context->gpu, problem, plan);
 }
 
 cprim_status cprim_topk_cuda_prepare(const cprim_context *context, const struct topk_problem *problem,
@@ -58,7 +58,7 @@ static cprim_status run(const cprim_context *context, const struct topk_problem 
     if (plan.count) return cprim_topk_run_count(&plan, problem, args->stream);
     TRY(cprim_scratch_take(context->gpu, plan.scratch_bytes, args->scratch, args->scratch_bytes, args->stream,
                            &scratch));
-    const cprim_status status = plan.filter.kernel ? cprim_topk_run_filter(&plan, problem, scratch.memory, args->stream)
+    const cprim_status status = uses_filter(&plan) ? cprim_topk_run_filter(&plan, problem, scratch.memory, args->stream)
                                                    : cprim_topk_run_radix(&plan, problem, scratch.memory, args->stream);
     return cprim_scratch_return(&scratch, args->stream, status);
 }

@@ -15,7 +15,8 @@ struct count_policy {
 enum filter_trait {
     FILTER_ONE_TILE = 1, /* takes only slices that fit one tile of each member, and so needs no loop */
     FILTER_DENSE = 2,    /* many items pass the bound: store them from registers, rather than fetch each again */
-    FILTER_PREFETCH = 4  /* of the second tile and of a later row, where selecting takes as long as reading */
+    FILTER_PREFETCH = 4, /* of the second tile and of a later row, where selecting takes as long as reading */
+    FILTER_ORDERED = 8   /* takes only ordered output, for which it has more threads */
 };
 
 /* One compiled form of the filter kernel. Counts of ranks are for 8-byte ranks, and halve for 64-bit items. */
@@ -45,11 +46,13 @@ struct radix_policy {
     u32 order_threads, order_run; /* a block of order.c sorts a run in shared memory */
 };
 
-/* Where rows have bounds, those far longer than the usual one are left to a second launch with a larger crew. */
+/* Where rows have bounds, those far longer than the usual one are left to another launch with larger crews. Between
+ * offsets a row may be longer than any crew should take, and such giants are cut into parts. */
 struct ragged_policy {
     u32 many_rows, usual_row_bytes; /* so many rows are taken to be no longer, however wide their buffer is */
-    u32 long_tiles, long_factor;    /* a long row has more tiles, and is so many times the mean */
-    u32 long_crews;                 /* in the second launch, which takes its policy from a batch of so many rows */
+    u32 long_tiles, long_factor;    /* a long row has more tiles, and so many times a crew's share of all items */
+    u32 long_crews;                 /* in their launch, which takes its policy from a batch of so many rows */
+    u32 giant_items, giant_divisor; /* a giant has more items, and more than this fraction of all */
 };
 
 struct topk_tuning {
@@ -85,10 +88,11 @@ static const struct filter_shape large_quick   = { 512,   512,     2,    4,     
 static const struct filter_shape large_512     = { 512,   512,     2,    8,     8,  2048,   7168,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape large_1024    = {1024,  1024,     1,    8,     4,  2048,  12288,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape large_frugal  = { 512,   512,     1,    8,     8,  2048,   5120,  128, FILTER_DENSE};
-static const struct filter_shape huge_quick    = { 512,   512,     2,    4,     4,  8192,   8200,  128, FILTER_DENSE | FILTER_ONE_TILE};
+static const struct filter_shape huge_quick    = { 512,   512,     2,    4,     4,  8192,   8448,  128, FILTER_DENSE | FILTER_ONE_TILE};
 static const struct filter_shape huge_1024     = {1024,  1024,     1,    8,    16,  8192,  18432,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape shared_quick  = { 256,   256,     4,    2,     4,  2048,   2304,  128, FILTER_ONE_TILE};
-static const struct filter_shape shared_single = { 512,   512,     2,    4,     4,  2048,   8200,  128, FILTER_ONE_TILE};
+static const struct filter_shape shared_sorter = { 512,   512,     2,    4,     4,  2048,   8200,  128, FILTER_ONE_TILE | FILTER_ORDERED};
+static const struct filter_shape shared_single = { 256,   256,     3,    8,     4,  2048,   8200,  128, FILTER_ONE_TILE};
 static const struct filter_shape shared_256    = { 256,   256,     3,    8,     4,  2048,   4096,  128, 0};
 static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128, 0};
 static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128, FILTER_DENSE};
@@ -139,6 +143,8 @@ static const struct filter_policy topk_filters_sm90[] = {
     {   512,   ANY,  32 * KIB, &medium_256,      1,     0},
     {  2048,   ANY,  32 * KIB, &large_256,       1,     0},
     {  2048,   ANY,  64 * KIB, &large_512,       1,     0},
+    {  2048,     7, 512 * KIB, &shared_sorter,  16,     0},
+    {  2048,    15, 256 * KIB, &shared_sorter,   8,     0},
     {  2048,     7, 512 * KIB, &shared_single,  16,     0},
     {  2048,    15, 256 * KIB, &shared_single,   8,     0},
     {  2048,    33, 512 * KIB, &shared_256,      8,     0},
@@ -182,8 +188,8 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 /*                                                                               ragged rows              radix */
-static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {1024, 16 * KIB, 5, 3,  7}, {512, 2, 8, 2, 16384, 1024, 2048}};
-static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {1024, 16 * KIB, 5, 3, 64}, {512, 2, 8, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {1024, 16 * KIB, 5, 3, 15, 1 << 25, 16}, {512, 2, 8, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {1024, 16 * KIB, 5, 3, 64, 1 << 22, 16}, {512, 2, 8, 2, 16384, 1024, 2048}};
 
 /* clang-format on */
 

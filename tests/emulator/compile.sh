@@ -10,11 +10,16 @@ for option; do
     --gpu-architecture=sm_*) macros="$macros -DARCHITECTURE=${option#*sm_}" ;;
     esac
 done
+compile() {
+    printf '%s' "$source" | "$compiler" -x c -std=c11 -Wall -Werror $macros -I "$root/tests/emulator" -I "$root/src" "$@" -
+}
+if [ -n "${CPRIM_EMULATOR_SYNTAX_ONLY:-}" ]; then
+    compile -fsyntax-only
+    exit
+fi
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-printf '%s' "$source" |
-    "$compiler" -x c -std=c11 -O1 -g1 -fPIC -fno-strict-aliasing -Wall -Werror -fsanitize=thread,undefined \
-        -fno-sanitize=pointer-overflow,null,object-size -fno-sanitize-recover $macros \
-        -I "$root/tests/emulator" -I "$root/src" -c - -o "$work/kernel.o"
+compile -O1 -g1 -fPIC -fno-strict-aliasing -fsanitize=thread,undefined -fno-sanitize=pointer-overflow,null,object-size \
+    -fno-sanitize-recover -c -o "$work/kernel.o"
 "$compiler" -shared -fsanitize=undefined "$work/kernel.o" "$driver" -o "$work/kernel.so"
 cat "$work/kernel.so"

@@ -96,12 +96,12 @@ nv_result cuThreadExchangeStreamCaptureMode(unsigned *mode) { return NV_SUCCESS;
 /* An image is a size and then a shared object. The file stays open, so that no other module gets its name. */
 nv_result cuModuleLoadData(nv_module *module, const void *image) {
     if (!current_context) return NV_INVALID_CONTEXT;
-    if (memcmp(image, ELFMAG, SELFMAG) == 0) { /* the real NVRTC's code, which can be loaded here but not run */
+    size_t size = 0;
+    memcpy(&size, image, sizeof size);
+    if (size == 0 || memcmp(image, ELFMAG, SELFMAG) == 0) { /* no code, or the real NVRTC's: it loads but cannot run */
         *module = calloc(1, sizeof **module);
         return NV_SUCCESS;
     }
-    size_t size = 0;
-    memcpy(&size, image, sizeof size);
     const int file = memfd_create("kernel", MFD_CLOEXEC);
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
@@ -150,7 +150,7 @@ static u32 cluster_of(const struct nv_launch *given) {
 }
 
 static bool fits(nv_function function, const struct nv_launch *given) {
-    const long long largest = function->large_clusters ? setting("MAX_CLUSTER", MAX_MEMBERS) : PORTABLE_CLUSTER;
+    const long long largest = function->large_clusters ? setting("MAX_CLUSTER", MAX_CLUSTER) : PORTABLE_CLUSTER;
     return given->grid[0] > 0 && given->grid[0] % cluster_of(given) == 0 && given->block[0] <= MAX_THREADS &&
            given->shared_bytes <= function->shared_bytes && cluster_of(given) <= (architecture() < 90 ? 1 : largest);
 }

@@ -10,11 +10,11 @@
 #include <ucontext.h>
 
 struct launch launch;
-struct block members[MAX_MEMBERS];
+struct block members[MAX_CLUSTER];
 struct fiber *current;
 
-static struct fiber fibers[MAX_MEMBERS * MAX_THREADS];
-static struct fiber *ready[MAX_MEMBERS * MAX_THREADS];
+static struct fiber fibers[MAX_CLUSTER * MAX_THREADS];
+static struct fiber *ready[MAX_CLUSTER * MAX_THREADS];
 static u32 ready_count;
 static struct barrier cluster_barrier;
 static void *scheduler[5];

@@ -4,7 +4,7 @@
 
 #include "machine.h"
 
-enum { LANES = 32, MAX_THREADS = 1024, MAX_MEMBERS = 16, MAX_MAILBOXES = 4, STACK_BYTES = 64 << 10 };
+enum { LANES = 32, MAX_THREADS = 1024, MAX_MAILBOXES = 4, STACK_BYTES = 64 << 10 };
 
 struct barrier {
     u32 arrived, passed;
@@ -71,7 +71,7 @@ struct launch {
 };
 
 extern struct launch launch;
-extern struct block members[MAX_MEMBERS];
+extern struct block members[MAX_CLUSTER];
 extern struct fiber *current;
 
 void run_launch(void);

@@ -33,11 +33,14 @@ add_emulated_test(topk_paths 75 topk_gpu_test paths 2 20 100)
 add_emulated_test(topk_policies 90 topk_gpu_test policies 1 6)
 add_emulated_test(topk_crossovers 75 topk_gpu_test crossovers 1 1)
 
+add_emulated_test(assertions 90 ${CMAKE_COMMAND} -E env CPRIM_EMULATOR_SYNTAX_ONLY=1 CPRIM_CACHE_DIR=/dev/null/none
+                  $<TARGET_FILE:compile_gpu_test> 15)
+
 # The real NVRTC, for the GPU that the stand-in driver claims to be.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/emulator/driver_only)
 file(CREATE_LINK ../libcuda.so.1 ${PROJECT_BINARY_DIR}/emulator/driver_only/libcuda.so.1 SYMBOLIC)
 foreach(architecture 75 80 90 100 120)
-    add_test(NAME compile_sm${architecture} COMMAND compile_gpu_test)
+    add_test(NAME compile_sm${architecture} COMMAND compile_gpu_test 1)
     set(environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/emulator/driver_only CPRIM_CACHE_DIR=${PROJECT_BINARY_DIR}/cache
                     CPRIM_EMULATOR_ARCHITECTURE=${architecture})
     set_tests_properties(compile_sm${architecture} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")

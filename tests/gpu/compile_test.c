@@ -1,10 +1,13 @@
-/* Every row of this architecture's tables compiles with the real NVRTC, and keeps to the limits on scratch memory. */
+/* Every kernel of this architecture's tables compiles, and keeps to the limits on scratch memory.
+ * Usage: compile_gpu_test VARIANTS, of each kernel; 15 cover all types in all orders. */
 #include "calls.h"
 #include "expect.h"
 
 #include "core/context.h"
 #include "cuda/gpu.h"
 #include "tuning/topk.h"
+
+static const int32_t unread[1];
 
 static size_t scratch_for(cprim_context *context, cprim_topk_args args) {
     size_t bytes = 0;
@@ -15,7 +18,6 @@ static size_t scratch_for(cprim_context *context, cprim_topk_args args) {
 /* Kernels differ most by these, so the rows take them in turn. */
 static cprim_topk_args nth_variant(int n, i64 rows, i64 row_bytes, i64 k) {
     static const cprim_type types[] = {CPRIM_F32, CPRIM_BF16, CPRIM_F64, CPRIM_F16, CPRIM_I8};
-    static const int32_t unread[1];
     cprim_topk_args args = {.type = types[n % 5], .order = (cprim_order)(n % 3), .smallest = n % 2, .rows = rows};
     args.cols = row_bytes / max_i64((i64)cprim_type_size(args.type), args.type == CPRIM_I8 ? 4 : 2);
     args.k = min_i64(args.type == CPRIM_F64 ? k / 2 : k, args.cols);
@@ -25,22 +27,26 @@ static cprim_topk_args nth_variant(int n, i64 rows, i64 row_bytes, i64 k) {
 }
 
 static void expect_within_limit(cprim_context *context, cprim_topk_args args) {
-    const size_t input = (size_t)(args.rows * args.cols) * cprim_type_size(args.type);
+    const size_t input = (size_t)((args.offsets.i32 ? 1 : args.rows) * args.cols) * cprim_type_size(args.type);
     const size_t rank = args.type == CPRIM_F64 ? 16 : 8, sorting = args.k > 1024 ? 2 * rank * args.rows * args.k : 0;
     EXPECT(scratch_for(context, args) <= (1 << 20) + input / 20 + (args.order == CPRIM_BY_VALUE ? sorting : 0));
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    EXPECT(argc == 2);
     cprim_context *const context = open_gpu();
     const struct topk_tuning *const tuning = topk_tuning_for(context->gpu->architecture);
     int n = context->gpu->architecture;
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         if (!is_first_of_its_kernel(tuning, policy)) continue;
         const i64 rows = policy->max_rows != ANY ? policy->max_rows : policy->slices ? 2 : 4096;
-        expect_within_limit(context, nth_variant(n++, rows, min_i64(policy->max_row_bytes, 64 * MIB), policy->max_k));
+        for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
+            expect_within_limit(context,
+                                nth_variant(n++, rows, min_i64(policy->max_row_bytes, 64 * MIB), policy->max_k));
     }
     expect_within_limit(context, nth_variant(n++, 100, 64, 4));
     expect_within_limit(context, (cprim_topk_args){.rows = 2, .cols = 1 << 24, .k = 100000});
+    expect_within_limit(context, (cprim_topk_args){.rows = 1 << 24, .cols = 1LL << 33, .k = 64, .offsets.i32 = unread});
     if (tuning == &topk_sm90)
         EXPECT(scratch_for(context, (cprim_topk_args){.rows = 1, .cols = 131072, .k = 2048}) == 0);
     cprim_context_destroy(context);

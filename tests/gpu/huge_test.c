@@ -72,17 +72,21 @@ static void test_many_rows(const struct memory *memory, int64_t cols, bool with_
     EXPECT(value_at(memory, args.rows - 2) == 0);
 }
 
-static void test_offsets(const struct memory *memory) {
-    const int64_t offsets[] = {0, 100, (1LL << 32) + 100, ITEMS};
-    void *on_device = NULL;
-    EXPECT_OK(cprim_allocate(memory->context, sizeof offsets, &on_device));
-    EXPECT_OK(cprim_copy(memory->context, on_device, offsets, sizeof offsets, NULL));
-    cprim_topk_args args = args_for(memory, 3, ITEMS, 1);
-    args.offsets.i64 = on_device;
+/* Empty rows first, then a short one and two giants. */
+static void test_offsets(const struct memory *memory, int64_t empty_rows) {
+    const int64_t ends[] = {100, (1LL << 32) + 100, ITEMS};
+    const size_t zero_bytes = (size_t)(empty_rows + 1) * sizeof *ends;
+    void *offsets = NULL;
+    EXPECT_OK(cprim_allocate(memory->context, zero_bytes + sizeof ends, &offsets));
+    EXPECT_OK(cprim_gpu_zero(offsets, zero_bytes, NULL));
+    EXPECT_OK(cprim_copy(memory->context, (char *)offsets + zero_bytes, ends, sizeof ends, NULL));
+    cprim_topk_args args = args_for(memory, empty_rows + 3, ITEMS, 1);
+    args.offsets.i64 = offsets;
     EXPECT_OK(cprim_topk(memory->context, &args));
-    EXPECT(index_at(memory, 0) == planted[0] && index_at(memory, 1) == planted[4] - offsets[1]);
-    EXPECT(index_at(memory, 2) == planted[5] - offsets[2]);
-    EXPECT_OK(cprim_free(memory->context, on_device));
+    EXPECT(index_at(memory, empty_rows) == planted[0] && index_at(memory, empty_rows + 1) == planted[4] - ends[0]);
+    EXPECT(index_at(memory, empty_rows + 2) == planted[5] - ends[1]);
+    EXPECT(empty_rows == 0 || index_at(memory, empty_rows - 1) == -1);
+    EXPECT_OK(cprim_free(memory->context, offsets));
 }
 
 int main(void) {
@@ -102,7 +106,8 @@ int main(void) {
     test_one_row(&memory, (1LL << 31) + 9, MAX_K, CPRIM_BY_VALUE);
     test_many_rows(&memory, 2, false);
     test_many_rows(&memory, 256, true);
-    test_offsets(&memory);
+    test_offsets(&memory, 0);
+    test_offsets(&memory, 1 << 20);
     cprim_context_destroy(memory.context);
     return 0;
 }

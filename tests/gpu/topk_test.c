@@ -35,13 +35,13 @@ static const struct job paths[] = {
     {"parts",            {{ANY, ANY, ANY, &cramped_block,  1, 12}}, NULL, {1, 3, 99, 9000, 1,  48,  9000}, {{0}}, false},
     {"cluster on parts", {{ANY, ANY, ANY, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}, {{0}}, false},
     {"long rows",        {{ANY,   2, ANY, &cramped_block,  4,  0},
-                          {ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
+                          {ANY, ANY, ANY, &cramped_warp,   1,  3}}, NULL, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
     {"count",            {{0}},                                            NULL, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
     {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
 };
 /* clang-format on */
 
-static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 2};
+static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 2, 500, 4};
 static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 64, 128};
 
 struct effort {
@@ -70,6 +70,7 @@ static bool run_job(const struct job *job, uint64_t seed, const struct effort *e
     bool passed = true;
     for (int round = 0; round < effort->cases && passed; round++) {
         struct topk_case test = random_case(random_bits(&random), &variant, &job->limits);
+        if (job->ragged && round % 3 == 0 && test.layout == DENSE) test.bounds = OFFSETS;
         test.wide_indices = seed / 2 % 2; /* that too selects a kernel */
         backend.call = round % 4 == 1                        ? call_with_own_scratch
                        : round % 4 == 0 && !effort->emulated ? call_in_graph

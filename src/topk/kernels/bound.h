@@ -5,7 +5,7 @@
 #ifndef CPRIM_TOPK_KERNELS_BOUND_H
 #define CPRIM_TOPK_KERNELS_BOUND_H
 
-#include "topk/kernels/crew.h"
+#include "topk/kernels/edge.h"
 #include "topk/kernels/tile.h"
 
 #define GROUPS (MAX_GROUPS < TILE_ITEMS ? MAX_GROUPS : TILE_ITEMS)
@@ -134,27 +134,45 @@ FN struct survey team_survey(struct filter_shared *shared, struct survey own) {
     return all;
 }
 
+/* Near the k-th best of all the crew's maxima. */
+FN struct range raised_by_histogram(struct crew *crew, const struct maxima *maxima, u32 k, struct range likely) {
+    const struct key_bins bins = key_bins_for(likely);
+    UNROLL
+    for (u32 group = 0; group < GROUPS; group++) count_key(crew->shared, &bins, maxima->keys[group]);
+    struct edge edge = whole_edge(k, 0);
+    choose_bin(crew, WHOLE_CREW, &edge, rank_of(bins.top, BEST_PLACE), 32 + bins.shift);
+    likely.low = max_rank(likely.low, unsqueezed(bins.squeeze, edge.range).low);
+    return across_members(crew, likely); /* only so that no member sends its next bins while these are being read */
+}
+
+FN u32 leading_word(bits_t key) { return (u32)(key >> (8 * sizeof key - 32)); }
+
 struct first_bounds {
-    struct range likely; /* the same in all members: from their common bound to the best item seen */
+    struct range likely; /* the same in all members: from their common bound to the best key seen */
     rank_t own;          /* the team's, which may be higher */
 };
 
+/* In a sorted, smooth or tied row the weakest warp says little. It shows in that all groups of some other warp reach
+ * its bound. Then the few best warps give a better one if they have k groups among them, or else a histogram does. */
 FN struct first_bounds first_bounds(struct crew *crew, const struct source *source, const struct tile *tile) {
     const struct maxima maxima = group_maxima(tile);
     const u32 need = (per_member(source->k) + TEAM_WARPS - 1) / TEAM_WARPS;
     const struct survey own = {warp_bound(source, tile, &maxima, need), maxima.warp_best, maxima.warp_lowest};
     const struct survey team = team_survey(crew->shared, own);
-    struct first_bounds bounds;
-    bounds.likely = across_members(crew, range_of(team.bound, rank_of(team.best, BEST_PLACE)));
-    bounds.own = bounds.likely.low;
 
-    /* In a sorted, smooth or tied row the weakest warp says little, and all groups of some other reach its bound. Then
-     * the few best warps give a better one, if they have k groups among them. */
+    /* The best key needs no place, so the best member's `lowest` travels there. */
+    struct range likely = across_members(crew, range_of(team.bound, rank_of(team.best, leading_word(team.lowest))));
+    rank_t raised = 0;
     const u32 warps = (source->k + WARP_GROUPS - 1) / WARP_GROUPS;
-    if (TEAM > WARP && 2 * warps <= TEAM_WARPS && team.lowest >= key_in(bounds.own)) {
-        const rank_t all_groups = bound_among_ties(source, tile, &maxima, 0, WARP_GROUPS);
-        bounds.own = max_rank(bounds.own, nth_of_warps(&crew->team, all_groups, max_u32(warps, 1)));
+    if (TEAM > WARP && 2 * warps <= TEAM_WARPS) {
+        if (team.lowest >= key_in(likely.low))
+            raised =
+                nth_of_warps(&crew->team, bound_among_ties(source, tile, &maxima, 0, WARP_GROUPS), max_u32(warps, 1));
+    } else if (TEAM > WARP && MAX_K > TEAM / 2 * GROUPS && need <= WARP_GROUPS) {
+        if (place_in(likely.high) > leading_word(key_in(likely.low)))
+            likely = raised_by_histogram(crew, &maxima, source->k, likely);
     }
+    const struct first_bounds bounds = {likely, max_rank(likely.low, raised)};
     return bounds;
 }
 

@@ -29,15 +29,17 @@ struct __attribute__((aligned(16))) survey {
     bits_t best, lowest; /* of its groups' maxima */
 };
 
+struct sort_space {
+    struct vector bins[SORT_BINS / 4];
+    rank_t spare[MOST_SORTED];
+};
+
 struct filter_shared {
     struct rank_quad edge[EDGE / 4];
     struct rank_quad winners[MOST_SORTED / 4];
     union {
         rank_t candidates[CAPACITY];
-        struct {
-            struct vector bins[SORT_BINS / 4];
-            rank_t spare[MOST_SORTED];
-        } sort;
+        struct sort_space sort;
     };
     union {
         u32 bins[BINS]; /* zero between uses */
@@ -51,7 +53,7 @@ struct filter_shared {
     struct team_slots team;
 #if CLUSTERED
     struct cluster_slots cluster;
-    u16 member_bins[MAX_MEMBERS][BINS];
+    u16 member_bins[MAX_CLUSTER][BINS];
     u32 earlier[TEAM_WARPS][WARP + 1]; /* each bin's count in the members before this one, then the warp's sum */
 #endif
 };

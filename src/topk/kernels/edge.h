@@ -23,7 +23,7 @@ FN u32 sum_over_members(struct crew *crew) {
     const struct vector counts = shared->bin_quads[quad];
     const u64 packed = (u64)(counts.word[3] << 16 | counts.word[2]) << 32 | counts.word[1] << 16 | counts.word[0];
     UNROLL
-    for (u32 first = 0; first < MAX_MEMBERS; first += 4) {
+    for (u32 first = 0; first < MAX_CLUSTER; first += 4) {
         const u32 other = first + thread_index() / (BINS / 4);
         if (other < members()) mailbox_post(mailbox, other, (u64 *)shared->member_bins[member()] + quad, packed);
     }
@@ -31,7 +31,7 @@ FN u32 sum_over_members(struct crew *crew) {
 
     u32 total = 0, earlier = 0;
     UNROLL
-    for (u32 other = 0; other < MAX_MEMBERS; other++) {
+    for (u32 other = 0; other < MAX_CLUSTER; other++) {
         if (other == member()) earlier = total;
         if (other < members()) total += shared->member_bins[other][thread_index()];
     }
@@ -89,23 +89,29 @@ FN void choose_bin(struct crew *crew, enum scope scope, struct edge *edge, rank_
     *edge = shared->chosen;
 }
 
-/* The first histogram needs only keys, over a likely range of them. Sets `top`, and returns the shift for ranks. */
-FN u32 count_keys(struct filter_shared *shared, u32 count, struct range likely, struct squeeze squeeze, rank_t *top) {
-    const bits_t high = squeezed_key(squeeze, key_in(likely.high));
+/* Bins for keys alone, over a likely range of them. */
+struct key_bins {
+    struct squeeze squeeze;
+    bits_t top;
+    u32 shift;
+};
+
+FN struct key_bins key_bins_for(struct range likely) {
+    const struct squeeze squeeze = squeeze_for(likely, item_order());
+    const bits_t top = squeezed_key(squeeze, key_in(likely.high)), low = squeezed_key(squeeze, key_in(likely.low));
 
     /* A bound far below the mirror image of the best item comes from masked or missing ones. */
-    const bits_t reach = squeeze.width ? 2 * KEPT_OCTAVES * octave_of(item_order()) - 1 : BEST_KEY;
-    const u32 shift = bit_length(min_key(high - squeezed_key(squeeze, key_in(likely.low)), reach) / BINS);
-    UNROLL_BY(2)
-    for (u32 at = team_thread(); at < count; at += TEAM) {
-        const bits_t key = squeezed_key(squeeze, key_in(ranked(shared->candidates[at])));
-        shared_add(&shared->bins[(u32)min_key((high - min_key(key, high)) >> shift, BINS - 1)], 1);
-    }
-    *top = rank_of(high, BEST_PLACE);
-    return 32 + shift;
+    const bits_t reach = squeeze.width ? (2 * KEPT_OCTAVES + 2) * octave_of(item_order()) : BEST_KEY;
+    const struct key_bins bins = {squeeze, top, bit_length(min_key(top - low, reach) / BINS)};
+    return bins;
 }
 
-/* Later ones spread the edge's own ranks over all bins. */
+FN void count_key(struct filter_shared *shared, const struct key_bins *bins, bits_t key) {
+    const bits_t depth = bins->top - min_key(squeezed_key(bins->squeeze, key), bins->top);
+    shared_add(&shared->bins[(u32)min_key(depth >> bins->shift, BINS - 1)], 1);
+}
+
+/* Histograms after the first spread the edge's own ranks over all bins. */
 FN u32 count_edge(struct crew *crew, enum scope scope, u32 count, struct range *edge) {
     struct range found = empty_range();
     NO_UNROLL
@@ -139,13 +145,16 @@ FN bool lower_past_winners(struct edge *edge) {
 FN struct edge find_edge(struct crew *crew, enum scope scope, u32 count, u32 k, struct range likely) {
     struct edge edge = whole_edge(CLUSTERED ? k : min_u32(k, count), count);
     if (are_few(count) || (!CLUSTERED && lower_past_winners(&edge))) return edge;
-    const struct squeeze squeeze = squeeze_for(likely, item_order());
-    rank_t top = 0;
-    u32 shift = count_keys(crew->shared, count, likely, squeeze, &top);
+    const struct key_bins bins = key_bins_for(likely);
+    UNROLL_BY(2)
+    for (u32 at = team_thread(); at < count; at += TEAM)
+        count_key(crew->shared, &bins, key_in(ranked(crew->shared->candidates[at])));
+    rank_t top = rank_of(bins.top, BEST_PLACE);
+    u32 shift = 32 + bins.shift;
     NO_UNROLL
     for (bool first = true;; first = false) {
         choose_bin(crew, scope, &edge, top, shift);
-        if (first) edge.range = unsqueezed(squeeze, edge.range);
+        if (first) edge.range = unsqueezed(bins.squeeze, edge.range);
         if (edge.count <= EDGE || lower_past_winners(&edge)) return edge;
         shift = count_edge(crew, scope, count, &edge.range);
         top = edge.range.high;

@@ -7,8 +7,8 @@
  *   winners.h    those above them win, and comparing settles the rest
  *   finish.h     the winners are ordered as asked, and written
  *
- * The policy arrives as STAGE, TEAM, CLUSTERED, LOADS, MAX_GROUPS, MAX_K, CAPACITY, EDGE, ONE_TILE, DENSE
- * and PREFETCH; tuning/topk.h explains them. */
+ * Besides variant.h's macros it takes STAGE (params.h) and its policy (tuning/topk.h): TEAM, CLUSTERED, LOADS,
+ * MAX_GROUPS, MAX_K, CAPACITY, EDGE, ONE_TILE, DENSE and PREFETCH. */
 #include "topk/kernels/collect.h"
 #include "topk/kernels/finish.h"
 #include "topk/kernels/long_rows.h"
@@ -22,7 +22,8 @@ FN u32 slice_number(void) { return block_index() * TEAMS + team_in_block(); }
 /* The first tile of the slice that will probably take this one's place on the multiprocessor. */
 FN void prefetch_successor(const struct filter_params *params, u32 number) {
     if (!PREFETCH || !TOPK_PLAIN || params->slices - number <= params->resident_slices) return;
-    const struct slice successor = slice_of(params, number + params->resident_slices);
+    const u32 later = number + params->resident_slices;
+    const struct slice successor = slice_of(params, later, turn_of(params, later));
     prefetch_tile(&successor.source, 0);
 }
 
@@ -57,7 +58,7 @@ KERNEL(topk_filter, struct filter_params) {
     struct crew crew = open_crew();
     struct row_search search = start_search(&params, slice_number());
     for (u32 row = next_long_row(&crew.team, &search); row != NO_ROW; row = next_long_row(&crew.team, &search)) {
-        struct slice slice = slice_of(&params, row);
+        struct slice slice = slice_of(&params, row, row);
         select_slice(&crew, false, &slice, row);
         finish_slice(&crew);
     }
@@ -66,9 +67,11 @@ KERNEL(topk_filter, struct filter_params) {
 KERNEL(topk_filter, struct filter_params) {
     const u32 number = slice_number();
     if (TEAMS > 1 && number >= params.slices) return;
-    struct slice slice = slice_of(&params, number);
+    const i64 row = row_of_slice(&params, number);
+    if (!TOPK_PLAIN && STAGE != WHOLE_ROWS && row < 0) return;
+    struct slice slice = slice_of(&params, number, row);
     struct crew crew;
-    if (!is_left_to_others(&params, slice.row.length)) select_slice(&crew, true, &slice, number);
+    if (!is_left_to_others(&params, row, slice.row.length)) select_slice(&crew, true, &slice, number);
 
     /* The launch for long rows runs beside this one, and what follows on the stream waits only for this one. */
     if (!TOPK_PLAIN && number == params.slices - 1) await_previous_launch();

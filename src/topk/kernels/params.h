@@ -11,8 +11,8 @@ struct count_params {
     struct topk_problem problem;
 };
 
-/* filter.c takes whole rows; or takes parts of rows to scratch memory, and then merges them; or takes the long rows
- * that the first of these left. */
+/* The STAGE of filter.c. It takes whole rows; or takes parts of rows to scratch memory, and then merges them; or takes
+ * the long rows that a launch for whole rows leaves. */
 #define WHOLE_ROWS 0
 #define PARTS_OF_ROWS 1
 #define MERGED_PARTS 2
@@ -27,6 +27,7 @@ struct filter_params {
     struct topk_problem problem;
     u32 resident_slices;          /* a team is succeeded by about the one so many slices on */
     u32 long_length, long_factor; /* a long row exceeds both this, and so many times the mean; 0 if none is left */
+    u32 giant_length;             /* if not 0, only rows longer than this are cut into parts */
     u32 part_length;
     void *part_items;    /* each part's winners by position, k slots per part */
     i64 *part_positions; /* -1 in an unused slot */
@@ -37,7 +38,7 @@ struct filter_params {
 #define RADIX_MAX_ITEMS (1 << 30) /* in a part: a block counts in 32 bits */
 
 /* radix.c runs one step per digit, one to count the winners and one to write them. */
-FN u32 radix_digits(u32 item_bytes) { return (8 * item_bytes + RADIX_BITS - 1) / RADIX_BITS; }
+#define RADIX_DIGITS(item_bytes) ((8 * (item_bytes) + RADIX_BITS - 1) / RADIX_BITS)
 
 struct radix_tally {
     u64 better, tied;

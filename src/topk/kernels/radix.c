@@ -4,7 +4,7 @@
 #include "simt/team.h"
 #include "topk/kernels/variant.h"
 
-#define DIGITS ((ITEM_BITS + RADIX_BITS - 1) / RADIX_BITS)
+#define DIGITS RADIX_DIGITS(ITEM_BYTES)
 #define BINS_PER_THREAD (RADIX_BINS / THREADS)
 
 struct radix_shared {

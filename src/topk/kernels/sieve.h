@@ -9,11 +9,12 @@ FN bits_t best_key(void) {
     return item_key(SMALLEST ? (MAGNITUDE ? 0 : SIGN_BIT | (bits_t)FORMAT) : (bits_t)FORMAT + 1);
 }
 
-/* A key in the form that items are compared with. */
+/* A key in the form that items are compared with. The largest must be above the float before it, so that +inf can be
+ * told from a NaN; the one before -inf is a NaN, which lets all through. */
 FN bits_t limit_of(bits_t key) {
     if (!NATIVE_FLOATS) return key;
-    const bits_t best_number = best_key() - !SMALLEST;
-    const bits_t bits = bits_of(min_key(max_key(key, item_key(worst_item(item_order()))), best_number), item_order());
+    const bits_t nearest = min_key(max_key(key, item_key(worst_item(item_order()))), best_key());
+    const bits_t bits = bits_of(nearest - !SMALLEST, item_order());
     return PAIRED_FLOATS ? bits * 0x10001 : bits;
 }
 
@@ -24,7 +25,7 @@ FN u32 sift_vector(const struct tile *tile, u32 load, bits_t limit) {
     for (u32 word = 4 * load; word < 4 * load + 4; word++) {
         const u32 flag = PAIRED_FLOATS ? item_flag(2 * word) | item_flag(2 * word + 1) : item_flag(word);
         flags = SMALLEST ? flag_at_most(flags, flag, tile_word(tile, word), limit, FORMAT)
-                         : flag_not_less(flags, flag, tile_word(tile, word), limit, FORMAT);
+                         : flag_above(flags, flag, tile_word(tile, word), limit, FORMAT);
     }
     if (SMALLEST && limit == limit_of(0)) flags = vector_flags(load); /* a NaN, which everything reaches */
 #else

@@ -28,17 +28,21 @@ FN void turn_to_parts(struct slice *slice) {
     slice->source.length = (u32)(whole_parts * slice->source.k + min_i64(rest, slice->source.k));
 }
 
-FN struct slice slice_of(const struct filter_params *params, u32 number) {
+/* Which of the launch's rows a slice belongs to. */
+FN i64 turn_of(const struct filter_params *params, u32 number) {
+    return params->first_row + (STAGE == PARTS_OF_ROWS ? number / params->parts : number);
+}
+
+FN struct slice slice_of(const struct filter_params *params, u32 number, i64 row) {
     const struct topk_problem *const problem = &params->problem;
-    const i64 row = params->first_row + (STAGE == PARTS_OF_ROWS ? number / params->parts : number);
     struct slice slice;
     slice.params = params;
     slice.row = topk_row_of(problem, row);
     slice.source.items = slice.row.items;
-    slice.source.length = (u32)slice.row.length;
+    slice.source.length = (u32)(TOPK_PLAIN ? slice.row.length : min_i64(slice.row.length, FILTER_MAX_ITEMS));
     slice.source.k = (u32)slice.row.k;
     slice.start = 0;
-    slice.scratch_at = row * params->parts * problem->k;
+    slice.scratch_at = turn_of(params, number) * params->parts * problem->k;
     if (STAGE == PARTS_OF_ROWS) narrow_to_part(&slice, number % params->parts);
     if (STAGE == MERGED_PARTS) turn_to_parts(&slice);
     if (!TOPK_PLAIN && slice.source.k == 0) slice.source.length = 0;

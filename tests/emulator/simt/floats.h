@@ -4,7 +4,7 @@
 
 #include "simt/formats.h"
 
-enum float_operation { FLOAT_MAX, FLOAT_MIN, FLOAT_NOT_LESS, FLOAT_AT_MOST };
+enum float_operation { FLOAT_MAX, FLOAT_MIN, FLOAT_ABOVE, FLOAT_AT_MOST };
 
 FN u32 one_float(enum float_operation operation, u32 a, u32 b, u32 format) {
     const u32 sign = format == F32_FORMAT ? 0x80000000 : 0x8000, nan = sign - 1, all = sign | nan;
@@ -14,7 +14,7 @@ FN u32 one_float(enum float_operation operation, u32 a, u32 b, u32 format) {
     switch (operation) {
     case FLOAT_MAX: return a_nan || b_nan ? nan : a_below ? b : a;
     case FLOAT_MIN: return a_nan && b_nan ? nan : b_nan || (!a_nan && a_below) ? a : b;
-    case FLOAT_NOT_LESS: return a_nan || b_nan || x >= y ? all : 0;
+    case FLOAT_ABOVE: return a_nan || b_nan || x > y ? all : 0;
     default: return !a_nan && !b_nan && x <= y ? all : 0;
     }
 }
@@ -28,8 +28,8 @@ FN u32 each_float(enum float_operation operation, u32 a, u32 b, u64 format) {
 FN u32 float_max(u32 a, u32 b, u64 format) { return each_float(FLOAT_MAX, a, b, format); }
 FN u32 float_min(u32 a, u32 b, u64 format) { return each_float(FLOAT_MIN, a, b, format); }
 
-FN u32 flag_not_less(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
-    return flags | (flag & each_float(FLOAT_NOT_LESS, a, b, format));
+FN u32 flag_above(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
+    return flags | (flag & each_float(FLOAT_ABOVE, a, b, format));
 }
 
 FN u32 flag_at_most(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
