@@ -179,15 +179,15 @@ static bool read_k(struct call *call) {
     if (per_row && !given(call, MAX_K) && !call->args.kth_only)
         return RAISE(PyExc_ValueError, "k is an array, so max_k must give the number of output slots per row");
     REQUIRE(!per_row || read_per_row(call, "k", K, &call->args.row_k));
-    if (per_row && !given(call, MAX_K))
-        *k = width_of(call) ? width_of(call) : 1;
+    const bool bounded = given(call, LENGTHS) || given(call, STARTS) || given(call, ENDS) || given(call, OFFSETS);
+    if (per_row && !given(call, MAX_K)) /* a k past a bounded row's end stays past it, however wide the buffer is */
+        *k = width_of(call) + (bounded || !width_of(call));
     else
         REQUIRE(read_integer(name, call->arguments[per_row ? MAX_K : K], k));
 
     if (*k < call->args.kth_only)
         return RAISE(PyExc_ValueError, "%s is %lld, but must be at least %d", name, (long long)*k, call->args.kth_only);
-    if (*k > width_of(call) && !given(call, LENGTHS) && !given(call, STARTS) && !given(call, ENDS) &&
-        !given(call, OFFSETS))
+    if (*k > width_of(call) && !bounded)
         return RAISE(PyExc_ValueError, "%s is %lld, but a row has only %lld items", name, (long long)*k,
                      (long long)width_of(call));
     return true;

@@ -250,6 +250,14 @@ def test_kth_value_with_one_k_per_row_and_with_offsets(kind):
     assert_same_bits(kind.read(flat), expected)
 
 
+@pytest.mark.parametrize("padding", [0, 1])
+@every_kind
+def test_kth_value_past_a_bounded_row_is_unused_whatever_the_padding(kind, padding):
+    x = kind.make(np.array([[3, 9, 1] + [5] * padding], np.float32))
+    value, index = cprim.kth_value(x, [4], lengths=[3], return_indices=True)
+    assert (kind.read(value)[0], kind.read(index)[0]) == (-np.inf, -1)
+
+
 @pytest.mark.parametrize("dim", [0, 1, -2])
 @mutable_kinds
 def test_kth_value_into_out(kind, dim):
