@@ -82,6 +82,7 @@ static const struct filter_shape small_single  = { 256,   256,     3,    8,     
 static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128, 0};
 static const struct filter_shape medium_quick  = { 256,   256,     4,    2,     4,   512,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE};
 static const struct filter_shape medium_128    = { 128,   128,     8,    8,     8,   512,   1792,  128, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape medium_single = { 128,   128,     8,    4,     8,  1024,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE};
 static const struct filter_shape medium_256    = { 256,   256,     4,    8,     4,   512,   3072,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape large_256     = { 256,   256,     4,    8,    16,  2048,   3584,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape large_quick   = { 512,   512,     2,    4,     8,  2048,   8200,  128, FILTER_DENSE | FILTER_ONE_TILE};
@@ -92,7 +93,7 @@ static const struct filter_shape huge_quick    = { 512,   512,     2,    4,     
 static const struct filter_shape huge_1024     = {1024,  1024,     1,    8,    16,  8192,  18432,  128, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape shared_quick  = { 256,   256,     4,    2,     4,  2048,   2304,  128, FILTER_ONE_TILE};
 static const struct filter_shape shared_sorter = { 512,   512,     2,    4,     4,  2048,   8200,  128, FILTER_ONE_TILE | FILTER_ORDERED};
-static const struct filter_shape shared_single = { 256,   256,     3,    8,     4,  2048,   8200,  128, FILTER_ONE_TILE};
+static const struct filter_shape shared_single = { 256,   256,     2,    8,     4,  2048,   8200,  128, FILTER_ONE_TILE};
 static const struct filter_shape shared_256    = { 256,   256,     3,    8,     4,  2048,   4096,  128, 0};
 static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128, 0};
 static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128, FILTER_DENSE};
@@ -112,9 +113,9 @@ static const struct count_policy topk_counts[] = {
 static const struct filter_policy topk_filters_sm90[] = {
     /* max k  rows  row bytes  shape        cluster slices */
     {    16,   ANY,   1 * KIB, &warp_tiny,       1,     0},
+    {   256,   ANY,   1 * KIB, &warp_tiny_k,     1,     0},
     {   128,   512,   8 * KIB, &small_quick,     1,     0},
     {   512,   512,   8 * KIB, &medium_quick,    1,     0},
-    {   256,   ANY,   1 * KIB, &warp_tiny_k,     1,     0},
     {    48,   ANY,   4 * KIB, &warp_short,      1,     0},
     {    64,   ANY,   8 * KIB, &small_64,        1,     0},
     {   128,   512,  32 * KIB, &small_256,       1,     0},
@@ -139,6 +140,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  2048,     7, 128 * KIB, &shared_quick,   16,     0},
     {  2048,    33,  64 * KIB, &shared_quick,    8,     0},
     {  2048,   264,  32 * KIB, &large_quick,     1,     0},
+    {  1024,   ANY,   8 * KIB, &medium_single,   1,     0},
     {   512,   ANY,  16 * KIB, &medium_128,      1,     0},
     {   512,   ANY,  32 * KIB, &medium_256,      1,     0},
     {  2048,   ANY,  32 * KIB, &large_256,       1,     0},

@@ -42,7 +42,7 @@ FN void fetch_flagged(struct filter_shared *shared, const struct source *source,
         for (; flags->word[word] && (ROOM_FOR_ALL || slot < CAPACITY); slot++) {
             const u32 bit = 31 - leading_zeros(flags->word[word]), item = word * 32 + item_of_bit(bit);
             flags->word[word] ^= 1u << bit;
-            start_fetch(source, vector_at(source, number, item / VECTOR_ITEMS) * VECTOR_ITEMS + item % VECTOR_ITEMS,
+            start_fetch(source, offset_of(vector_at(source, number, item / VECTOR_ITEMS), item % VECTOR_ITEMS),
                         &shared->candidates[slot]);
         }
     }
@@ -54,12 +54,13 @@ FN void store_flagged(const struct source *source, const struct tile *tile, u32 
     cursor_t cursor = cursor_at(slots);
     UNROLL
     for (u32 load = 0; load < LOADS; load++) {
-        const u32 place = pinned_word(place_in_body(vector_at(source, number, load) * VECTOR_ITEMS));
+        const u32 place = pinned_word(place_in_body(offset_of(vector_at(source, number, load), 0)));
         UNROLL
         for (u32 at = 0; at < VECTOR_ITEMS; at++) {
             const u32 item = load * VECTOR_ITEMS + at, word = item * ITEM_BYTES / 4;
             const u32 flag = flags->word[item / 32] & item_flag(item);
-            append_if(&cursor, flag, place - at, tile_word(tile, word));
+            const u32 bits = SCALAR_LOADS ? (u32)key_in(candidate_of(tile_item(tile, item), 0)) : tile_word(tile, word);
+            append_if(&cursor, flag, place - offset_of(0, at), bits);
             if (ITEM_BYTES == 8) append_if(&cursor, flag, tile_word(tile, word + 1), 0);
         }
     }

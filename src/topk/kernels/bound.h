@@ -1,7 +1,8 @@
 /* A bound that k items of the first tile are known to reach, from the maxima of groups of items.
  *
- * A thread's item i is in its group i % GROUPS, so a group's items lie far apart and neighbours are in different
- * groups. If each of w warps has k / w groups whose maxima reach a bound, k items reach the lowest of those bounds. */
+ * A group holds some of one thread's items, from different loads: so they lie far apart, and neighbours are in
+ * different groups. If each of w warps has k / w groups whose maxima reach a bound, k items reach the lowest of those
+ * bounds. */
 #ifndef CPRIM_TOPK_KERNELS_BOUND_H
 #define CPRIM_TOPK_KERNELS_BOUND_H
 
@@ -25,6 +26,9 @@ struct maxima {
     bits_t own_best, warp_best, warp_lowest;
 };
 
+/* The groups rotate from round to round, so that a period as short as a vector does not line up with them. */
+FN u32 group_of(u32 at, u32 groups) { return (at + at / groups) % groups; }
+
 FN u32 better_floats(u32 a, u32 b) { return SMALLEST ? float_min(a, b, FORMAT) : float_max(a, b, FORMAT); }
 
 FN struct maxima group_maxima(const struct tile *tile) {
@@ -33,8 +37,9 @@ FN struct maxima group_maxima(const struct tile *tile) {
     u32 best[GROUP_WORDS] = {0};
     UNROLL
     for (u32 word = 0; word < 4 * LOADS; word++)
-        best[word % GROUP_WORDS] =
-            word < GROUP_WORDS ? tile_word(tile, word) : better_floats(best[word % GROUP_WORDS], tile_word(tile, word));
+        best[group_of(word, GROUP_WORDS)] =
+            word < GROUP_WORDS ? tile_word(tile, word)
+                               : better_floats(best[group_of(word, GROUP_WORDS)], tile_word(tile, word));
     if (PAIRED_FLOATS && GROUPS == 1) best[0] = better_floats(best[0], best[0] >> 16);
     UNROLL
     for (u32 group = 0; group < GROUPS; group++)
@@ -42,7 +47,8 @@ FN struct maxima group_maxima(const struct tile *tile) {
 #else
     UNROLL
     for (u32 item = 0; item < TILE_ITEMS; item++)
-        maxima.keys[item % GROUPS] = max_key(maxima.keys[item % GROUPS], item_key(tile_item(tile, item)));
+        maxima.keys[group_of(item, GROUPS)] =
+            max_key(maxima.keys[group_of(item, GROUPS)], item_key(tile_item(tile, item)));
 #endif
     UNROLL
     for (u32 group = 0; group < GROUPS; group++) {
@@ -82,8 +88,8 @@ FN rank_t bound_among_ties(const struct source *source, const struct tile *tile,
     for (u32 item = 0; item < VECTOR_ITEMS; item++)
         ties += has_flag(&tile->present, item) && item_key(tile_item(tile, item)) == tied;
     const u32 last_lane = bit_count(warp_ballot(better + warp_inclusive_sum(ties) < need));
-    const u32 end = (lane_read(vector_at(source, 0, 0), last_lane) + 1) * VECTOR_ITEMS;
-    return rank_of(tied, last_lane < WARP ? place_in_body(end - 1) : 0);
+    const u32 last = offset_of(lane_read(vector_at(source, 0, 0), last_lane), VECTOR_ITEMS - 1);
+    return rank_of(tied, last_lane < WARP ? place_in_body(last) : 0);
 }
 
 /* Takes the best lane away `need` times. Lane numbers stand in for the lowest bits, so that no two lanes tie. */

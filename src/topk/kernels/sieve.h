@@ -46,10 +46,10 @@ FN void sift(const struct source *source, const struct tile *tile, u32 number, r
             passed.word[load * VECTOR_ITEMS / 32] |= sift_vector(tile, load, limit);
     } else {
         const bits_t later_limit = limit_of(key_in(bound) + 1);
-        const u32 later = ~place_in(bound) / VECTOR_ITEMS, beatable = key_in(bound) < best_key() ? ~0u : 0;
+        const u32 beatable = key_in(bound) < best_key() ? ~0u : 0;
         UNROLL
         for (u32 load = 0; load < LOADS; load++) {
-            const bool is_later = vector_at(source, number, load) >= later;
+            const bool is_later = place_in_body(offset_of(vector_at(source, number, load), 0)) < place_in(bound);
             passed.word[load * VECTOR_ITEMS / 32] |=
                 sift_vector(tile, load, is_later ? later_limit : limit) & (is_later ? beatable : ~0u);
         }

@@ -11,10 +11,18 @@
 #define NATIVE_FLOATS (HAS_NATIVE_FLOATS(FORMAT) && !MAGNITUDE)
 #define PAIRED_FLOATS (NATIVE_FLOATS && ITEM_BYTES == 2)
 
-/* Warps trade places from load to load, so that each sees all phases of a row that has a period. */
+/* Warps and lanes trade places from load to load, so that each sees many phases of a row that has a period. */
+#define SKEW (3 * WARP + 5)
+
 FN u32 vector_at(const struct source *source, u32 tile, u32 load) {
     const u32 piece = (load * members() + member()) * source->tiles + tile;
-    return piece * TEAM | (team_thread() ^ load * 3 * WARP % TEAM);
+    return piece * TEAM | (team_thread() ^ load * SKEW % TEAM);
+}
+
+/* How far into the body an item of a vector lies. Items that are read one by one go to the lanes in turn, so that each
+ * read is of neighbours. */
+FN u32 offset_of(u32 vector, u32 at) {
+    return SCALAR_LOADS ? (vector / WARP * VECTOR_ITEMS + at) * WARP + vector % WARP : vector * VECTOR_ITEMS + at;
 }
 
 /* One flag for each of a thread's items. */
@@ -80,7 +88,7 @@ FN void load_items(const struct source *source, u32 number, u32 load, struct til
     struct vector vector = {{0}};
     UNROLL
     for (u32 at = 0; at < VECTOR_ITEMS; at++) {
-        const u32 position = vector_at(source, number, load) * VECTOR_ITEMS + at, item = load * VECTOR_ITEMS + at;
+        const u32 position = offset_of(vector_at(source, number, load), at), item = load * VECTOR_ITEMS + at;
         const bool present = is_present(source, position);
         put_item(&vector, at, present ? READ_ONLY(item_address(source, position)) : worst_item(item_order()));
         if (present) tile->present.word[item / 32] |= item_flag(item);
