@@ -28,7 +28,7 @@ FN struct cluster cluster_open(struct cluster_slots *slots) {
 
 FN void post_rank(mailbox_t *mailbox, u32 member, rank_t *destination, rank_t rank) {
     UNROLL
-    for (u32 word = 0; word < sizeof rank / sizeof(u64); word++)
+    for (u32 word = 0; word * sizeof(u64) < sizeof rank; word++)
         mailbox_post(mailbox, member, (u64 *)destination + word, (u64)(rank >> 64 * word));
 }
 

@@ -11,11 +11,14 @@
 #define TOPK_PLAIN 0
 #endif
 
+FN bool has_wide_indices(const struct topk_problem *problem) {
 #ifdef WIDE_INDICES
-#define HAS_WIDE_INDICES(problem) WIDE_INDICES
+    (void)problem;
+    return WIDE_INDICES;
 #else
-#define HAS_WIDE_INDICES(problem) ((problem)->wide_indices)
+    return problem->wide_indices;
 #endif
+}
 
 struct topk_row {
     const item_t *items; /* position p is items[p * problem->item.in] */
@@ -29,7 +32,7 @@ struct topk_row {
 FN void step_along(const struct topk_problem *problem, struct topk_row *row, const struct topk_axis *axis, i64 steps) {
     row->items += steps * axis->in;
     row->values += steps * axis->values;
-    row->indices = (i32 *)row->indices + steps * axis->indices * (HAS_WIDE_INDICES(problem) ? 2 : 1);
+    row->indices = (i32 *)row->indices + steps * axis->indices * (has_wide_indices(problem) ? 2 : 1);
     row->mapping += steps * axis->ids;
 }
 
@@ -101,8 +104,8 @@ FN void write_slot(const struct topk_problem *problem, const struct topk_row *ro
     const i64 value_at = TOPK_PLAIN ? slot : slot * problem->item.values;
     const i64 index_at = TOPK_PLAIN ? slot : slot * problem->item.indices;
     if (problem->values) row->values[value_at] = (item_t)bits;
-    if (problem->indices && HAS_WIDE_INDICES(problem)) ((i64 *)row->indices)[index_at] = index;
-    if (problem->indices && !HAS_WIDE_INDICES(problem)) ((i32 *)row->indices)[index_at] = (i32)index;
+    if (problem->indices && has_wide_indices(problem)) ((i64 *)row->indices)[index_at] = index;
+    if (problem->indices && !has_wide_indices(problem)) ((i32 *)row->indices)[index_at] = (i32)index;
 }
 
 FN void write_unused_slot(const struct topk_problem *problem, const struct topk_row *row, i64 slot,

@@ -1,6 +1,5 @@
-/* Top-k's GPU policies. A problem goes to the count kernel if a row of its table suits it. Otherwise it goes to the
- * first row of the filter kernel's table that suits it and that the GPU can run, and failing that to the radix kernel.
- */
+/* Top-k's GPU policies. A problem goes to the count kernel if a row of its table suits it; else to the first row of the
+ * filter kernel's table that suits it and that the GPU can run; else to the radix kernel. */
 #ifndef CPRIM_TUNING_TOPK_H
 #define CPRIM_TUNING_TOPK_H
 
@@ -19,7 +18,8 @@ enum filter_trait {
     FILTER_ORDERED = 8   /* takes only ordered output, for which it has more threads */
 };
 
-/* One compiled form of the filter kernel. Counts of ranks are for 8-byte ranks, and halve for 64-bit items. */
+/* One compiled form of the filter kernel. For 64-bit items max_k and capacity halve, and for bytes loads are a quarter.
+ * Shared memory comes out of the L1 cache, so a larger capacity than needed slows the loads. */
 struct filter_shape {
     u32 team;       /* threads on one slice: 32, or the whole block */
     u32 threads;    /* in a block */
@@ -33,7 +33,7 @@ struct filter_shape {
 };
 
 struct filter_policy {
-    i64 max_k, max_rows, max_row_bytes;
+    i64 max_k, max_rows, max_row_bytes; /* an 8-bit item counts as 4 bytes */
     const struct filter_shape *shape;
     u32 cluster; /* the most blocks on one slice; 1 for a kernel without clusters */
     u32 slices;  /* rows are cut into parts, for a second launch to merge, until there are about so many; or 0 */

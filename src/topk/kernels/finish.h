@@ -35,12 +35,12 @@ FN void list_all(struct filter_shared *shared, u32 count) {
 }
 
 FN void write_best(struct crew *crew, const struct slice *slice, const struct edge *edge, u32 count) {
-    const u32 k = slice->source.k;
     if (are_few(count))
         list_all(crew->shared, count);
     else
         split_at_edge(crew, slice, edge, count);
-    write_unused_slots(slice, OUTPUT == TOPK_KTH_ONLY ? k > 0 && edge->winners == k : edge->winners);
+    write_unused_slots(slice,
+                       OUTPUT == TOPK_KTH_ONLY ? edge->winners > 0 && edge->winners == slice->source.k : edge->winners);
     if (member() != 0) return;
 
     /* With nothing above the edge, settling it gives the order by value. */
