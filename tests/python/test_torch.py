@@ -157,7 +157,10 @@ class Model(torch.nn.Module):
         lambda model, x: torch.export.export(model, (x,)).module(),
         lambda model, x: make_fx(model)(x),
         lambda model, x: torch.fx.symbolic_trace(model),
-        torch.jit.trace,
+        pytest.param(
+            getattr(torch.jit, "trace", None),
+            marks=pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no torch.jit.trace"),
+        ),
     ],
     ids=["export", "make_fx", "symbolic_trace", "jit"],
 )
