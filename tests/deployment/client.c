@@ -16,7 +16,7 @@ enum { SHORT_ROWS, LONG_ROWS, NEEDS_SCRATCH };
 static const struct topk_case cases[] = {
     [SHORT_ROWS] = {.rows = 5, .cols = 200, .k = 5},
     [LONG_ROWS] = {.rows = 2, .cols = 20000, .k = 50},
-    [NEEDS_SCRATCH] = {.rows = 1, .cols = 12000, .k = 5000},
+    [NEEDS_SCRATCH] = {.rows = 1, .cols = 12000, .k = 9000},
 };
 
 static cprim_context *context;
