@@ -44,6 +44,10 @@ class Case:
         return " ".join([f"{self.rows}x{self.cols} k={self.k} {self.type}", *extras, *["axis=0"] * (self.axis == 0)])
 
     @property
+    def sorted_argument(self) -> bool | str:
+        return {"any": False, "value": True, "index": "index"}[self.order]
+
+    @property
     def read_bytes(self) -> int:
         return (sum(self.lengths) if self.lengths else self.rows * self.cols) * ITEM_BYTES[self.type]
 

@@ -45,7 +45,7 @@ class Workload:
             x,
             self.case.k,
             self.case.axis,
-            sorted={"any": False, "value": True, "index": "index"}[self.case.order],
+            sorted=self.case.sorted_argument,
             lengths=self.lengths,
             page_table=self.page_table,
             page_size=self.case.page_size or None,

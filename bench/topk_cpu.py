@@ -18,7 +18,6 @@ from rows import make_rows
 MAX_INPUT_BYTES = 256 << 20
 TURNS = 4
 BATCH_SECONDS = 1e-3  # shorter calls are timed in batches
-SORTED = {"any": False, "value": True, "index": "index"}
 
 COMMON = [Case(32, 131072, 50), Case(32, 131072, 2048), Case(16384, 256, 8)]
 SUITES = {
@@ -74,7 +73,7 @@ def measure(case: Case, seconds: float) -> float:
     rows = make_rows(case, torch.device("cpu"))
     x = rows.T.contiguous() if case.axis == 0 else rows
     array = (x.float() if case.type == "bf16" else x).numpy()  # NumPy has no bfloat16
-    k, axis, order = case.k, case.axis, SORTED[case.order]
+    k, axis, order = case.k, case.axis, case.sorted_argument
     contenders = [
         lambda: cprim.topk(x, k, axis, sorted=order),
         lambda: torch.topk(x, k, axis, sorted=order is True),

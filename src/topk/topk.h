@@ -7,6 +7,11 @@
 #include "topk/problem.h"
 #include <cprim/topk.h>
 
+/* For estimates. With offsets, all rows share one flat array. */
+static inline double input_items(const struct topk_problem *problem) {
+    return (double)(problem->flat ? 1 : problem->rows) * (double)problem->item.size;
+}
+
 /* Checks everything but the buffers. `problem` has no rows if there is nothing to write. */
 cprim_status cprim_topk_read_problem(const cprim_topk_args *args, struct topk_problem *problem);
 

@@ -39,7 +39,7 @@ enum instruction_set cprim_best_instruction_set(void) {
 }
 
 static int threads_worth_waking(const struct topk_problem *problem, const struct topk_cpu_tuning *tuning, int most) {
-    const double rows = (double)problem->rows, items = (double)problem->item.size * (problem->flat ? 1 : rows);
+    const double rows = (double)problem->rows, items = input_items(problem);
     const i64 per_item = problem->item.in == 1 ? 1 : tuning->work_per_strided_item;
     const i64 per_slot = problem->output == TOPK_BY_VALUE ? tuning->work_per_sorted_slot : tuning->work_per_slot;
     const double work =

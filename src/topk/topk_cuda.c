@@ -24,8 +24,7 @@ struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const str
 }
 
 size_t cprim_topk_scratch_allowance(const struct topk_problem *problem) {
-    const double items = (double)(problem->flat ? 1 : problem->rows) * (double)problem->item.size;
-    const double bytes = (1 << 20) - SCRATCH_ALIGNMENT + 0.05 * items * problem->item_bytes;
+    const double bytes = (1 << 20) - SCRATCH_ALIGNMENT + 0.05 * input_items(problem) * problem->item_bytes;
     return bytes < 0x1p62 ? (size_t)bytes : (size_t)1 << 62;
 }
 
