@@ -150,7 +150,7 @@ def test_help_and_version(cprim):
 
 
 def test_demo_gives_one_answer_and_names_its_device(build, gpu):
-    on_cpu = subprocess.check_output(build / "cprim_demo", env={"CUDA_VISIBLE_DEVICES": ""}, text=True)
+    on_cpu = subprocess.check_output(build / "cprim_demo", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, text=True)
     on_gpu = subprocess.check_output(build / "cprim_demo", env=os.environ | gpu, text=True)
     assert "on the CPU" in on_cpu
     assert "on the GPU" in on_gpu
