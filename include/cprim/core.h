@@ -65,6 +65,16 @@ CPRIM_API cprim_status cprim_context_create(int device, cprim_context **context)
 /* Waits for the device. Graphs that hold this context's calls must not be launched afterwards. Null is fine. */
 CPRIM_API void cprim_context_destroy(cprim_context *context);
 
+/* A stream-ordered source of GPU memory. What is released may still be in use by work that is queued on `stream`. */
+typedef struct cprim_allocator {
+    void *(*allocate)(void *data, size_t bytes, void *stream); /* null if there is no room */
+    void (*release)(void *data, void *memory, void *stream);
+    void *data;
+} cprim_allocator;
+
+/* Has a GPU context take scratch memory from `allocator` in place of its own pool. No call may be running. */
+CPRIM_API cprim_status cprim_context_set_allocator(cprim_context *context, cprim_allocator allocator);
+
 /* Without a working driver, sets `count` to 0 and returns CPRIM_NO_GPU with the reason. */
 CPRIM_API cprim_status cprim_gpu_count(int *count);
 

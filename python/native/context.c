@@ -1,5 +1,7 @@
 #include "context.h"
 
+#include "run.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -43,6 +45,7 @@ cprim_context *context_of(int device) {
     pthread_mutex_lock(&creating);
     cprim_context *context = *place;
     const cprim_status status = context ? CPRIM_OK : cprim_context_create(device, &context);
+    if (context != *place) cprim_context_set_allocator(context, framework_allocator);
     *place = context;
     pthread_mutex_unlock(&creating);
     PyEval_RestoreThread(thread);

@@ -1,7 +1,7 @@
 /* From the arguments of cprim.topk to a cprim_topk call. */
 #include "topk.h"
 
-#include "arrays.h"
+#include "run.h"
 #include "scalars.h"
 
 #include <cprim/topk.h>
@@ -234,10 +234,11 @@ static bool find_outputs(struct call *call) {
         REQUIRE(read_out(call, 0, want_values, shape, &call->values) &&
                 read_out(call, 1, want_indices, shape, &call->indices) && check_out_types(call, index_type));
 
+    const bool new_values = want_values && !call->values.object, new_indices = want_indices && !call->indices.object;
     struct layout layout;
-    REQUIRE(make_layout(&call->loan, shape, &layout));
-    if (want_values && !call->values.object) REQUIRE(allocate(&call->loan, &layout, call->x.type, &call->values));
-    if (want_indices && !call->indices.object) REQUIRE(allocate(&call->loan, &layout, index_type, &call->indices));
+    if (new_values || new_indices) REQUIRE(make_layout(&call->loan, shape, &layout));
+    if (new_values) REQUIRE(allocate(&call->loan, &layout, call->x.type, &call->values));
+    if (new_indices) REQUIRE(allocate(&call->loan, &layout, index_type, &call->indices));
     call->args.values = call->values.data;
     call->args.indices = call->indices.data;
     call->args.index_type = call->indices.type;
@@ -265,53 +266,17 @@ static void list_axes(struct call *call) {
     call->args.rank = last + 1;
 }
 
-static bool allocate_scratch(struct call *call, size_t bytes) {
-    struct layout layout;
-    struct array scratch;
-    REQUIRE(make_layout(&call->loan, (struct shape){1, &(int64_t){(int64_t)bytes}}, &layout));
-    REQUIRE(allocate(&call->loan, &layout, CPRIM_U8, &scratch));
-    call->args.scratch = scratch.data;
-    call->args.scratch_bytes = bytes;
-    return true;
-}
+static cprim_status select_now(cprim_context *context, void *args) { return cprim_topk(context, args); }
+static cprim_status prepare(cprim_context *context, void *args) { return cprim_topk_prepare(context, args); }
 
-static cprim_status launch(cprim_context *context, const struct call *call, bool must_wait) {
-    const struct array *const output = call->values.object ? &call->values : &call->indices;
-    const cprim_status status = cprim_topk(context, &call->args);
-    if (status != CPRIM_OK || !must_wait || size_of(output->shape) == 0) return status;
-    char first_byte = 0; /* a copy waits for the stream */
-    return cprim_copy(context, &first_byte, output->data, 1, call->args.stream);
-}
-
-/* A few microseconds of work on the CPU: less than another thread would take to wake. */
-static bool is_brief(const struct call *call) {
-    enum { BRIEF_ITEMS = 1024 };
-    const int64_t rows = size_of(batch_of(call)), items = call->args.k > width_of(call) ? call->args.k : width_of(call);
-    return call->loan.device == CPRIM_CPU && rows <= BRIEF_ITEMS && items <= BRIEF_ITEMS && rows * items <= BRIEF_ITEMS;
-}
-
-/* The GIL is given up once, and a second time only if the framework must allocate scratch in between. */
-static bool run(struct call *call, bool prepare_only) {
-    bool must_wait = false;
-    cprim_context *const context = context_of(call->loan.device);
-    REQUIRE(context && current_stream(&call->loan, &call->args.stream, &must_wait));
-    if (!prepare_only && is_brief(call)) return status_ok(cprim_topk(context, &call->args));
-
-    size_t scratch_bytes = 0;
-    cprim_status status = CPRIM_OK;
-    PyThreadState *thread = PyEval_SaveThread();
-    if (prepare_only || call->loan.device != CPRIM_CPU)
-        status = cprim_topk_scratch_size(context, &call->args, &scratch_bytes);
-    if (status == CPRIM_OK && !prepare_only) {
-        if (scratch_bytes) {
-            PyEval_RestoreThread(thread);
-            REQUIRE(allocate_scratch(call, scratch_bytes));
-            thread = PyEval_SaveThread();
-        }
-        status = launch(context, call, must_wait);
-    }
-    PyEval_RestoreThread(thread);
-    return status_ok(status);
+static struct work work_of(struct call *call, bool prepare_only) {
+    struct work work = {prepare, &call->args, &call->args.stream, 0, NULL};
+    if (prepare_only) return work;
+    work.call = select_now;
+    work.output = call->values.object ? &call->values : &call->indices;
+    const int64_t per_row = call->args.k > width_of(call) ? call->args.k : width_of(call);
+    if (__builtin_mul_overflow(size_of(batch_of(call)), per_row, &work.items)) work.items = INT64_MAX;
+    return work;
 }
 
 static PyObject *pair_of(PyObject *type, PyObject *first, PyObject *second) {
@@ -327,7 +292,7 @@ static PyObject *select_rows(struct call *call) {
     REQUIRE(read_option(call, "prepare_only", PREPARE_ONLY, &prepare_only));
     REQUIRE(read_order(call) && read_input(call) && read_row_options(call) && read_k(call) && find_outputs(call));
     list_axes(call);
-    REQUIRE(run(call, prepare_only));
+    REQUIRE(run(&call->loan, work_of(call, prepare_only)));
     if (prepare_only) return pair_of(call->arguments[RESULT_TYPE], NULL, NULL);
     return pair_of(call->arguments[RESULT_TYPE], call->values.object, call->indices.object);
 }

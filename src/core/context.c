@@ -29,6 +29,13 @@ void cprim_context_destroy(cprim_context *context) {
     free(context);
 }
 
+cprim_status cprim_context_set_allocator(cprim_context *context, cprim_allocator allocator) {
+    if (!context) return INVALID("context is null");
+    if (!allocator.allocate != !allocator.release) return INVALID("allocator has only one of allocate and release");
+    if (context->gpu) context->gpu->allocator = allocator;
+    return CPRIM_OK;
+}
+
 cprim_status cprim_context_info_sized(cprim_context *context, cprim_info *info, size_t info_size) {
     if (!context || !info) return INVALID("%s is null", context ? "info" : "context");
     cprim_info own = {.name = "CPU", .processors = cprim_cpu_threads()};

@@ -13,6 +13,7 @@ struct gpu {
     char name[256];
     nv_context context;
     nv_pool pool;
+    cprim_allocator allocator; /* in place of the pool, if it is set */
     struct kernel_table *kernels;
 };
 
@@ -34,18 +35,25 @@ cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *
 
 enum { SCRATCH_ALIGNMENT = 16 };
 
+/* The three fields that every call's arguments have. */
+struct queue {
+    void *stream, *scratch;
+    size_t scratch_bytes;
+};
+
 struct scratch {
     char *memory; /* aligned; null if none is needed */
-    bool pooled;
+    void *taken;  /* from the allocator or the pool */
 };
 
 /* What a caller must supply, at any alignment, for a call that needs `bytes`. */
 static inline size_t scratch_to_supply(size_t bytes) { return bytes ? bytes + SCRATCH_ALIGNMENT - 1 : 0; }
 
-/* Takes `bytes` from the caller's memory if there is any, else from the pool. */
-cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, void *supplied, size_t supplied_bytes,
-                                void *stream, struct scratch *scratch);
-cprim_status cprim_scratch_return(const struct scratch *scratch, void *stream, cprim_status status);
+/* Takes `bytes` from the caller's memory if there is any, else from the allocator or the pool. */
+cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, const struct queue *queue,
+                                struct scratch *scratch);
+cprim_status cprim_scratch_return(const struct gpu *gpu, const struct scratch *scratch, void *stream,
+                                  cprim_status status);
 
 cprim_status cprim_gpu_zero(void *memory, size_t bytes, void *stream);
 

@@ -65,26 +65,39 @@ cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *
     return CPRIM_OK;
 }
 
-cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, void *supplied, size_t supplied_bytes,
-                                void *stream, struct scratch *scratch) {
-    *scratch = (struct scratch){NULL, false};
-    if (bytes == 0) return CPRIM_OK;
-    if (supplied) {
-        if (supplied_bytes < scratch_to_supply(bytes))
-            return INVALID("scratch_bytes is %zu, but this call needs %zu", supplied_bytes, scratch_to_supply(bytes));
-        scratch->memory = (char *)supplied + (-(uintptr_t)supplied & (SCRATCH_ALIGNMENT - 1));
-        return CPRIM_OK;
+static cprim_status allocate_scratch(const struct gpu *gpu, size_t bytes, void *stream, void **memory) {
+    if (gpu->allocator.allocate) {
+        *memory = gpu->allocator.allocate(gpu->allocator.data, bytes, stream);
+        return allocation_status(gpu, *memory ? NV_SUCCESS : NV_OUT_OF_MEMORY, bytes, "the allocator");
     }
     nv_address address = 0;
     const nv_result result = cprim_driver.cuMemAllocFromPoolAsync(&address, bytes, gpu->pool, stream);
-    TRY(allocation_status(gpu, result, bytes, "cuMemAllocFromPoolAsync"));
-    *scratch = (struct scratch){pointer_to(address), true};
+    *memory = pointer_to(address);
+    return allocation_status(gpu, result, bytes, "cuMemAllocFromPoolAsync");
+}
+
+cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, const struct queue *queue,
+                                struct scratch *scratch) {
+    *scratch = (struct scratch){NULL, NULL};
+    if (bytes == 0) return CPRIM_OK;
+    bytes = scratch_to_supply(bytes);
+    if (!queue->scratch)
+        TRY(allocate_scratch(gpu, bytes, queue->stream, &scratch->taken));
+    else if (queue->scratch_bytes < bytes)
+        return INVALID("scratch_bytes is %zu, but this call needs %zu", queue->scratch_bytes, bytes);
+    char *const memory = queue->scratch ? queue->scratch : scratch->taken;
+    scratch->memory = memory + (-(uintptr_t)memory & (SCRATCH_ALIGNMENT - 1));
     return CPRIM_OK;
 }
 
-cprim_status cprim_scratch_return(const struct scratch *scratch, void *stream, cprim_status status) {
-    if (!scratch->pooled) return status;
-    const nv_result result = cprim_driver.cuMemFreeAsync(address_of(scratch->memory), stream);
+cprim_status cprim_scratch_return(const struct gpu *gpu, const struct scratch *scratch, void *stream,
+                                  cprim_status status) {
+    if (!scratch->taken) return status;
+    if (gpu->allocator.allocate) {
+        gpu->allocator.release(gpu->allocator.data, scratch->taken, stream);
+        return status;
+    }
+    const nv_result result = cprim_driver.cuMemFreeAsync(address_of(scratch->taken), stream);
     return status == CPRIM_OK ? driver_status(result, "cuMemFreeAsync") : status;
 }
 

@@ -208,9 +208,7 @@ static cprim_status add_row_arrays(const struct topk_problem *problem, struct bu
                             table, 2, READ);
 }
 
-cprim_status cprim_topk_list_buffers(const cprim_topk_args *args, const struct topk_problem *problem,
-                                     struct buffers *buffers) {
-    buffers->count = 0;
+cprim_status cprim_topk_list_buffers(const struct topk_problem *problem, struct buffers *buffers) {
     if (!problem->values && !problem->indices) return INVALID("values and indices are both null; give one or both");
     TRY(add_array(buffers, problem, "in", problem->in, problem->item_bytes, offsetof(struct topk_axis, in), READ));
     if (problem->ids.data)
@@ -223,7 +221,5 @@ cprim_status cprim_topk_list_buffers(const cprim_topk_args *args, const struct t
     if (problem->indices)
         TRY(add_array(buffers, problem, "indices", problem->indices, int_bytes(problem->wide_indices),
                       offsetof(struct topk_axis, indices), WRITTEN));
-    if (!args->scratch) return CPRIM_OK;
-    const struct extent scratch = {(i64)(args->scratch_bytes & INT64_MAX), 1};
-    return cprim_add_buffer(buffers, "scratch", args->scratch, 1, &scratch, 1, WRITTEN);
+    return CPRIM_OK;
 }

@@ -36,6 +36,10 @@ struct topk_plan {
 
 static inline bool uses_filter(const struct topk_plan *plan) { return plan->whole.kernel || plan->merge.kernel; }
 
+cprim_status cprim_topk_plan(const cprim_context *context, const struct topk_problem *problem, struct topk_plan *plan);
+cprim_status cprim_topk_launch(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
+                               void *stream);
+
 /* Each leaves its kernels null if the problem is not for it. The GPU's context must be current. */
 cprim_status cprim_topk_plan_count(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);

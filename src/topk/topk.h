@@ -15,16 +15,8 @@ static inline double input_items(const struct topk_problem *problem) {
 /* Checks everything but the buffers. `problem` has no rows if there is nothing to write. */
 cprim_status cprim_topk_read_problem(const cprim_topk_args *args, struct topk_problem *problem);
 
-cprim_status cprim_topk_list_buffers(const cprim_topk_args *args, const struct topk_problem *problem,
-                                     struct buffers *buffers);
+cprim_status cprim_topk_list_buffers(const struct topk_problem *problem, struct buffers *buffers);
 
 cprim_status cprim_topk_cpu(const struct topk_problem *problem);
-
-cprim_status cprim_topk_cuda(const cprim_context *context, const struct topk_problem *problem,
-                             const cprim_topk_args *args, const struct buffers *buffers);
-
-/* Loads the kernels that `problem` needs, and reports its scratch memory. */
-cprim_status cprim_topk_cuda_prepare(const cprim_context *context, const struct topk_problem *problem,
-                                     size_t *scratch_bytes);
 
 #endif

@@ -1,4 +1,4 @@
-/* The GPU back end: plan, take scratch memory, launch. */
+/* The GPU back end: choose a kernel, and launch it. */
 #include "topk/topk.h"
 
 #include "core/error.h"
@@ -28,8 +28,7 @@ size_t cprim_topk_scratch_allowance(const struct topk_problem *problem) {
     return bytes < 0x1p62 ? (size_t)bytes : (size_t)1 << 62;
 }
 
-static cprim_status make_plan(const cprim_context *context, const struct topk_problem *problem,
-                              struct topk_plan *plan) {
+cprim_status cprim_topk_plan(const cprim_context *context, const struct topk_problem *problem, struct topk_plan *plan) {
     *plan = (struct topk_plan){.tuning = context->topk_tuning ? context->topk_tuning
                                                               : topk_tuning_for(context->gpu->architecture)};
     TRY(cprim_topk_plan_count(context->gpu, problem, plan));
@@ -38,33 +37,9 @@ static cprim_status make_plan(const cprim_context *context, const struct topk_pr
     return uses_filter(plan) ? CPRIM_OK : cprim_topk_plan_radix(context->gpu, problem, plan);
 }
 
-cprim_status cprim_topk_cuda_prepare(const cprim_context *context, const struct topk_problem *problem,
-                                     size_t *scratch_bytes) {
-    nv_context previous = NULL;
-    TRY(cprim_gpu_enter(context->gpu, &previous));
-    struct topk_plan plan;
-    const cprim_status status = make_plan(context, problem, &plan);
-    *scratch_bytes = scratch_to_supply(plan.scratch_bytes);
-    return cprim_gpu_leave(context->gpu, previous, status);
-}
-
-static cprim_status run(const cprim_context *context, const struct topk_problem *problem, const cprim_topk_args *args,
-                        const struct buffers *buffers) {
-    struct topk_plan plan;
-    struct scratch scratch;
-    TRY(cprim_gpu_check_reach(context->gpu, buffers, args->stream));
-    TRY(make_plan(context, problem, &plan));
-    if (plan.count) return cprim_topk_run_count(&plan, problem, args->stream);
-    TRY(cprim_scratch_take(context->gpu, plan.scratch_bytes, args->scratch, args->scratch_bytes, args->stream,
-                           &scratch));
-    const cprim_status status = uses_filter(&plan) ? cprim_topk_run_filter(&plan, problem, scratch.memory, args->stream)
-                                                   : cprim_topk_run_radix(&plan, problem, scratch.memory, args->stream);
-    return cprim_scratch_return(&scratch, args->stream, status);
-}
-
-cprim_status cprim_topk_cuda(const cprim_context *context, const struct topk_problem *problem,
-                             const cprim_topk_args *args, const struct buffers *buffers) {
-    nv_context previous = NULL;
-    TRY(cprim_gpu_enter(context->gpu, &previous));
-    return cprim_gpu_leave(context->gpu, previous, run(context, problem, args, buffers));
+cprim_status cprim_topk_launch(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
+                               void *stream) {
+    if (plan->count) return cprim_topk_run_count(plan, problem, stream);
+    return uses_filter(plan) ? cprim_topk_run_filter(plan, problem, scratch, stream)
+                             : cprim_topk_run_radix(plan, problem, scratch, stream);
 }

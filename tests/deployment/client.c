@@ -21,7 +21,7 @@ static const struct topk_case cases[] = {
 
 static cprim_context *context;
 
-static void open_gpu(void) { EXPECT_OK(cprim_context_create(0, &context)); }
+static void create_context(void) { EXPECT_OK(cprim_context_create(0, &context)); }
 
 static void check_on(cprim_context *device, int which) {
     EXPECT(check_case(&(struct backend){.context = device}, &cases[which]));
@@ -46,12 +46,12 @@ static void expect_error(cprim_status status, cprim_status expected) {
 }
 
 static void select_once(void) {
-    open_gpu();
+    create_context();
     check_on(context, SHORT_ROWS);
 }
 
 static void prepare_all(void) {
-    open_gpu();
+    create_context();
     for (int which = 0; which < (int)COUNT_OF(cases); which++) EXPECT_OK(prepare(which));
 }
 
@@ -81,7 +81,7 @@ static void *serve(void *number) {
 }
 
 static void use_threads(void) {
-    open_gpu();
+    create_context();
     pthread_t threads[THREADS];
     int numbers[THREADS];
     pthread_barrier_init(&together, NULL, THREADS);
@@ -141,7 +141,7 @@ static cprim_status call_on_full_gpu(struct backend *backend, const cprim_topk_a
 }
 
 static void fill_the_gpu(void) {
-    open_gpu();
+    create_context();
     EXPECT(check_case(&(struct backend){.context = context, .call = call_on_full_gpu}, &cases[NEEDS_SCRATCH]));
 }
 
@@ -156,7 +156,7 @@ static void fail_then_repair(void) {
     check_cpu();
     if (!repair) return;
     putenv(repair);
-    if (!context) open_gpu();
+    if (!context) create_context();
     check_on(context, SHORT_ROWS);
 }
 

@@ -2,10 +2,11 @@
  * Usage: compile_gpu_test VARIANTS, of each kernel; 15 cover all types in all orders. */
 #include "calls.h"
 #include "expect.h"
+#include "policies.h"
 
 #include "core/context.h"
 #include "cuda/gpu.h"
-#include "tuning/topk.h"
+#include <cprim/topk.h>
 
 static const int32_t unread[1];
 

@@ -2,6 +2,8 @@
 #include "calls.h"
 #include "expect.h"
 
+#include <cprim/topk.h>
+
 #include "core/context.h"
 #include "cuda/gpu.h"
 #include "cuda/loader.h"

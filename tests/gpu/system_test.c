@@ -5,6 +5,7 @@
 #include "core/context.h"
 #include "cuda/gpu.h"
 #include "cuda/loader.h"
+#include <cprim/topk.h>
 
 #include <string.h>
 
@@ -32,8 +33,8 @@ static cprim_topk_args args_for(struct batch *batch) {
 
 /* Each replay makes other rows the long ones. */
 static void test_changing_bounds(cprim_context *context, struct batch *batch) {
-    const cprim_topk_args args = args_for(batch);
-    const struct graph graph = capture(context, &args);
+    cprim_topk_args args = args_for(batch);
+    const struct graph graph = capture(context, CALL(cprim_topk, &args));
     for (int step = 1; step < 6; step++) {
         for (int row = 0; row < ROWS; row++)
             batch->lengths[row] = row % (step * step * 9) ? row % 50 - step : COLS - row;
@@ -54,20 +55,17 @@ static void test_host_memory_is_refused(cprim_context *context, struct batch *ba
 
 /* Memory that a graph allocates has an address during capture, but nothing behind it yet. */
 static void test_graph_memory(cprim_context *context) {
-    int (*const create_stream)(void **, unsigned) = driver_function("cuStreamCreate");
-    int (*const begin)(void *, int) = driver_function("cuStreamBeginCapture_v2");
-    int (*const end)(void *, void **) = driver_function("cuStreamEndCapture");
     int (*const allocate)(void **, size_t, void *) = driver_function("cuMemAllocAsync");
-    cprim_topk_args args = {.rows = 1, .cols = COLS, .k = K};
-    void *in = NULL, *graph = NULL;
-    EXPECT(create_stream(&args.stream, 0) == 0 && begin(args.stream, 0) == 0);
+    struct graph graph = begin_capture(context);
+    cprim_topk_args args = {.rows = 1, .cols = COLS, .k = K, .stream = graph.stream};
+    void *in = NULL;
     EXPECT(allocate(&in, COLS * sizeof(float), args.stream) == 0);
     EXPECT(allocate(&args.values, K * sizeof(float), args.stream) == 0);
     args.in = in;
     EXPECT_OK(cprim_topk(context, &args));
     args.values = (float[K]){0};
     EXPECT(cprim_topk(context, &args) == CPRIM_INVALID_ARGUMENT);
-    EXPECT(end(args.stream, &graph) == 0);
+    end_capture(&graph);
 }
 
 int main(void) {

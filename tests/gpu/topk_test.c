@@ -2,7 +2,9 @@
  * Each job holds a kernel variant fixed for CASES cases, since a new one costs a compilation. */
 #include "calls.h"
 #include "expect.h"
+#include "policies.h"
 #include "random.h"
+#include "topk_cases.h"
 
 #include "core/context.h"
 #include "cuda/gpu.h"
@@ -72,9 +74,7 @@ static bool run_job(const struct job *job, uint64_t seed, const struct effort *e
         struct topk_case test = random_case(random_bits(&random), &variant, &job->limits);
         if (job->ragged && round % 3 == 0 && test.layout == DENSE) test.bounds = OFFSETS;
         test.wide_indices = seed / 2 % 2; /* that too selects a kernel */
-        backend.call = round % 4 == 1                        ? call_with_own_scratch
-                       : round % 4 == 0 && !effort->emulated ? call_in_graph
-                                                             : NULL;
+        backend.way = (enum way)(round % WAYS);
         passed = check_case(&backend, &test);
     }
     if (!passed) fprintf(stderr, "failed on path: %s\n", job->name);

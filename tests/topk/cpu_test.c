@@ -95,7 +95,7 @@ int main(void) {
     test_public_call(&backend);
     for (int instructions = ISA_BASELINE; instructions <= (int)cprim_best_instruction_set(); instructions++) {
         struct choices choices = {(enum instruction_set)instructions, topk_cpu_default_tuning, 1};
-        struct backend forced = {backend.context, call_with_choices, &choices};
+        struct backend forced = {.context = backend.context, .call = call_with_choices, .data = &choices};
         test_every_type_and_pattern(&forced);
         test_every_short_shape(&forced);
         test_random_choices(&forced, &choices);

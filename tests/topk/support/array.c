@@ -12,10 +12,7 @@ void allocate_array(struct array *array, struct random *random, int64_t margin_b
         array->count += llabs(reach);
         if (reach < 0) array->origin -= reach;
     }
-    const int64_t words = (int64_t)(array_bytes(array) / sizeof(uint64_t)) + 1;
-    uint64_t *const noise = zeroed(words, sizeof *noise);
-    for (int64_t at = 0; at < words; at++) noise[at] = random_bits(random);
-    array->memory = (unsigned char *)noise;
+    array->memory = noise(array_bytes(array), random);
 }
 
 struct array clone_array(const struct array *array) {

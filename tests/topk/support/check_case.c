@@ -88,8 +88,9 @@ static bool run(struct backend *backend, const struct instance *instance, const 
         EXPECT_OK(cprim_allocate(context, array_bytes(array), &placed.memory[argument]));
         EXPECT_OK(cprim_copy(context, placed.memory[argument], array->memory, array_bytes(array), NULL));
     }
-    const cprim_topk_args args = arguments_of(&placed);
-    cprim_status status = backend->call ? backend->call(backend, &args) : cprim_topk(context, &args);
+    cprim_topk_args args = arguments_of(&placed);
+    cprim_status status =
+        backend->call ? backend->call(backend, &args) : make_call(context, CALL(cprim_topk, &args), backend->way);
     for (int at = 0; at < 2 && status == CPRIM_OK; at++)
         status =
             cprim_copy(context, outputs[at].memory, placed.memory[ARG_VALUES + at], array_bytes(&outputs[at]), NULL);

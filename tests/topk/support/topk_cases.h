@@ -2,6 +2,8 @@
 #ifndef CPRIM_TESTS_TOPK_CASES_H
 #define CPRIM_TESTS_TOPK_CASES_H
 
+#include "calls.h"
+
 #include <cprim/topk.h>
 
 enum pattern {
@@ -57,9 +59,10 @@ struct topk_case {
 
 struct backend {
     cprim_context *context;
-    /* Default: cprim_topk. Outputs are read back by cprim_copy on the null stream. */
+    /* In place of a call made in `way`. Outputs are read back by cprim_copy on the null stream. */
     cprim_status (*call)(struct backend *backend, const cprim_topk_args *args);
     void *data; /* for `call` */
+    enum way way;
 };
 
 /* Compares the outputs and the guard bytes around them bit for bit. A failure prints the case and the first fault. */

@@ -2,8 +2,7 @@
 #ifndef CPRIM_TESTS_RANDOM_H
 #define CPRIM_TESTS_RANDOM_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "expect.h"
 
 struct random {
     uint64_t state;
@@ -24,5 +23,13 @@ static inline int64_t random_between(struct random *random, int64_t low, int64_t
 
 static inline int random_below(struct random *random, int count) { return (int)random_between(random, 0, count - 1); }
 static inline bool one_in(struct random *random, int64_t count) { return random_between(random, 1, count) == 1; }
+
+/* From malloc. */
+static inline unsigned char *noise(size_t bytes, struct random *random) {
+    const int64_t count = (int64_t)(bytes / sizeof(uint64_t)) + 1;
+    uint64_t *const words = zeroed(count, sizeof *words);
+    for (int64_t at = 0; at < count; at++) words[at] = random_bits(random);
+    return (unsigned char *)words;
+}
 
 #endif
