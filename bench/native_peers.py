@@ -1,4 +1,4 @@
-"""CUB and the read floor, from the library that bench/peers/build makes."""
+"""CUB and the read floor, from the libraries that bench/peers/build makes."""
 
 import ctypes
 from pathlib import Path
@@ -32,16 +32,17 @@ def _check(error: int) -> None:
 
 
 class NativePeers:
-    def __init__(self, library: Path) -> None:
-        self._library = ctypes.CDLL(str(library.resolve()))
+    def __init__(self, folder: Path) -> None:
+        self._library = ctypes.CDLL(str(folder.resolve() / "libcub_topk.so"))
+        self._read_floor = ctypes.CDLL(str(folder.resolve() / "libread_floor.so")).read_floor
         self._library.cub_topk.argtypes = [ctypes.POINTER(_CubCall)]
-        self._library.read_floor.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p, ctypes.c_void_p]
+        self._read_floor.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p, ctypes.c_void_p]
         version = self._library.cub_version()
         self.cub_version = f"{version // 100000}.{version // 100 % 1000}.{version % 100}"
 
     def read_floor(self, case: Case, sink: torch.Tensor) -> Call:
         stream = torch.cuda.current_stream().cuda_stream
-        return lambda x: _check(self._library.read_floor(x.data_ptr(), case.read_bytes, sink.data_ptr(), stream))
+        return lambda x: _check(self._read_floor(x.data_ptr(), case.read_bytes, sink.data_ptr(), stream))
 
     def cub(
         self, case: Case, values: torch.Tensor, indices: torch.Tensor, lengths: torch.Tensor | None, whole_device: bool

@@ -66,3 +66,27 @@ class GraphClock(Clock):
         self._end.record()
         self._end.synchronize()
         return self._start.elapsed_time(self._end) * 1e3
+
+
+class EventClock:
+    """Times one call between two events on the current stream, after a flush of the L2 cache."""
+
+    REPEATS = 7
+
+    def __init__(self) -> None:
+        self._cache_filler = torch.zeros(COLD_BYTES // 4, device="cuda")
+        self._start, self._end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+
+    def time_us(self, call: Callable[[], object], restore: Callable[[], object] = lambda: None) -> float:
+        """`restore` undoes a call that changes its input, and is not timed."""
+        times = []
+        for _ in range(1 + self.REPEATS):  # the first loads its code
+            restore()
+            for _ in range(2):  # also keeps the GPU busy while the host submits the call
+                self._cache_filler.sum()
+            self._start.record()
+            call()
+            self._end.record()
+            self._end.synchronize()
+            times.append(self._start.elapsed_time(self._end) * 1e3)
+        return statistics.median(times[1:])

@@ -6,8 +6,6 @@ import json
 import math
 import multiprocessing
 import re
-import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +17,7 @@ import torch  # noqa: F401 (imported once, before the workers are forked)
 
 import cases
 import report
+from adapters import DEFAULT_FOLDER, find_adapter
 from cases import Case
 from report import Result
 
@@ -36,7 +35,7 @@ def parse_options() -> argparse.Namespace:
     add("--json", type=Path, help="save all figures here")
     add("--only", type=re.compile, default="", metavar="REGEX", help="keep only the cases whose names match")
     add("--device", choices=["cuda", "cpu"], default="cuda", help="where to run")
-    add("--peers", type=Path, default=HERE.parent / "build/peers", help="the folder of libpeers.so")
+    add("--peers", type=Path, default=DEFAULT_FOLDER, help="the folder of the built adapters")
     add("--file", type=Path, action="append", default=[], help="a .npy of rows for the file suite; may repeat")
     add("-k", type=int, action="append", help="k for the file suite (50 if none); may repeat")
     add("--count", type=int, default=300, help="shapes in the sweep")
@@ -74,11 +73,8 @@ def list_cases(options: argparse.Namespace) -> dict[str, list[Case]]:
 
 
 def find_peers(options: argparse.Namespace) -> Path | None:
-    library = options.peers / "libpeers.so"
-    if options.device == "cuda" and not library.exists() and shutil.which("nvcc"):
-        print(f"Building CUB's adapter in {options.peers}", flush=True)
-        subprocess.run(["env", f"PYTHON={sys.executable}", HERE / "peers/build", options.peers])
-    return library if library.exists() else None
+    found = options.device == "cuda" and all(find_adapter(options.peers, name) for name in ("cub_topk", "read_floor"))
+    return options.peers if found else None
 
 
 def in_worker(work: Callable[[], Iterator[Any]], seconds_each: float) -> Iterator[Any]:
