@@ -52,6 +52,8 @@ FN void warp_sync(void) { __syncwarp(); }
 FN u32 warp_ballot(bool flag) { return __ballot_sync(ALL_LANES, flag); }
 FN u32 lane_read(u32 value, u32 lane) { return __shfl_sync(ALL_LANES, value, lane); }
 FN u32 lane_read_xor(u32 value, u32 mask) { return __shfl_xor_sync(ALL_LANES, value, mask); }
+/* The value of the lane `distance` below, or the lane's own where there is none. */
+FN u32 lane_read_below(u32 value, u32 distance) { return __shfl_up_sync(ALL_LANES, value, distance); }
 
 /* `value` plus that of the lane `distance` below, where there is one. */
 FN u32 lane_add_below(u32 value, u32 distance) {
@@ -132,6 +134,15 @@ FN void start_copy(u32 *shared, const u32 *global) {
 #endif
 }
 
+/* The same for a vector, which passes the L1 cache by. */
+FN void start_vector_copy(struct vector *shared, const struct vector *global) {
+#if ARCHITECTURE >= 80
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)), "l"(global) : "memory");
+#else
+    *shared = *global;
+#endif
+}
+
 FN void finish_copies(void) {
 #if ARCHITECTURE >= 80
     asm volatile("cp.async.wait_all;" ::: "memory");
@@ -149,6 +160,8 @@ FN void *pinned(const void *pointer) {
     __builtin_assume(__isGlobal(pointer));
     return (void *)pointer;
 }
+
+#include "simt/global.h"
 
 /* Floats as the bits of a word, which holds one f32 or two halves. */
 

@@ -1,4 +1,5 @@
-/* Runs a launch: cluster after cluster, and within one, whichever thread a seeded generator picks. */
+/* Runs a launch: cluster after cluster or a few blocks at a time, and of their threads whichever a seeded generator
+ * picks. */
 #undef _FORTIFY_SOURCE
 #include "state.h"
 
@@ -9,6 +10,8 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+enum { RESIDENT_BLOCKS = 3, MAX_IDLE_TURNS = 1000 };
+
 struct launch launch;
 struct block members[MAX_CLUSTER];
 struct fiber *current;
@@ -17,6 +20,8 @@ static struct fiber fibers[MAX_CLUSTER * MAX_THREADS];
 static struct fiber *ready[MAX_CLUSTER * MAX_THREADS];
 static u32 ready_count;
 static struct barrier cluster_barrier;
+static struct barrier postponed; /* threads that go on when no other can */
+static u32 idle_turns;           /* times that they have, since the last signal or end of a block */
 static void *scheduler[5];
 
 long long setting(const char *name, long long otherwise) {
@@ -123,15 +128,22 @@ void emulator_cluster_wait(void) {
     if (cluster_barrier.passed == current->cluster_waits++) wait_at(&cluster_barrier);
 }
 
-static void start_block(u32 number) {
-    struct block *const block = &members[number % launch.cluster_size];
+u32 emulator_block_count(void) { return launch.blocks; }
+
+void emulator_wait_for_other_blocks(void) { wait_at(&postponed); }
+
+void emulator_before_signal(void) {
+    for (idle_turns = 0; random_bits() % 3 == 0; idle_turns = 0) wait_at(&postponed);
+}
+
+static void start_block(struct block *block, u32 number) {
     const size_t words = launch.shared_bytes / sizeof(u64) + 1;
     *block = (struct block){.shared = aligned_alloc(16, (words + words % 2) * sizeof(u64)),
                             .shadow = calloc(2 * words, sizeof(struct shadow)),
                             .running = launch.threads};
     for (size_t at = 0; at < words; at++) ((u64 *)block->shared)[at] = random_bits();
     for (u32 thread = 0; thread < launch.threads; thread++) {
-        struct fiber *const fiber = &fibers[ready_count];
+        struct fiber *const fiber = &fibers[(block - members) * launch.threads + thread];
         if (!fiber->stack) create(fiber);
         fiber->position =
             (struct position){thread, number, number % launch.cluster_size, launch.cluster_size, block->shared};
@@ -161,16 +173,46 @@ static struct fiber *pick(void) {
     return fiber;
 }
 
-void run_launch(void) {
-    const u32 clusters = launch.blocks / launch.cluster_size, offset = (u32)(random_bits() % clusters);
+/* Runs threads until one ends its block, and returns that block; or null if none can run. */
+static struct block *run_until_a_block_ends(void) {
+    while (ready_count || postponed.waiting) {
+        if (!ready_count && ++idle_turns > MAX_IDLE_TURNS) fault("deadlock: all resident blocks wait for others");
+        if (!ready_count) release(&postponed);
+        current = pick();
+        switch_to(current->resume, scheduler);
+        if (current->block->running) continue;
+        idle_turns = 0;
+        return current->block;
+    }
+    return NULL;
+}
+
+static void run_clusters(u32 clusters, u32 offset) {
     for (u32 at = 0; at < clusters; at++) {
         cluster_barrier = (struct barrier){0};
         for (u32 member = 0; member < launch.cluster_size; member++)
-            start_block((at + offset) % clusters * launch.cluster_size + member);
-        while (ready_count) {
-            current = pick();
-            switch_to(current->resume, scheduler);
-        }
+            start_block(&members[member], (at + offset) % clusters * launch.cluster_size + member);
+        while (run_until_a_block_ends()) continue;
         for (u32 member = 0; member < launch.cluster_size; member++) end_block(&members[member]);
     }
+}
+
+static void run_blocks(u32 offset) {
+    const u32 resident = min_u32(launch.blocks, RESIDENT_BLOCKS);
+    u32 started = 0;
+    for (; started < resident; started++) start_block(&members[started], (started + offset) % launch.blocks);
+    for (struct block *ended = NULL; (ended = run_until_a_block_ends());) {
+        end_block(ended);
+        if (started < launch.blocks) start_block(ended, (started++ + offset) % launch.blocks);
+    }
+    for (u32 at = 0; at < resident; at++)
+        if (members[at].running) end_block(&members[at]); /* which reports the deadlock */
+}
+
+void run_launch(void) {
+    const u32 clusters = launch.blocks / launch.cluster_size, offset = (u32)(random_bits() % clusters);
+    if (launch.cluster_size > 1)
+        run_clusters(clusters, offset);
+    else
+        run_blocks(offset);
 }

@@ -23,6 +23,12 @@ bool emulator_block_sync(bool flag);
 void emulator_cluster_arrive(void);
 void emulator_cluster_wait(void);
 
+u32 emulator_block_count(void);
+void emulator_wait_for_other_blocks(void);
+
+/* Precedes a write that other blocks may be waiting for, and at times delays it for long. */
+void emulator_before_signal(void);
+
 void emulator_start_copy(u32 *shared, const u32 *global);
 void emulator_finish_copies(void);
 

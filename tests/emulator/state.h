@@ -1,4 +1,4 @@
-/* The emulator's own state: one cluster runs at a time, each of its threads as a fiber. */
+/* The emulator's own state: one cluster or a few blocks run at a time, each thread as a fiber. */
 #ifndef CPRIM_EMULATOR_STATE_H
 #define CPRIM_EMULATOR_STATE_H
 

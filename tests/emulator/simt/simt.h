@@ -37,6 +37,10 @@ FN void warp_sync(void) { emulator_warp_sync(); }
 UNCHECKED_FN u32 lane_read(u32 value, u32 lane) { return emulator_exchange(value)[lane % 32]; }
 FN u32 lane_read_xor(u32 value, u32 mask) { return lane_read(value, thread_index() ^ mask); }
 
+FN u32 lane_read_below(u32 value, u32 distance) {
+    return lane_read(value, thread_index() - (thread_index() % 32 >= distance ? distance : 0));
+}
+
 FN u32 lane_add_below(u32 value, u32 distance) {
     const u32 below = lane_read(value, thread_index() - distance);
     return thread_index() % 32 >= distance ? value + below : value;
@@ -82,10 +86,16 @@ FN void prefetch_vectors(const struct vector *first, u32 count) {
 #define start_copy emulator_start_copy
 #define finish_copies emulator_finish_copies
 
+FN void start_vector_copy(struct vector *shared, const struct vector *global) {
+    if (((size_t)shared | (size_t)global) % sizeof *global) __builtin_trap();
+    for (u32 word = 0; word < 4; word++) start_copy(&shared->word[word], &global->word[word]);
+}
+
 FN u32 pinned_word(u32 value) { return value; }
 FN void *pinned(const void *pointer) { return (void *)pointer; }
 
 #include "simt/floats.h"
+#include "simt/global.h"
 
 #if ARCHITECTURE >= 90
 typedef u64 mailbox_t;
