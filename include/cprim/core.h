@@ -42,11 +42,39 @@ typedef enum cprim_type {
     CPRIM_U8,
     CPRIM_U16,
     CPRIM_U32,
-    CPRIM_U64
+    CPRIM_U64,
+    CPRIM_I128,
+    CPRIM_U128,
+    CPRIM_STRUCT /* the user's own, described by a cprim_struct */
 } cprim_type;
 
-/* Bytes in one element, or 0 if `type` names no type. */
+/* Bytes in one element, or 0 if `type` names no built-in type. */
 CPRIM_API size_t cprim_type_size(cprim_type type);
+
+/* A plain struct, or any other type of the user's that may be copied as bytes. */
+typedef struct cprim_struct {
+    const char *name; /* as a function's source spells it, such as "struct point"; the CPU needs none */
+    size_t bytes;
+    size_t alignment; /* default: the largest power of two, up to 16, that divides `bytes` */
+} cprim_struct;
+
+/* clang-format off */
+#define CPRIM_STRUCT_OF(type) {#type, sizeof(type), __alignof__(type)}
+/* clang-format on */
+#define CPRIM_MAX_STRUCT_BYTES 256
+
+/* The user's own operator, comparison or element-wise function. docs/functions.md is the manual. */
+typedef struct cprim_function {
+    /* For the GPU: C in the operands a, b, c and so on. It is an expression, or a body that has a `return`. */
+    const char *source;
+    const char *declarations; /* optional: the types, constants and functions that `source` uses */
+
+    /* For the CPU: the one that fits the call. It may run on many threads at once. */
+    void (*combine)(void *result, const void *a, const void *b, void *data);
+    bool (*less)(const void *a, const void *b, void *data);
+    void (*map)(void *result, const void *const *operands, void *data);
+    void *data;
+} cprim_function;
 
 /* An optional array of lengths, offsets or ids in the context's memory. Set one pointer, or neither. */
 typedef struct cprim_ints {

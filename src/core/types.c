@@ -14,6 +14,8 @@ static const struct element_type element_types[] = {
     [CPRIM_U16]  = {2, false, 0},
     [CPRIM_U32]  = {4, false, 0},
     [CPRIM_U64]  = {8, false, 0},
+    [CPRIM_I128] = {16, true,  0},
+    [CPRIM_U128] = {16, false, 0},
 };
 /* clang-format on */
 

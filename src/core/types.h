@@ -10,7 +10,7 @@ struct element_type {
     uint64_t infinity; /* the bits of +inf; 0 for integers */
 };
 
-/* Null if `type` names no type. */
+/* Null if `type` names no built-in type. */
 const struct element_type *cprim_element_type(cprim_type type);
 
 #endif

@@ -3,39 +3,49 @@
 #include "cuda/disk_cache.h"
 #include "cuda/loader.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_OPTIONS = MAX_MACROS + 8, FIRST_MINIMAL_NVRTC = 12040, FIRST_CACHING_NVRTC = 12090 };
+enum { MAX_OPTIONS = 8, FIRST_MINIMAL_NVRTC = 12040, FIRST_CACHING_NVRTC = 12090 };
 
 struct options {
     int count;
-    char text[MAX_OPTIONS][MACRO_TEXT_BYTES];
+    char architecture[32];
     const char *list[MAX_OPTIONS];
 };
 
-__attribute__((format(printf, 2, 3))) static void add_option(struct options *options, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(options->text[options->count], MACRO_TEXT_BYTES, format, arguments);
-    va_end(arguments);
-    options->list[options->count] = options->text[options->count];
-    options->count++;
-}
+static void add_option(struct options *options, const char *option) { options->list[options->count++] = option; }
 
 static void list_options(const struct kernel_spec *spec, int architecture, int compiler_version,
                          struct options *options) {
-    add_option(options, "--gpu-architecture=sm_%d", architecture);
+    snprintf(options->architecture, sizeof options->architecture, "--gpu-architecture=sm_%d", architecture);
+    add_option(options, options->architecture);
     add_option(options, "--device-int128");
     add_option(options, "--std=c++17");
     if (compiler_version >= FIRST_MINIMAL_NVRTC) add_option(options, "--minimal"); /* fewer built-in headers to parse */
     if (compiler_version >= FIRST_CACHING_NVRTC) add_option(options, "--no-cache"); /* we have our own */
-    add_option(options, "-DTHREADS=%u", spec->threads);
-    add_option(options, "-DMIN_BLOCKS=%llu", spec->min_blocks);
-    add_option(options, "-DSHARED_BYTES=%u", spec->shared_bytes);
+    if (!spec->user) return;
+    add_option(options, "--device-as-default-execution-space"); /* the user writes plain C */
+    add_option(options, "--disable-warnings");                  /* they would crowd errors out of the message */
+}
+
+/* The user's code comes first, so that the kernel's macros leave it alone. Null if memory ran out. */
+static char *program_text(const struct kernel_spec *spec) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *const file = open_memstream(&text, &size);
+    if (!file) return NULL;
+    if (spec->user) cprim_user_code_write(spec->user, file);
+    fprintf(file, "#define THREADS %u\n#define MIN_BLOCKS %llu\n#define SHARED_BYTES %u\n", spec->threads,
+            spec->min_blocks, spec->shared_bytes);
     for (int at = 0; at < MAX_MACROS && spec->source->macros[at]; at++)
-        add_option(options, "-D%s=%llu", spec->source->macros[at], spec->values[at]);
+        fprintf(file, "#define %s %llu\n", spec->source->macros[at], spec->values[at]);
+    fprintf(file, "#include \"%s\"\n", spec->source->file);
+    const bool failed = ferror(file);
+    if (fclose(file) == 0 && !failed) return text;
+    free(text);
+    return NULL;
 }
 
 static cprim_status report_log(nv_program program, const char *file, nv_result result) {
@@ -58,27 +68,32 @@ static cprim_status build(nv_program program, const char *file, const struct opt
     return CPRIM_OK;
 }
 
-cprim_status cprim_compile(const struct kernel_spec *spec, int architecture, int compiler_version, struct image *image,
-                           bool *from_disk) {
-    const char *const file = spec->source->file;
-    struct options options = {0};
-    list_options(spec, architecture, compiler_version, &options);
-
-    char origin[256];
-    const int origin_size = snprintf(origin, sizeof origin, "%s %s %d", cprim_embedded_digest, file, compiler_version);
-    const digest_t key =
-        cprim_digest(cprim_digest(EMPTY_DIGEST, origin, (size_t)origin_size), options.text, sizeof options.text);
-    *from_disk = cprim_cache_read(key, image);
-    if (*from_disk) return CPRIM_OK;
-
-    char source[256];
-    snprintf(source, sizeof source, "#include \"%s\"\n", file);
+static cprim_status compile(const char *text, const char *file, const struct options *options, struct image *image) {
     nv_program program = NULL;
-    if (cprim_nvrtc.nvrtcCreateProgram(&program, source, "cprim.cu", cprim_embedded_count, cprim_embedded_texts,
+    if (cprim_nvrtc.nvrtcCreateProgram(&program, text, "cprim.cu", cprim_embedded_count, cprim_embedded_texts,
                                        cprim_embedded_names) != NV_SUCCESS)
         return FAIL(CPRIM_COMPILE_ERROR, "NVRTC could not create a program for %s", file);
-    const cprim_status status = build(program, file, &options, image);
+    const cprim_status status = build(program, file, options, image);
     cprim_nvrtc.nvrtcDestroyProgram(&program);
-    if (status == CPRIM_OK) cprim_cache_write(key, image);
+    return status;
+}
+
+static digest_t digest_text(digest_t digest, const char *text) { return cprim_digest(digest, text, strlen(text) + 1); }
+
+cprim_status cprim_compile(const struct kernel_spec *spec, int architecture, int compiler_version, struct image *image,
+                           bool *from_disk) {
+    if (spec->user) TRY(cprim_user_code_check(spec->user));
+    struct options options = {0};
+    list_options(spec, architecture, compiler_version, &options);
+    char *const text = program_text(spec);
+    if (!text) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for the text of %s", spec->source->file);
+
+    digest_t key = cprim_digest(EMPTY_DIGEST, &compiler_version, sizeof compiler_version);
+    key = digest_text(digest_text(key, cprim_embedded_digest), text);
+    for (int at = 0; at < options.count; at++) key = digest_text(key, options.list[at]);
+    *from_disk = cprim_cache_read(key, image);
+    const cprim_status status = *from_disk ? CPRIM_OK : compile(text, spec->source->file, &options, image);
+    if (status == CPRIM_OK && !*from_disk) cprim_cache_write(key, image);
+    free(text);
     return status;
 }

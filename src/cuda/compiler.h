@@ -2,10 +2,9 @@
 #ifndef CPRIM_CUDA_COMPILER_H
 #define CPRIM_CUDA_COMPILER_H
 
-#include "simt/base.h"
-#include <cprim/core.h>
+#include "cuda/user_code.h"
 
-enum { MAX_MACROS = 24, MACRO_TEXT_BYTES = 64 };
+enum { MAX_MACROS = 24 };
 
 /* A kernel file under src/, its entry point, and the macros that specialise it. */
 struct kernel_source {
@@ -19,6 +18,7 @@ struct kernel_spec {
     u32 threads, shared_bytes;
     u64 min_blocks; /* resident on a multiprocessor; as wide as its neighbours, since specs are compared as bytes */
     u64 values[MAX_MACROS];
+    const struct user_code *user; /* optional; last, since it is compared by what it points to */
 };
 
 struct image {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 6, BUCKETS = 1 << BUCKET_BITS, MAX_ATTRIBUTES = 2, RESERVED_SHARED_BYTES = 1024 };
+enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, MAX_ATTRIBUTES = 2, RESERVED_SHARED_BYTES = 1024 };
 
 /* Lists only grow, at the head. A bucket's lock makes threads that want the same kernel compile it once. */
 struct kernel_table {
@@ -17,6 +17,11 @@ struct kernel_table {
     } buckets[BUCKETS];
     atomic_ullong compiled, from_disk;
 };
+
+static void free_kernel(struct kernel *kernel) {
+    free((void *)kernel->spec.user);
+    free(kernel);
+}
 
 cprim_status cprim_kernel_table_create(struct kernel_table **table) {
     *table = calloc(1, sizeof **table);
@@ -30,7 +35,7 @@ void cprim_kernel_table_destroy(struct kernel_table *table, bool unload) {
         for (struct kernel *kernel = table->buckets[at].first, *next = NULL; kernel; kernel = next) {
             next = kernel->next;
             if (unload) cprim_driver.cuModuleUnload(kernel->module);
-            free(kernel);
+            free_kernel(kernel);
         }
         pthread_mutex_destroy(&table->buckets[at].loading);
     }
@@ -98,21 +103,30 @@ static cprim_status load(const struct gpu *gpu, struct kernel *kernel) {
 
 static struct bucket *bucket_of(struct kernel_table *table, const struct kernel_spec *spec) {
     const u64 golden_ratio = 0x9e3779b97f4a7c15;
-    u64 hash = (uintptr_t)spec->source + spec->threads;
+    u64 hash = (uintptr_t)spec->source + spec->threads + (spec->user ? cprim_user_code_hash(spec->user) : 0);
     for (int at = 0; at < MAX_MACROS; at++) hash = (hash + spec->values[at]) * golden_ratio;
     return &table->buckets[hash >> (64 - BUCKET_BITS)];
 }
 
+static bool same_spec(const struct kernel_spec *one, const struct kernel_spec *other) {
+    if (memcmp(one, other, offsetof(struct kernel_spec, user)) != 0) return false;
+    return one->user && other->user ? cprim_user_code_equal(one->user, other->user) : one->user == other->user;
+}
+
 static const struct kernel *find(struct bucket *bucket, const struct kernel_spec *spec) {
     const struct kernel *kernel = bucket->first;
-    while (kernel && memcmp(&kernel->spec, spec, sizeof *spec) != 0) kernel = kernel->next;
+    while (kernel && !same_spec(&kernel->spec, spec)) kernel = kernel->next;
     return kernel;
 }
 
 static cprim_status add(const struct gpu *gpu, struct bucket *bucket, const struct kernel_spec *spec) {
     struct kernel *const kernel = malloc(sizeof *kernel);
-    if (!kernel) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for a kernel");
-    *kernel = (struct kernel){.spec = *spec, .next = bucket->first};
+    if (kernel) *kernel = (struct kernel){.spec = *spec, .next = bucket->first};
+    if (kernel && spec->user) kernel->spec.user = cprim_user_code_copy(spec->user);
+    if (!kernel || (spec->user && !kernel->spec.user)) {
+        free(kernel);
+        return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for a kernel");
+    }
 
     /* A kernel's first use may come while a graph is being captured, and NVRTC calls the driver too. */
     unsigned mode = NV_CAPTURE_RELAXED;
@@ -122,7 +136,7 @@ static cprim_status add(const struct gpu *gpu, struct bucket *bucket, const stru
     if (status == CPRIM_OK)
         bucket->first = kernel;
     else
-        free(kernel);
+        free_kernel(kernel);
     return status;
 }
 

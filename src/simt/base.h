@@ -14,12 +14,14 @@ typedef long long i64;
 #ifdef __CUDACC__
 #define FN static __device__ __forceinline__
 #define STATIC_ASSERT static_assert
+#define COPY_BYTES memcpy
 #define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(n) PRAGMA(unroll n)
 #else
 #include <stdbool.h>
 #define FN static inline
 #define STATIC_ASSERT _Static_assert
+#define COPY_BYTES __builtin_memcpy
 #define UNROLL
 #define UNROLL_BY(n)
 #endif

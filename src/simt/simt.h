@@ -163,6 +163,28 @@ FN void *pinned(const void *pointer) {
 
 #include "simt/global.h"
 
+/* Conversions of halves. halves.h has their twins in plain C. */
+
+FN float f16_to_float(u32 bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((u16)bits));
+    return value;
+}
+
+FN u32 float_to_f16(float value) {
+    u16 bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+
+#if ARCHITECTURE >= 80
+FN u32 float_to_bf16(float value) {
+    u16 bits;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+#endif
+
 /* Floats as the bits of a word, which holds one f32 or two halves. */
 
 /* A NaN wins, and comes out as a NaN that neither operand need have. */

@@ -16,7 +16,9 @@ static cprim_status check_not_negative(const char *name, i64 value) {
 
 static cprim_status read_kinds(const cprim_topk_args *args, struct topk_problem *problem) {
     const struct element_type *const type = cprim_element_type(args->type);
-    if (!type) return INVALID("type is %d, but must be a cprim_type from 0 to %d", (int)args->type, CPRIM_U64);
+    if (!type || type->bytes > sizeof(u64))
+        return INVALID("type is %d, but must be a cprim_type of up to 64 bits, from 0 to %d", (int)args->type,
+                       CPRIM_U64);
     if (args->index_type != CPRIM_DEFAULT_TYPE && args->index_type != CPRIM_I32 && args->index_type != CPRIM_I64)
         return INVALID("index_type is %d, but must be CPRIM_I32 or CPRIM_I64", (int)args->index_type);
     if ((unsigned)args->order > CPRIM_ANY_ORDER)

@@ -6,7 +6,6 @@ shift 4
 macros=
 for option; do
     case $option in
-    -D*) macros="$macros $option" ;;
     --gpu-architecture=sm_*) macros="$macros -DARCHITECTURE=${option#*sm_}" ;;
     esac
 done
@@ -21,5 +20,5 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 compile -O1 -g1 -fPIC -fno-strict-aliasing -fsanitize=thread,undefined -fno-sanitize=pointer-overflow,null,object-size \
     -fno-sanitize-recover -c -o "$work/kernel.o"
-"$compiler" -shared -fsanitize=undefined "$work/kernel.o" "$driver" -o "$work/kernel.so"
+"$compiler" -shared -fsanitize=undefined "$work/kernel.o" "$driver" -lm -o "$work/kernel.so"
 cat "$work/kernel.so"

@@ -75,7 +75,8 @@ static void test_null_arguments(void) {
 }
 
 static void test_kinds_and_sizes(void) {
-    all_refuse("type is 13", MATRIX(.type = (cprim_type)13));
+    all_refuse("type is 13", MATRIX(.type = CPRIM_I128));
+    all_refuse("type is 15", MATRIX(.type = CPRIM_STRUCT));
     all_refuse("type is -1", MATRIX(.type = (cprim_type)-1));
     all_refuse("index_type is 11", MATRIX(.index_type = CPRIM_U32));
     all_refuse("order is 3", MATRIX(.order = (cprim_order)3));
