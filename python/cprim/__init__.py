@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from cprim._info import Gpu, Info, info
 from cprim._native import version as __version__
+from cprim._source import Source
 from cprim._topk import TopK, kth_value, topk
 
-__all__ = ["Gpu", "Info", "TopK", "__version__", "info", "kth_value", "topk"]
+__all__ = ["Gpu", "Info", "Source", "TopK", "__version__", "info", "kth_value", "topk"]
 
 if TYPE_CHECKING:
     from cprim import distributed as distributed
