@@ -13,5 +13,6 @@ cprim_status cprim_check_function(const char *name, const cprim_function *functi
     }
     static const char *const fields[] = {"combine", "less", "map"};
     const bool given[] = {function->combine != NULL, function->less != NULL, function->map != NULL};
-    return given[kind] ? CPRIM_OK : INVALID("%s.%s is null, but the CPU needs that function pointer", name, fields[kind]);
+    return given[kind] ? CPRIM_OK
+                       : INVALID("%s.%s is null, but the CPU needs that function pointer", name, fields[kind]);
 }

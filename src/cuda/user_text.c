@@ -36,12 +36,13 @@ static void undefine_macros(const char *text, FILE *file) {
 }
 
 static const char *name_of(const struct item_type *item) {
-    static const char *const names[] = {
-        [CPRIM_F16] = "float",    [CPRIM_BF16] = "float",    [CPRIM_F32] = "float",
-        [CPRIM_F64] = "double",   [CPRIM_I8] = "int8_t",     [CPRIM_I16] = "int16_t",
-        [CPRIM_I32] = "int32_t",  [CPRIM_I64] = "int64_t",   [CPRIM_U8] = "uint8_t",
-        [CPRIM_U16] = "uint16_t", [CPRIM_U32] = "uint32_t",  [CPRIM_U64] = "uint64_t",
-        [CPRIM_I128] = "__int128", [CPRIM_U128] = "unsigned __int128"};
+    static const char *const names[] = {[CPRIM_F16] = "float",     [CPRIM_BF16] = "float",
+                                        [CPRIM_F32] = "float",     [CPRIM_F64] = "double",
+                                        [CPRIM_I8] = "int8_t",     [CPRIM_I16] = "int16_t",
+                                        [CPRIM_I32] = "int32_t",   [CPRIM_I64] = "int64_t",
+                                        [CPRIM_U8] = "uint8_t",    [CPRIM_U16] = "uint16_t",
+                                        [CPRIM_U32] = "uint32_t",  [CPRIM_U64] = "uint64_t",
+                                        [CPRIM_I128] = "__int128", [CPRIM_U128] = "unsigned __int128"};
     return item->type == CPRIM_STRUCT ? item->name : names[item->type];
 }
 

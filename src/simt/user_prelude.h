@@ -14,8 +14,8 @@ typedef unsigned short uint16_t;
 typedef unsigned uint32_t;
 typedef unsigned long uint64_t;
 typedef unsigned long uintptr_t;
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY ((float)1e300)
+#define NAN (INFINITY * 0)
 #define restrict __restrict__
 
 /* A namespace keeps the user's names apart from the kernel's. Diagnostic 940 is a missing `return`. */
