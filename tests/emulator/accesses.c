@@ -5,20 +5,22 @@
 #include <stdlib.h>
 
 enum access { READ, WRITE, ATOMIC };
+enum { WHOLE_WORD = 15 };
 
 static bool within(const void *address, size_t bytes, const void *start, size_t size) {
     return size >= bytes && (size_t)((const char *)address - (const char *)start) <= size - bytes;
 }
 
 static bool happened_before(const struct touch *touch, const struct touch *now) {
-    return !touch->happened || touch->thread == now->thread || touch->block_syncs < now->block_syncs ||
+    return !(touch->bytes & now->bytes) || touch->thread == now->thread || touch->block_syncs < now->block_syncs ||
            (touch->thread / LANES == now->thread / LANES && touch->warp_syncs < now->warp_syncs);
 }
 
-static void check_shared(size_t offset, enum access access) {
+static void check_shared(size_t offset, size_t bytes, enum access access) {
+    const u8 mask = bytes < sizeof(u32) ? (u8)(((1 << bytes) - 1) << offset % sizeof(u32)) : WHOLE_WORD;
     struct shadow *const shadow = &current->block->shadow[offset / sizeof(u32)];
     const struct touch now = {current->block->barrier.passed, current->warp->syncs, (u16)current->position.thread,
-                              true};
+                              mask};
     struct touch *const touches[] = {[READ] = &shadow->read, [WRITE] = &shadow->write, [ATOMIC] = &shadow->atomic};
     static const char *const names[] = {"read", "write", "atomic"};
     for (enum access other = READ; other <= ATOMIC; other++)
@@ -32,7 +34,7 @@ static void check_shared(size_t offset, enum access access) {
 void check_remote_write(struct block *block, const void *address) {
     const size_t offset = (size_t)((const char *)address - block->shared);
     struct shadow *const shadow = &block->shadow[offset / sizeof(u32)];
-    const struct touch now = {block->barrier.passed, 0, MAX_THREADS, true};
+    const struct touch now = {block->barrier.passed, 0, MAX_THREADS, WHOLE_WORD};
     if (!happened_before(&shadow->read, &now) || !happened_before(&shadow->write, &now) ||
         !happened_before(&shadow->atomic, &now))
         fault("its post to offset %zu races with member %td", offset, block - members);
@@ -43,7 +45,7 @@ static void check(const void *address, size_t bytes, enum access access) {
     if (within(address, bytes, current->stack, STACK_BYTES)) return;
     if (within(address, bytes, current->block->shared, launch.shared_bytes)) {
         const size_t offset = (size_t)((const char *)address - current->block->shared);
-        for (size_t at = 0; at < bytes; at += sizeof(u32)) check_shared(offset + at, access);
+        for (size_t at = 0; at < bytes; at += sizeof(u32)) check_shared(offset + at, bytes - at, access);
     } else if (access != READ || !within(address, bytes, launch.params, launch.params_bytes)) {
         check_global(address, bytes);
     }

@@ -31,7 +31,7 @@ struct mailbox {
 struct touch {
     u32 block_syncs, warp_syncs;
     u16 thread;
-    bool happened;
+    u8 bytes; /* a bit for each that it touched */
 };
 
 struct shadow {
