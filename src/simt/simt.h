@@ -87,8 +87,11 @@ FN void await_previous_launch(void) {
 FN u32 shared_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
 /* The same with 1, for few lanes at a time. The compiler would first gather them all. */
 FN u32 shared_next(u32 *counter) { return atomicInc(counter, 0x7fffffff); }
+FN void shared_or(u32 *word, u32 bits) { atomicOr(word, bits); }
+FN void shared_min(u32 *word, u32 value) { atomicMin(word, value); }
+FN void shared_max(u32 *word, u32 value) { atomicMax(word, value); }
 
-/* The same in lane 0 alone. The compiler would wrap that in a scan over the lanes. */
+/* shared_add in lane 0 alone. The compiler would wrap that in a scan over the lanes. */
 FN u32 first_lane_add(u32 *counter, u32 amount) {
     asm volatile("{.reg .pred p; setp.eq.u32 p, %2, 0; @p atom.shared.add.u32 %0, [%1], %0;}"
                  : "+r"(amount)

@@ -65,6 +65,10 @@ FN u32 warp_ballot(bool flag) { return native_warp_sum((u32)flag << thread_index
 /* NOLINTBEGIN(readability-non-const-parameter): the built-ins write */
 FN u32 shared_add(u32 *counter, u32 amount) { return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
 FN u32 shared_next(u32 *counter) { return shared_add(counter, 1); }
+UNCHECKED_FN void replace_word(u32 *word, u32 value) { *word = value; } /* shared_add has the access checked */
+FN void shared_or(u32 *word, u32 bits) { replace_word(word, shared_add(word, 0) | bits); }
+FN void shared_min(u32 *word, u32 value) { replace_word(word, min_u32(shared_add(word, 0), value)); }
+FN void shared_max(u32 *word, u32 value) { replace_word(word, max_u32(shared_add(word, 0), value)); }
 FN u32 first_lane_add(u32 *counter, u32 amount) { return thread_index() % 32 ? amount : shared_add(counter, amount); }
 FN void global_add(u64 *counter, u64 amount) { __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
 /* NOLINTEND(readability-non-const-parameter) */
