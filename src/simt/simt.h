@@ -33,9 +33,9 @@ FN u32 bit_count(u32 bits) { return __popc(bits); }
 FN u32 leading_zeros(u32 bits) { return __clz(bits); }
 FN u32 leading_zeros_64(u64 bits) { return __clzll(bits); }
 
-/* count + (a >= b) and count + (a > b), each in one instruction less than the compiler takes. */
-FN u32 add_at_least(u32 count, u32 a, u32 b) {
-    asm("{.reg .pred p; setp.ge.u32 p, %1, %2; @p add.u32 %0, %0, 1;}" : "+r"(count) : "r"(a), "r"(b));
+/* count + amount if a >= b, and count + (a > b), each in one instruction less than the compiler takes. */
+FN u32 add_at_least(u32 count, u32 amount, u32 a, u32 b) {
+    asm("{.reg .pred p; setp.ge.u32 p, %1, %2; @p add.u32 %0, %0, %3;}" : "+r"(count) : "r"(a), "r"(b), "r"(amount));
     return count;
 }
 
@@ -189,6 +189,12 @@ FN u32 float_to_bf16(float value) {
 #endif
 
 /* Floats as the bits of a word, which holds one f32 or two halves. */
+
+/* Adding zero makes -0 into +0, and every NaN into 0x7fffffff. */
+FN u32 canonical_f32(u32 bits) {
+    asm("add.rn.f32 %0, %0, 0f00000000;" : "+r"(bits));
+    return bits;
+}
 
 /* A NaN wins, and comes out as a NaN that neither operand need have. */
 FN u32 float_max(u32 a, u32 b, u64 format) {

@@ -41,6 +41,14 @@ FN bool team_sync_any(bool flag) {
 
 /* The functions below are barriers too. */
 
+/* `value` is the same in all lanes of a warp. */
+FN u32 sum_of_earlier_warps(struct team *team, u32 value) {
+    u32 *const sums = team->slots->turns[team->turn ^= 1].sums;
+    if (TEAM > WARP && lane_index() == 0) sums[team_warp()] = value;
+    team_sync();
+    return TEAM == WARP ? 0 : warp_sum(lane_index() < team_warp() ? sums[lane_index()] : 0);
+}
+
 FN u32 team_exclusive_sum(struct team *team, u32 value, u32 *total) {
     const u32 inclusive = warp_inclusive_sum(value);
     if (TEAM == WARP) {

@@ -1,14 +1,17 @@
-/* Planning the launches of kernels/filter.c. */
+/* Planning the launches of kernels/filter.c and kernels/direct.c. */
 #include "topk/plan.h"
 
 #include "core/error.h"
 
-enum { VECTOR_BYTES = 16, CACHE_LINE_BYTES = 128 };
+enum { VECTOR_BYTES = 16, CACHE_LINE_BYTES = 128, MOST_HELD_BYTES = 128 };
 
-static const struct kernel_source filter_source = {"topk/kernels/filter.c",
-                                                   "topk_filter",
-                                                   {VARIANT_MACROS, "STAGE", "TEAM", "CLUSTERED", "LOADS", "MAX_GROUPS",
-                                                    "MAX_K", "CAPACITY", "EDGE", "ONE_TILE", "DENSE", "PREFETCH"}};
+#define POLICY_MACROS                                                                                                  \
+    "STAGE", "TEAM", "CLUSTERED", "LOADS", "MAX_GROUPS", "MAX_K", "CAPACITY", "EDGE", "ONE_TILE", "DENSE", "PREFETCH", \
+        "HELD", "DIGIT_BITS"
+static const struct kernel_source filter_source = {
+    "topk/kernels/filter.c", "topk_filter", {VARIANT_MACROS, POLICY_MACROS}};
+static const struct kernel_source direct_source = {
+    "topk/kernels/direct.c", "topk_direct", {VARIANT_MACROS, POLICY_MACROS}};
 
 /* Bytes take as much work as words, so they are planned like words. */
 static u32 policy_item_bytes(const struct topk_problem *problem) {
@@ -22,19 +25,27 @@ static struct filter_shape fitted(const struct filter_shape *given, const struct
     if (problem->item_bytes == 8) {
         shape.max_k /= 2;
         shape.capacity /= 2;
+        shape.held = min_u32(shape.held, MOST_HELD_BYTES / 8);
     }
     shape.capacity = max_u32(shape.capacity, shape.max_k + 2 * shape.edge);
     return shape;
 }
 
 static u32 team_tile_items(const struct filter_shape *shape, const struct topk_problem *problem) {
-    return shape->team * shape->loads * VECTOR_BYTES / problem->item_bytes;
+    return shape->team * (shape->loads ? shape->loads * VECTOR_BYTES / problem->item_bytes : shape->held);
 }
 
 static bool is_ordered(u32 output) { return output == TOPK_BY_VALUE || output == TOPK_BY_INDEX; }
 
-/* At least the size of struct filter_shared, which the kernel asserts. */
-static u32 shared_bytes(const struct filter_shape *shape, u32 rank, bool ordered, bool clustered) {
+/* At least the sizes of struct direct_shared and struct filter_shared, which the kernels assert. */
+static u32 direct_bytes(const struct filter_shape *shape, u32 rank, bool by_value) {
+    const u32 winners = (by_value ? shape->max_k : 4) * rank,
+              bins = (4 << shape->digit_bits) / shape->team * (shape->team + 1);
+    const u32 lists = max_u32(max_u32(bins, shape->max_k * 2), by_value ? shape->team * 16 + winners : 0);
+    return shape->threads / shape->team * (winners + lists + 4 * rank * shape->team / WARP_THREADS + 32);
+}
+
+static u32 filter_bytes(const struct filter_shape *shape, u32 rank, bool ordered, bool clustered) {
     const u32 warps = shape->team / WARP_THREADS, word = sizeof(u32), winners = (ordered ? shape->max_k : 4) * rank;
     const u32 candidates = max_u32(shape->capacity * rank, shape->team * 4 * word + winners);
     const u32 totals = (shape->team + warps) * word, per_warp = 6 * rank * warps, counters_and_padding = 112;
@@ -57,12 +68,16 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     const struct topk_problem *const problem = job->problem;
     const struct filter_shape shape = fitted(policy->shape, problem);
     const i64 tiles = divide_up(job->length, team_tile_items(&shape, problem));
-    const u32 output = job->stage == PARTS_OF_ROWS ? TOPK_BY_INDEX : problem->output;
-    const bool clustered = policy->cluster > 1, one_tile = shape.traits & FILTER_ONE_TILE;
-    const u32 bytes = shared_bytes(&shape, rank_bytes(problem), is_ordered(output), clustered);
+    const bool direct = shape.loads == 0, clustered = policy->cluster > 1;
+    const bool one_tile = direct || shape.traits & FILTER_ONE_TILE;
+    u32 output = job->stage == PARTS_OF_ROWS ? TOPK_BY_INDEX : problem->output;
+    if (direct && output == TOPK_ANY_ORDER) output = TOPK_BY_INDEX;
+    const u32 bytes = direct ? direct_bytes(&shape, rank_bytes(problem), output == TOPK_BY_VALUE)
+                             : filter_bytes(&shape, rank_bytes(problem), is_ordered(output), clustered);
     *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
+    if (direct && job->stage == LONG_ROWS) return CPRIM_OK;
     if ((shape.traits & FILTER_ORDERED) && !is_ordered(output)) return CPRIM_OK;
     while (launch->cluster < min_i64(tiles, policy->cluster)) launch->cluster *= 2;
     launch->tile_items = team_tile_items(&shape, problem) * launch->cluster;
@@ -78,8 +93,10 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
                        shape.edge,
                        one_tile,
                        !!(shape.traits & FILTER_DENSE),
-                       !!(shape.traits & FILTER_PREFETCH)};
-    struct kernel_spec spec = cprim_topk_spec(problem, &filter_source, own, sizeof own);
+                       !!(shape.traits & FILTER_PREFETCH),
+                       direct || (job->stage == WHOLE_ROWS && has_bounds(problem)) ? shape.held : 0,
+                       shape.digit_bits};
+    struct kernel_spec spec = cprim_topk_spec(problem, direct ? &direct_source : &filter_source, own, sizeof own);
     spec.threads = shape.threads;
     spec.min_blocks = shape.min_blocks;
     spec.shared_bytes = bytes;

@@ -108,6 +108,11 @@ FN void write_slot(const struct topk_problem *problem, const struct topk_row *ro
     if (problem->indices && !has_wide_indices(problem)) ((i32 *)row->indices)[index_at] = (i32)index;
 }
 
+/* `winners` is k, or less where the row has fewer items. Then it has no k-th. */
+FN i64 used_slots(u32 output, i64 winners, i64 k) {
+    return output == TOPK_KTH_ONLY ? winners > 0 && winners == k : winners;
+}
+
 FN void write_unused_slot(const struct topk_problem *problem, const struct topk_row *row, i64 slot,
                           struct order order) {
     write_slot(problem, row, slot, worst_number(order), -1);

@@ -30,6 +30,8 @@ struct filter_shape {
     u32 capacity; /* candidates */
     u32 edge;     /* so many ranks are ordered by comparing each with all */
     u32 traits;
+    u32 held;       /* items per thread of a slice that is selected from directly; a power of two, or 0 */
+    u32 digit_bits; /* of its histograms, which have at least one bin per thread */
 };
 
 struct filter_policy {

@@ -24,9 +24,11 @@ struct job {
 /* Shapes so small that small cases span many tiles and run out of room, as large ones do under the real policies. */
 /* clang-format off */
 static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, FILTER_PREFETCH};
-static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, 0};
+static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, 0, 4, 6};
 static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, 0};
 static const struct filter_shape dense_block   = {256, 256, 1, 2, 4, 512, 800, 32, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape direct_warp   = { 32,  64, 1, 0, 0, 256, 0, 32, 0, 8, 8};
+static const struct filter_shape direct_block  = {128, 128, 1, 0, 0, 4096, 0, 64, 0, 32, 9};
 
 static const struct job paths[] = {
     {"warp",             {{ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}, {{0}}, false},
@@ -38,6 +40,8 @@ static const struct job paths[] = {
     {"cluster on parts", {{ANY, ANY, ANY, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}, {{0}}, false},
     {"long rows",        {{ANY,   2, ANY, &cramped_block,  4,  0},
                           {ANY, ANY, ANY, &cramped_warp,   1,  3}}, NULL, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
+    {"direct warp",      {{ANY, ANY, ANY, &direct_warp,    1,  0}}, NULL, {0, 9, 0,   256, 0,  128,  2000}, {{0}}, false},
+    {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, NULL, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
     {"count",            {{0}},                                            NULL, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
     {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
 };

@@ -64,7 +64,7 @@ FN u32 groups_reaching(const struct maxima *maxima, bits_t key) {
     if (GROUPS == 1) return bit_count(warp_ballot(maxima->keys[0] >= key));
     u32 count = 0;
     UNROLL
-    for (u32 group = 0; group < GROUPS; group++) count = add_key_at_least(count, maxima->keys[group], key);
+    for (u32 group = 0; group < GROUPS; group++) count = add_key_at_least(count, 1, maxima->keys[group], key);
     return warp_sum(count);
 }
 

@@ -44,7 +44,7 @@ KERNEL(topk_count, struct count_params) {
 
     if (TOPK_PLAIN || !has_row) return;
     const i64 winners = min_i64(row.k, HAS_IDS ? count_better(ranks + first, width, 0, 1) : row.length);
-    const i64 used = OUTPUT == TOPK_KTH_ONLY ? winners > 0 && winners == row.k : winners;
+    const i64 used = used_slots(OUTPUT, winners, row.k);
     for (i64 unused = used + position; unused < topk_slots(problem); unused += width)
         write_unused_slot(problem, &row, unused, item_order());
 }

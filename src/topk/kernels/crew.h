@@ -2,18 +2,13 @@
 #ifndef CPRIM_TOPK_KERNELS_CREW_H
 #define CPRIM_TOPK_KERNELS_CREW_H
 
-#include "simt/team_sort.h"
-#include "topk/kernels/source.h"
+#include "topk/kernels/sorted.h"
 
 #if CLUSTERED
 #include "simt/cluster.h"
 #endif
 
 #define BINS TEAM
-
-/* Winners that are to be sorted gather in the first member. */
-#define ORDERED (OUTPUT == TOPK_BY_VALUE || OUTPUT == TOPK_BY_INDEX)
-#define MOST_SORTED (ORDERED ? MAX_K : 4)
 
 /* A narrow range of ranks that holds the k-th best candidate. */
 struct edge {
@@ -29,14 +24,9 @@ struct __attribute__((aligned(16))) survey {
     bits_t best, lowest; /* of its groups' maxima */
 };
 
-struct sort_space {
-    struct vector bins[SORT_BINS / 4];
-    rank_t spare[MOST_SORTED];
-};
-
 struct filter_shared {
     struct rank_quad edge[EDGE / 4];
-    struct rank_quad winners[MOST_SORTED / 4];
+    struct rank_quad winners[MOST_SORTED / 4]; /* those that are to be sorted, in the first member */
     union {
         rank_t candidates[CAPACITY];
         struct sort_space sort;
@@ -72,9 +62,11 @@ FN void clear_counters(struct filter_shared *shared) {
     if (team_thread() == 0) shared->next_winner = shared->next_on_edge = 0;
 }
 
+FN void *team_memory(void) { return shared_memory(team_in_block() * (u32)sizeof(struct filter_shared)); }
+
 FN struct crew open_crew(void) {
     struct crew crew;
-    crew.shared = (struct filter_shared *)shared_memory(team_in_block() * (u32)sizeof(struct filter_shared));
+    crew.shared = (struct filter_shared *)team_memory();
     crew.team.slots = &crew.shared->team;
     crew.team.turn = 0;
 #if CLUSTERED

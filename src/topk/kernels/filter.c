@@ -8,10 +8,16 @@
  *   finish.h     the winners are ordered as asked, and written
  *
  * Besides variant.h's macros it takes STAGE (params.h) and its policy (tuning/topk.h): TEAM, CLUSTERED, LOADS,
- * MAX_GROUPS, MAX_K, CAPACITY, EDGE, ONE_TILE, DENSE and PREFETCH. */
+ * MAX_GROUPS, MAX_K, CAPACITY, EDGE, ONE_TILE, DENSE and PREFETCH; and for the short rows of a ragged batch, which
+ * go to direct.h, HELD and DIGIT_BITS. */
 #include "topk/kernels/collect.h"
 #include "topk/kernels/finish.h"
 #include "topk/kernels/long_rows.h"
+
+#if HELD
+#include "topk/kernels/direct.h"
+STATIC_ASSERT(sizeof(struct direct_shared) <= sizeof(struct filter_shared), "one takes the place of the other");
+#endif
 
 #if CLUSTERED
 FN u32 slice_number(void) { return cluster_index(); }
@@ -28,7 +34,7 @@ FN void prefetch_successor(const struct filter_params *params, u32 number) {
 }
 
 /* `fresh` says that the crew has yet to be opened. */
-FN void select_slice(struct crew *crew, bool fresh, struct slice *slice, u32 number) {
+FN struct unsorted select_slice(struct crew *crew, bool fresh, struct slice *slice, u32 number) {
     const struct source *const source = &slice->source;
     struct progress progress = start_of_input();
     struct edge edge;
@@ -49,7 +55,19 @@ FN void select_slice(struct crew *crew, bool fresh, struct slice *slice, u32 num
         if (!full) break;
         raise_bound(crew->shared, &progress, edge.range.low);
     }
-    write_best(crew, slice, &edge, progress.count);
+    return write_best(crew, slice, &edge, progress.count);
+}
+
+FN void select_only_slice(struct slice *slice, u32 number) {
+    struct crew crew;
+#if HELD
+    const bool direct = slice->source.length <= TEAM * HELD;
+    if (direct && member() != 0) return;
+    write_sorted(slice, direct ? select_directly((struct direct_shared *)team_memory(), slice)
+                               : select_slice(&crew, true, slice, number));
+#else
+    write_sorted(slice, select_slice(&crew, true, slice, number));
+#endif
 }
 
 #if STAGE == LONG_ROWS
@@ -59,7 +77,7 @@ KERNEL(topk_filter, struct filter_params) {
     struct row_search search = start_search(&params, slice_number());
     for (u32 row = next_long_row(&crew.team, &search); row != NO_ROW; row = next_long_row(&crew.team, &search)) {
         struct slice slice = slice_of(&params, row, row);
-        select_slice(&crew, false, &slice, row);
+        write_sorted(&slice, select_slice(&crew, false, &slice, row));
         finish_slice(&crew);
     }
 }
@@ -70,8 +88,7 @@ KERNEL(topk_filter, struct filter_params) {
     const i64 row = row_of_slice(&params, number);
     if (!TOPK_PLAIN && STAGE != WHOLE_ROWS && row < 0) return;
     struct slice slice = slice_of(&params, number, row);
-    struct crew crew;
-    if (!is_left_to_others(&params, row, slice.row.length)) select_slice(&crew, true, &slice, number);
+    if (!is_left_to_others(&params, row, slice.row.length)) select_only_slice(&slice, number);
 
     /* The launch for long rows runs beside this one, and what follows on the stream waits only for this one. */
     if (!TOPK_PLAIN && number == params.slices - 1) await_previous_launch();

@@ -205,7 +205,7 @@ FN void write_winners(const struct search *search, struct radix_tally before) {
 
 FN void write_unused_slots(const struct search *search) {
     const struct topk_problem *const problem = &search->params->problem;
-    const i64 first = OUTPUT == TOPK_KTH_ONLY ? search->winners > 0 : (i64)search->winners;
+    const i64 first = used_slots(OUTPUT, (i64)search->winners, search->row.k);
     for (i64 slot = first + (i64)search->part * THREADS + thread_index(); slot < topk_slots(problem);
          slot += (i64)search->params->parts * THREADS) {
         if (OUTPUT == TOPK_BY_VALUE)

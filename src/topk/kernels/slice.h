@@ -66,8 +66,7 @@ FN void pin_outputs(struct slice *slice) {
     slice->row.indices = pinned(slice->row.indices);
 }
 
-FN void write_item(const struct slice *slice, u32 slot, bits_t bits, rank_t rank) {
-    const u32 position = position_of(&slice->source, rank);
+FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 position) {
     const struct filter_params *const params = slice->params;
     if (STAGE == PARTS_OF_ROWS) {
         ((item_t *)params->part_items)[slice->scratch_at + slot] = (item_t)bits;
@@ -79,15 +78,15 @@ FN void write_item(const struct slice *slice, u32 slot, bits_t bits, rank_t rank
 }
 
 FN void write_ranked(const struct slice *slice, u32 slot, rank_t rank) {
-    write_item(slice, slot, bits_at(&slice->source, rank), rank);
+    write_item(slice, slot, bits_at(&slice->source, rank), position_of(&slice->source, rank));
 }
 
-FN void write_unused_slots(const struct slice *slice, u32 used) {
+FN void write_unused_slots(const struct slice *slice, u32 used, u32 thread, u32 threads) {
     const struct filter_params *const params = slice->params;
     if (TOPK_PLAIN) return;
     const u32 slots = STAGE == PARTS_OF_ROWS ? slice->source.k : (u32)topk_slots(&params->problem);
     NO_UNROLL
-    for (u32 slot = used + member() * TEAM + team_thread(); slot < slots; slot += members() * TEAM) {
+    for (u32 slot = used + thread; slot < slots; slot += threads) {
         if (STAGE == PARTS_OF_ROWS)
             params->part_positions[slice->scratch_at + slot] = -1;
         else

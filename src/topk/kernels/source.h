@@ -56,12 +56,17 @@ FN bits_t candidate_bits(rank_t candidate) {
 
 FN rank_t ranked(rank_t candidate) { return rank_of(item_key(candidate_bits(candidate)), place_in(candidate)); }
 
-FN const item_t *item_address(const struct source *source, u32 position) {
+FN i64 item_stride(const struct source *source) {
 #if STRIDED
-    return source->items + position * source->stride;
+    return source->stride;
 #else
-    return source->items + position;
+    (void)source;
+    return 1;
 #endif
+}
+
+FN const item_t *item_address(const struct source *source, u32 position) {
+    return source->items + position * item_stride(source);
 }
 
 FN bits_t bits_at(const struct source *source, rank_t rank) {

@@ -3,23 +3,9 @@
 #define CPRIM_TOPK_KERNELS_WINNERS_H
 
 #include "topk/kernels/edge.h"
-#include "topk/kernels/slice.h"
+#include "topk/kernels/sorted.h"
 
 #define SPLIT_BATCH (MAX_K <= EDGE ? 1 : CLUSTERED ? 2 : 4)
-#define LANES_PER_RANK (TEAM <= EDGE ? 1 : TEAM / EDGE < WARP ? TEAM / EDGE : WARP)
-
-/* Places lose their leading ones, so that a sort's bins can split a run of equal keys. */
-FN u32 place_shift(const struct slice *slice) { return leading_zeros(slice->source.length + VECTOR_ITEMS); }
-
-FN rank_t to_sortable(const struct slice *slice, rank_t rank) {
-    if (OUTPUT == TOPK_BY_INDEX) return (rank_t)place_in(rank) << 8 * sizeof(bits_t) | key_in(rank);
-    return rank_of(key_in(rank), place_in(rank) << place_shift(slice));
-}
-
-FN rank_t from_sortable(const struct slice *slice, rank_t rank) {
-    if (OUTPUT == TOPK_BY_INDEX) return rank_of((bits_t)rank, (u32)(rank >> 8 * sizeof(bits_t)));
-    return rank_of(key_in(rank), ~(~place_in(rank) >> place_shift(slice)));
-}
 
 FN void send(struct crew *crew, struct rank_quad *list, u32 slot, rank_t rank) {
 #if CLUSTERED
@@ -55,7 +41,7 @@ FN void split_batch(struct crew *crew, const struct slice *slice, const struct e
         next += bit_count(winning[row]);
         if (!(winning[row] & 1u << lane_index())) continue;
         if (!ORDERED)
-            write_item(slice, slot, candidate_bits(candidates[row]), ranks[row]);
+            write_item(slice, slot, candidate_bits(candidates[row]), position_of(&slice->source, ranks[row]));
         else
             send(crew, shared->winners, slot, to_sortable(slice, ranks[row]));
     }
@@ -73,22 +59,6 @@ FN void split_at_edge(struct crew *crew, const struct slice *slice, const struct
     finish_exchange(&crew->cluster, member() == 0 ? sent * (u32)sizeof(rank_t) : 0);
 #endif
     team_sync();
-}
-
-/* A thread's turn at a short list: one rank and its place in order, or a place past all others. */
-struct counted {
-    rank_t rank;
-    u32 better;
-};
-
-FN u32 first_to_count(void) { return team_warp() * WARP / LANES_PER_RANK; }
-
-FN struct counted count_in_list(const struct rank_quad *list, u32 count, u32 first) {
-    const u32 at = first + lane_index() / LANES_PER_RANK;
-    struct counted counted = {((const rank_t *)list)[min_u32(at, count - 1)], 0};
-    counted.better = count_better((const rank_t *)list, count, counted.rank, LANES_PER_RANK);
-    if (at >= count || lane_index() % LANES_PER_RANK != 0) counted.better = count;
-    return counted;
 }
 
 /* Each rank on the edge is compared with all the others there, so these winners come in order. */

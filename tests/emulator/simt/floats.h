@@ -19,6 +19,8 @@ FN u32 one_float(enum float_operation operation, u32 a, u32 b, u32 format) {
     }
 }
 
+FN u32 canonical_f32(u32 bits) { return bits << 1 ? one_float(FLOAT_MAX, bits, bits, F32_FORMAT) : 0; }
+
 FN u32 each_float(enum float_operation operation, u32 a, u32 b, u64 format) {
     if (format == F32_FORMAT) return one_float(operation, a, b, F32_FORMAT);
     return one_float(operation, a & 0xffff, b & 0xffff, (u32)format) |

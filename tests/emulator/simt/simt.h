@@ -25,7 +25,7 @@ FN u32 bit_count(u32 bits) { return (u32)__builtin_popcount(bits); }
 FN u32 leading_zeros(u32 bits) { return bits ? (u32)__builtin_clz(bits) : 32; }
 FN u32 leading_zeros_64(u64 bits) { return bits ? (u32)__builtin_clzll(bits) : 64; }
 
-FN u32 add_at_least(u32 count, u32 a, u32 b) { return count + (a >= b); }
+FN u32 add_at_least(u32 count, u32 amount, u32 a, u32 b) { return a >= b ? count + amount : count; }
 FN u32 add_greater_64(u32 count, u64 a, u64 b) { return count + (a > b); }
 
 FN void block_sync(void) { emulator_block_sync(false); }

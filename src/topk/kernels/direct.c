@@ -1,0 +1,15 @@
+/* Top-k for slices that all fit a team's registers. It takes the macros of filter.c. */
+#include "topk/kernels/direct.h"
+#include "topk/kernels/long_rows.h"
+
+STATIC_ASSERT(TEAMS * sizeof(struct direct_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+
+KERNEL(topk_direct, struct filter_params) {
+    const u32 number = block_index() * TEAMS + team_in_block();
+    if (TEAMS > 1 && number >= params.slices) return;
+    const i64 row = row_of_slice(&params, number);
+    if (!TOPK_PLAIN && STAGE != WHOLE_ROWS && row < 0) return;
+    struct slice slice = slice_of(&params, number, row);
+    void *const shared = shared_memory(team_in_block() * (u32)sizeof(struct direct_shared));
+    write_sorted(&slice, select_directly((struct direct_shared *)shared, &slice));
+}

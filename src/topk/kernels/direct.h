@@ -1,0 +1,214 @@
+/* Selecting from a slice that fits a team's registers, HELD items to a thread. It needs no bound, so its time hardly
+ * depends on k or on the values: histograms find the k-th best digit by digit, and the winners come out by position. */
+#ifndef CPRIM_TOPK_KERNELS_DIRECT_H
+#define CPRIM_TOPK_KERNELS_DIRECT_H
+
+#include "simt/flags.h"
+#include "topk/kernels/sorted.h"
+
+#define DIGIT_BINS (1 << DIGIT_BITS)
+#define OWN_BINS (DIGIT_BINS / TEAM)
+#define WRITE_BATCH (HELD >= 16 ? 4 : HELD >= 4 ? 2 : 1)
+STATIC_ASSERT(OWN_BINS >= 1 && HELD <= 32 && TEAM * HELD <= 1 << 16, "flags fit a word, and positions 16 bits");
+
+struct __attribute__((aligned(OWN_BINS * 4 < 16 ? OWN_BINS * 4 : 16))) own_bins {
+    u32 count[OWN_BINS];
+};
+
+/* The bin of the k-th best, the items in it, and how many of them win. */
+struct __attribute__((aligned(16))) choice {
+    u32 bin, count, need;
+};
+
+struct direct_shared {
+    struct rank_quad winners[OUTPUT == TOPK_BY_VALUE ? MAX_K / 4 : 1];
+    union {
+        struct own_bins bins[TEAM + 1]; /* the one past the last digit takes the items that are decided */
+        u16 positions[MAX_K];
+#if OUTPUT == TOPK_BY_VALUE
+        struct sort_space sort;
+#endif
+    };
+    struct choice choice;
+    struct team_slots team;
+};
+
+/* A warp holds one stretch of the slice, which its lanes take in turn. The better item has the lower cost, and a
+ * missing one the highest, so past the end it loses every tie. */
+struct holding {
+    bits_t costs[HELD];
+    u32 present; /* only with ids */
+    bool idle;   /* the whole stretch is past the end */
+};
+
+FN void load_holding(const struct source *source, struct holding *holding) {
+    const u32 start = uniform(team_warp()) * WARP * HELD;
+    const item_t *const first = (const item_t *)pinned(item_address(source, start + lane_index()));
+    const i64 step = WARP * item_stride(source);
+    holding->idle = TEAM > WARP && start >= source->length;
+    holding->present = 0;
+    UNROLL
+    for (u32 item = 0; item < HELD; item++) holding->costs[item] = worst_item(item_order());
+    if (!HAS_IDS && start + WARP * HELD <= source->length) {
+        UNROLL
+        for (u32 item = 0; item < HELD; item++) holding->costs[item] = READ_ONLY(first + item * step);
+    } else if (!holding->idle) {
+        UNROLL
+        for (u32 item = 0; item < HELD; item++) {
+            if (!is_present(source, start + lane_index() + item * WARP)) continue;
+            holding->costs[item] = READ_ONLY(first + item * step);
+            holding->present |= (u32)HAS_IDS << item;
+        }
+    }
+}
+
+/* Costs may have gaps, which for f32 saves half the instructions of a key. */
+FN bits_t cost_of(bits_t bits) {
+    if (FORMAT != F32_FORMAT || MAGNITUDE) return item_key(bits) ^ ITEM_MASK;
+    const u32 number = canonical_f32((u32)bits);
+    return pinned_word(number ^ ((u32)((i32)number >> 31) | (u32)SIGN_BIT) ^ (SMALLEST ? 0 : ~0u));
+}
+
+/* The 2^shift costs from `low` on hold the k-th best item. Of their `count` items, the best `need` win. */
+struct cut {
+    bits_t low;
+    u32 shift, count, need;
+};
+
+/* Sums the bins and empties them. Only the warp whose bins hold the k-th best looks at each. */
+FN struct choice choose_digit(struct direct_shared *shared, struct team *team, u32 need) {
+    const struct own_bins bins = shared->bins[team_thread()], empty = {{0}};
+    shared->bins[team_thread()] = empty;
+    u32 own = 0;
+    UNROLL
+    for (u32 at = 0; at < OWN_BINS; at++) own += bins.count[at];
+    const u32 in_warp = TEAM == WARP ? need : warp_sum(own), earlier = sum_of_earlier_warps(team, in_warp);
+    if (need - 1 - earlier < in_warp) {
+        u32 left = need - earlier - (warp_inclusive_sum(own) - own);
+        UNROLL
+        for (u32 at = 0; at < OWN_BINS; at++) {
+            const struct choice choice = {team_thread() * OWN_BINS + at, bins.count[at], left};
+            if (left - 1 < choice.count) shared->choice = choice;
+            left -= choice.count;
+        }
+    }
+    team_sync();
+    return shared->choice;
+}
+
+/* A last digit that overlaps the one before lets worse items into the later bins, which are never reached. */
+FN struct cut find_cut(struct direct_shared *shared, struct team *team, const struct holding *holding, u32 k) {
+    struct cut cut = {0, ITEM_BITS, 0, k};
+    NO_UNROLL
+    do {
+        cut.shift -= min_u32(cut.shift, DIGIT_BITS);
+        if (!holding->idle) {
+            UNROLL
+            for (u32 item = 0; item < HELD; item++) {
+                const bits_t digit = (holding->costs[item] >> cut.shift) - (cut.low >> cut.shift);
+                shared_add((u32 *)shared->bins + (u32)min_key(digit, DIGIT_BINS), 1);
+            }
+        }
+        team_sync();
+        const struct choice choice = choose_digit(shared, team, cut.need);
+        cut.low += (bits_t)choice.bin << cut.shift;
+        cut.count = choice.count;
+        cut.need = choice.need;
+    } while (cut.shift > 0 && cut.count > (OUTPUT == TOPK_KTH_ONLY ? 1 : cut.need));
+    return cut;
+}
+
+/* From here on a thread has the flags of HELD neighbours, and threads are in the order of their positions. */
+FN u32 costs_up_to(const struct holding *holding, bits_t most) {
+    if (holding->idle) return 0;
+    u32 flags = 0;
+    UNROLL
+    for (u32 item = 0; item < HELD; item++) flags = add_key_at_least(flags, 1u << item, most, holding->costs[item]);
+    return flags_of_neighbours(HAS_IDS ? flags & holding->present : flags, HELD);
+}
+
+FN u32 present_flags(const struct source *source, const struct holding *holding) {
+    if (HAS_IDS) return flags_of_neighbours(holding->present, HELD);
+    const u32 count = min_u32(source->length - min_u32(source->length, team_thread() * HELD), HELD);
+    return (u32)((1ULL << count) - 1);
+}
+
+FN u32 winner_flags(struct team *team, const struct holding *holding, struct cut cut) {
+    const u32 reaching = costs_up_to(holding, cut.low + (((bits_t)1 << cut.shift) - 1));
+    if (OUTPUT != TOPK_KTH_ONLY && cut.count == cut.need) return reaching;
+
+    const u32 better = cut.low ? costs_up_to(holding, cut.low - 1) : 0, tied = reaching ^ better;
+    u32 total = 0;
+    const u32 earlier = team_exclusive_sum(team, bit_count(tied), &total),
+              wanted = cut.need - min_u32(earlier, cut.need);
+    if (OUTPUT != TOPK_KTH_ONLY) return better | first_flags(tied, wanted);
+    return wanted ? first_flags(tied, wanted) ^ first_flags(tied, wanted - 1) : 0;
+}
+
+/* Returns how many there are. */
+FN u32 list_positions(struct direct_shared *shared, struct team *team, u32 flags) {
+    u32 total = 0;
+    u16 *next = shared->positions + team_exclusive_sum(team, bit_count(flags), &total);
+    NO_UNROLL
+    for (; flags; flags &= flags - 1) *next++ = (u16)(team_thread() * HELD + 31 - leading_zeros(flags & (0 - flags)));
+    team_sync();
+    return total;
+}
+
+FN void place_winner(struct direct_shared *shared, const struct slice *slice, u32 slot, bits_t bits, u32 position) {
+    const rank_t rank = rank_of(item_key(bits), place_of(&slice->source, position));
+    if (OUTPUT == TOPK_BY_VALUE)
+        ((rank_t *)shared->winners)[slot] = to_sortable(slice, rank);
+    else
+        write_item(slice, slot, bits, position);
+}
+
+/* The items are read again, from the L1 cache. */
+FN void place_listed(struct direct_shared *shared, const struct slice *slice, u32 count) {
+    NO_UNROLL
+    for (u32 first = team_thread(); first < count; first += WRITE_BATCH * TEAM) {
+        u32 positions[WRITE_BATCH];
+        bits_t items[WRITE_BATCH];
+        UNROLL
+        for (u32 at = 0; at < WRITE_BATCH; at++) {
+            positions[at] = shared->positions[min_u32(first + at * TEAM, count - 1)];
+            items[at] = READ_ONLY(item_address(&slice->source, positions[at]));
+        }
+        UNROLL
+        for (u32 at = 0; at < WRITE_BATCH; at++)
+            if (first + at * TEAM < count) place_winner(shared, slice, first + at * TEAM, items[at], positions[at]);
+    }
+}
+
+FN struct unsorted select_directly(struct direct_shared *shared, struct slice *slice) {
+    const struct source *const source = &slice->source;
+    struct team team = {&shared->team, 0};
+    struct holding holding;
+    slice->source.items = (const item_t *)pinned(source->items);
+    load_holding(source, &holding);
+    const struct own_bins empty = {{0}};
+    shared->bins[team_thread()] = empty;
+    pin_outputs(slice);
+    u32 items = source->length;
+    if (HAS_IDS)
+        team_exclusive_sum(&team, bit_count(holding.present), &items);
+    else
+        team_sync();
+
+    u32 flags = 0;
+    if (source->k - 1 < items - (OUTPUT != TOPK_KTH_ONLY && items)) {
+        UNROLL
+        for (u32 item = 0; item < HELD; item++) holding.costs[item] = cost_of(holding.costs[item]);
+        flags = winner_flags(&team, &holding, find_cut(shared, &team, &holding, source->k));
+    } else if (OUTPUT != TOPK_KTH_ONLY) {
+        flags = present_flags(source, &holding);
+    }
+    const u32 count = list_positions(shared, &team, flags);
+    write_unused_slots(slice, count, team_thread(), TEAM);
+    place_listed(shared, slice, count);
+    const struct unsorted left = {team, shared->winners, (struct sort_space *)shared->bins,
+                                  OUTPUT == TOPK_BY_VALUE ? count : 0};
+    return left;
+}
+
+#endif
