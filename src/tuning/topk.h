@@ -71,34 +71,34 @@ struct topk_tuning {
 /* clang-format off */
 
 /*                                               team threads blocks loads groups  max k capacity edge  traits */
-static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32, FILTER_DENSE | FILTER_ONE_TILE};
-static const struct filter_shape warp_tiny_k   = {  32,   128,    10,    2,     8,   256,    392,   64, FILTER_DENSE | FILTER_ONE_TILE};
-static const struct filter_shape warp_short    = {  32,   128,     8,    8,     2,    64,    192,   64, FILTER_DENSE};
-static const struct filter_shape warp_short_k  = {  32,   128,     6,    8,     8,   256,    640,   64, FILTER_DENSE};
-static const struct filter_shape small_64      = {  64,    64,    16,    8,     2,   128,    512,   64, 0};
-static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128, 0};
-static const struct filter_shape small_quick   = { 256,   256,     4,    2,     1,   128,   1024,  128, FILTER_ONE_TILE};
-static const struct filter_shape small_256     = { 256,   256,     4,    8,     1,   128,   2560,  128, 0};
-static const struct filter_shape small_shared  = { 256,   256,     3,    8,     1,   128,   2560,  128, 0};
-static const struct filter_shape small_single  = { 256,   256,     3,    8,     1,   128,   2560,  128, FILTER_ONE_TILE};
-static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128, 0};
-static const struct filter_shape medium_quick  = { 256,   256,     4,    2,     4,   512,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE};
-static const struct filter_shape medium_128    = { 128,   128,     8,    8,     8,   512,   1792,  128, FILTER_DENSE | FILTER_PREFETCH};
-static const struct filter_shape medium_single = { 128,   128,     8,    4,     8,  1024,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE};
-static const struct filter_shape medium_256    = { 256,   256,     4,    8,     4,   512,   3072,  128, FILTER_DENSE | FILTER_PREFETCH};
-static const struct filter_shape large_256     = { 256,   256,     4,    8,    16,  2048,   3584,  128, FILTER_DENSE | FILTER_PREFETCH};
-static const struct filter_shape large_quick   = { 512,   512,     2,    4,     8,  2048,   8200,  128, FILTER_DENSE | FILTER_ONE_TILE};
-static const struct filter_shape large_512     = { 512,   512,     2,    8,     8,  2048,   7168,  128, FILTER_DENSE | FILTER_PREFETCH};
-static const struct filter_shape large_1024    = {1024,  1024,     1,    8,     4,  2048,  12288,  128, FILTER_DENSE | FILTER_PREFETCH};
-static const struct filter_shape large_frugal  = { 512,   512,     1,    8,     8,  2048,   5120,  128, FILTER_DENSE};
-static const struct filter_shape huge_quick    = { 512,   512,     2,    4,     4,  8192,   8448,  128, FILTER_DENSE | FILTER_ONE_TILE};
-static const struct filter_shape huge_1024     = {1024,  1024,     1,    8,    16,  8192,  18432,  128, FILTER_DENSE | FILTER_PREFETCH};
-static const struct filter_shape shared_quick  = { 256,   256,     4,    2,     4,  2048,   2304,  128, FILTER_ONE_TILE};
-static const struct filter_shape shared_sorter = { 512,   512,     2,    4,     4,  2048,   8200,  128, FILTER_ONE_TILE | FILTER_ORDERED};
-static const struct filter_shape shared_single = { 256,   256,     2,    8,     4,  2048,   8200,  128, FILTER_ONE_TILE};
-static const struct filter_shape shared_256    = { 256,   256,     3,    8,     4,  2048,   4096,  128, 0};
-static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128, 0};
-static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128, FILTER_DENSE};
+static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape warp_tiny_k   = {  32,   128,    10,    2,     8,   256,    392,   64, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape warp_short    = {  32,   128,     8,    8,     2,    64,    192,   64, FILTER_DENSE, 16, 7};
+static const struct filter_shape warp_short_k  = {  32,   128,     6,    8,     8,   256,    640,   64, FILTER_DENSE, 16, 7};
+static const struct filter_shape small_64      = {  64,    64,    16,    8,     2,   128,    512,   64, 0, 16, 8};
+static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128, 0, 16, 9};
+static const struct filter_shape small_quick   = { 256,   256,     4,    2,     1,   128,   1024,  128, FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape small_256     = { 256,   256,     4,    8,     1,   128,   2560,  128, 0, 16, 10};
+static const struct filter_shape small_shared  = { 256,   256,     3,    8,     1,   128,   2560,  128, 0, 16, 10};
+static const struct filter_shape small_single  = { 256,   256,     3,    8,     1,   128,   2560,  128, FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128, 0, 16, 11};
+static const struct filter_shape medium_quick  = { 256,   256,     4,    2,     4,   512,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape medium_128    = { 128,   128,     8,    8,     8,   512,   1792,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 9};
+static const struct filter_shape medium_single = { 128,   128,     8,    4,     8,  1024,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape medium_256    = { 256,   256,     4,    8,     4,   512,   3072,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 10};
+static const struct filter_shape large_256     = { 256,   256,     4,    8,    16,  2048,   3584,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 10};
+static const struct filter_shape large_quick   = { 512,   512,     2,    4,     8,  2048,   8200,  128, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape large_512     = { 512,   512,     2,    8,     8,  2048,   7168,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 11};
+static const struct filter_shape large_1024    = {1024,  1024,     1,    8,     4,  2048,  12288,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 12};
+static const struct filter_shape large_frugal  = { 512,   512,     1,    8,     8,  2048,   5120,  128, FILTER_DENSE, 16, 11};
+static const struct filter_shape huge_quick    = { 512,   512,     2,    4,     4,  8192,   8448,  128, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape huge_1024     = {1024,  1024,     1,    8,    16,  8192,  18432,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 12};
+static const struct filter_shape shared_quick  = { 256,   256,     4,    2,     4,  2048,   2304,  128, FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape shared_sorter = { 512,   512,     2,    4,     4,  2048,   8200,  128, FILTER_ONE_TILE | FILTER_ORDERED, 0, 0};
+static const struct filter_shape shared_single = { 256,   256,     2,    8,     4,  2048,   8200,  128, FILTER_ONE_TILE, 0, 0};
+static const struct filter_shape shared_256    = { 256,   256,     3,    8,     4,  2048,   4096,  128, 0, 16, 10};
+static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128, 0, 16, 11};
+static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128, FILTER_DENSE, 16, 11};
 
 /* Measured on an H100 80GB HBM3. */
 static const struct count_policy topk_counts[] = {

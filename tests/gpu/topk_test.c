@@ -23,10 +23,10 @@ struct job {
 
 /* Shapes so small that small cases span many tiles and run out of room, as large ones do under the real policies. */
 /* clang-format off */
-static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, FILTER_PREFETCH};
+static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, FILTER_PREFETCH, 0, 0};
 static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, 0, 4, 6};
-static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, 0};
-static const struct filter_shape dense_block   = {256, 256, 1, 2, 4, 512, 800, 32, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, 0, 0, 0};
+static const struct filter_shape dense_block   = {256, 256, 1, 2, 4, 512, 800, 32, FILTER_DENSE | FILTER_PREFETCH, 0, 0};
 static const struct filter_shape direct_warp   = { 32,  64, 1, 0, 0, 256, 0, 32, 0, 8, 8};
 static const struct filter_shape direct_block  = {128, 128, 1, 0, 0, 4096, 0, 64, 0, 32, 9};
 
