@@ -81,12 +81,13 @@ FN u32 sort_bin(const struct sort_bins *bins, rank_t rank) {
 }
 
 /* Spreads distinct ranks over SORT_BINS bins, and compares only within each. That is several times faster than the
- * network, which takes over if a bin gets more than `crowd`. `spare` holds `count` ranks. `order` says what the keys
- * are of. */
+ * network, which takes over if a bin gets more than `crowd`. `spare` holds `count` ranks in whole quads. `order` says
+ * what the keys are of. */
 FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, struct vector *bins, u32 crowd,
                   struct order order) {
     u32 *const counters = (u32 *)bins;
     const struct vector zeros = {{0}};
+    pad_quad(spare, count);
     bins[team_thread()] = zeros;
     struct range range = empty_range();
     NO_UNROLL
@@ -110,15 +111,12 @@ FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, st
     }
     team_sync();
 
-    /* Each counter now marks its bin's end. */
+    /* Each counter now marks its bin's end. Ranks of other bins that share a quad compare as they should. */
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) {
         const rank_t rank = spare[at];
-        const u32 bin = sort_bin(&spread, rank), start = bin ? counters[bin - 1] : 0, end = counters[bin];
-        u32 slot = start;
-        NO_UNROLL
-        for (u32 other = start; other < end; other++) slot = add_rank_greater(slot, spare[other], rank);
-        ranks[slot] = rank;
+        const u32 bin = sort_bin(&spread, rank), start = bin ? counters[bin - 1] / 4 * 4 : 0;
+        ranks[start + count_better(spare + start, counters[bin] - start, rank, 1)] = rank;
     }
     team_sync();
 }

@@ -112,11 +112,11 @@ static bool suits(const struct filter_policy *policy, const struct topk_problem 
            problem->k <= policy->max_k;
 }
 
-/* Takes the first policy that suits `rows` slices of the job, and can run them. */
-static cprim_status choose_policy(const struct topk_tuning *tuning, const struct job *job, i64 rows,
+/* Takes the first policy that suits `rows` slices of this length, and can run the job. */
+static cprim_status choose_policy(const struct topk_tuning *tuning, const struct job *job, i64 rows, i64 length,
                                   struct filter_launch *launch) {
     for (const struct filter_policy *policy = tuning->filters; policy->shape && !launch->kernel; policy++)
-        if (suits(policy, job->problem, rows, job->length)) TRY(try_policy(job, policy, launch));
+        if (suits(policy, job->problem, rows, length)) TRY(try_policy(job, policy, launch));
     return CPRIM_OK;
 }
 
@@ -147,9 +147,10 @@ static cprim_status plan_parts(const struct gpu *gpu, const struct filter_policy
 
     struct filter_launch first;
     TRY(try_policy(&(struct job){gpu, problem, PARTS_OF_ROWS, part_length}, policy, &first));
-    if (first.kernel) TRY(choose_policy(plan->tuning, &merge, rows, &plan->merge));
+    if (first.kernel) TRY(choose_policy(plan->tuning, &merge, rows, merge.length, &plan->merge));
     if (!plan->merge.kernel) return CPRIM_OK;
     plan->split = first;
+    plan->merge.overlaps = can_overlap(gpu) && !problem->flat; /* a merge that finds no giant would not wait */
     plan->split_rows = rows;
     plan->parts = (u32)parts;
     plan->part_length = (u32)part_length;
@@ -188,7 +189,7 @@ static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_prob
     if (job.length <= least) return CPRIM_OK;
 
     struct filter_launch launch = {0};
-    TRY(choose_policy(plan->tuning, &job, ragged->long_crews, &launch));
+    TRY(choose_policy(plan->tuning, &job, ragged->long_crews, FILTER_MAX_ITEMS, &launch));
     if (!launch.kernel || launch.tile_items <= plan->whole.tile_items) return CPRIM_OK;
     plan->long_rows = launch;
     plan->whole.overlaps = can_overlap(gpu);

@@ -1,5 +1,6 @@
 /* Top-k's GPU policies. A problem goes to the count kernel if a row of its table suits it; else to the first row of the
- * filter kernel's table that suits it and that the GPU can run; else to the radix kernel. */
+ * filter table that suits it and that the GPU can run; else to the radix kernel. At one type and k, batches of up to
+ * 1024 rows of up to 2^20 items must meet no more than a dozen kernels. */
 #ifndef CPRIM_TUNING_TOPK_H
 #define CPRIM_TUNING_TOPK_H
 
@@ -18,7 +19,8 @@ enum filter_trait {
     FILTER_ORDERED = 8   /* takes only ordered output, for which it has more threads */
 };
 
-/* One compiled form of the filter kernel. For 64-bit items max_k and capacity halve, and for bytes loads are a quarter.
+/* One compiled form of the filter kernel or, without loads, of the direct kernel, which takes only slices that it can
+ * hold. For 64-bit items max_k and capacity halve, and for bytes loads are a quarter.
  * Shared memory comes out of the L1 cache, so a larger capacity than needed slows the loads. */
 struct filter_shape {
     u32 team;       /* threads on one slice: 32, or the whole block */
@@ -27,11 +29,11 @@ struct filter_shape {
     u32 loads;      /* 16-byte vectors per thread and tile; a power of two */
     u32 groups;     /* maxima per thread, for the first bound; a power of two */
     u32 max_k;
-    u32 capacity; /* candidates */
-    u32 edge;     /* so many ranks are ordered by comparing each with all */
-    u32 traits;
-    u32 held;       /* items per thread of a slice that is selected from directly; a power of two, or 0 */
+    u32 capacity;   /* candidates */
+    u32 edge;       /* so many ranks are ordered by comparing each with all */
+    u32 held;       /* items per thread of a slice that is selected from directly; a power of two up to 32 */
     u32 digit_bits; /* of its histograms, which have at least one bin per thread */
+    u32 traits;
 };
 
 struct filter_policy {
@@ -53,7 +55,7 @@ struct radix_policy {
 struct ragged_policy {
     u32 many_rows, usual_row_bytes; /* so many rows are taken to be no longer, however wide their buffer is */
     u32 long_tiles, long_factor;    /* a long row has more tiles, and so many times a crew's share of all items */
-    u32 long_crews;                 /* in their launch, which takes its policy from a batch of so many rows */
+    u32 long_crews;                 /* in their launch, which takes the policy for so many very long rows */
     u32 giant_items, giant_divisor; /* a giant has more items, and more than this fraction of all */
 };
 
@@ -70,43 +72,51 @@ struct topk_tuning {
 
 /* clang-format off */
 
-/*                                               team threads blocks loads groups  max k capacity edge  traits */
-static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape warp_tiny_k   = {  32,   128,    10,    2,     8,   256,    392,   64, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape warp_short    = {  32,   128,     8,    8,     2,    64,    192,   64, FILTER_DENSE, 16, 7};
-static const struct filter_shape warp_short_k  = {  32,   128,     6,    8,     8,   256,    640,   64, FILTER_DENSE, 16, 7};
-static const struct filter_shape small_64      = {  64,    64,    16,    8,     2,   128,    512,   64, 0, 16, 8};
-static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128, 0, 16, 9};
-static const struct filter_shape small_quick   = { 256,   256,     4,    2,     1,   128,   1024,  128, FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape small_256     = { 256,   256,     4,    8,     1,   128,   2560,  128, 0, 16, 10};
-static const struct filter_shape small_shared  = { 256,   256,     3,    8,     1,   128,   2560,  128, 0, 16, 10};
-static const struct filter_shape small_single  = { 256,   256,     3,    8,     1,   128,   2560,  128, FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128, 0, 16, 11};
-static const struct filter_shape medium_quick  = { 256,   256,     4,    2,     4,   512,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape medium_128    = { 128,   128,     8,    8,     8,   512,   1792,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 9};
-static const struct filter_shape medium_single = { 128,   128,     8,    4,     8,  1024,   2056,  128, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape medium_256    = { 256,   256,     4,    8,     4,   512,   3072,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 10};
-static const struct filter_shape large_256     = { 256,   256,     4,    8,    16,  2048,   3584,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 10};
-static const struct filter_shape large_quick   = { 512,   512,     2,    4,     8,  2048,   8200,  128, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape large_512     = { 512,   512,     2,    8,     8,  2048,   7168,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 11};
-static const struct filter_shape large_1024    = {1024,  1024,     1,    8,     4,  2048,  12288,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 12};
-static const struct filter_shape large_frugal  = { 512,   512,     1,    8,     8,  2048,   5120,  128, FILTER_DENSE, 16, 11};
-static const struct filter_shape huge_quick    = { 512,   512,     2,    4,     4,  8192,   8448,  128, FILTER_DENSE | FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape huge_1024     = {1024,  1024,     1,    8,    16,  8192,  18432,  128, FILTER_DENSE | FILTER_PREFETCH, 16, 12};
-static const struct filter_shape shared_quick  = { 256,   256,     4,    2,     4,  2048,   2304,  128, FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape shared_sorter = { 512,   512,     2,    4,     4,  2048,   8200,  128, FILTER_ONE_TILE | FILTER_ORDERED, 0, 0};
-static const struct filter_shape shared_single = { 256,   256,     2,    8,     4,  2048,   8200,  128, FILTER_ONE_TILE, 0, 0};
-static const struct filter_shape shared_256    = { 256,   256,     3,    8,     4,  2048,   4096,  128, 0, 16, 10};
-static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128, 0, 16, 11};
-static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128, FILTER_DENSE, 16, 11};
+/*                                               team threads blocks loads groups  max k capacity edge  held digit  traits */
+static const struct filter_shape held_32x2     = {  32,   128,    12,    0,     0,    64,      0,   64,    2,    7, 0};
+static const struct filter_shape held_32x4     = {  32,   128,    12,    0,     0,   128,      0,   64,    4,    7, 0};
+static const struct filter_shape held_32x8     = {  32,   128,    12,    0,     0,   256,      0,   64,    8,    7, 0};
+static const struct filter_shape held_32x16    = {  32,   128,     8,    0,     0,   512,      0,   64,   16,    7, 0};
+static const struct filter_shape held_64x16    = {  64,    64,    16,    0,     0,   256,      0,   64,   16,    8, 0};
+static const struct filter_shape held_128x8    = { 128,   128,    12,    0,     0,  1024,      0,  128,    8,    8, 0};
+static const struct filter_shape held_128x16   = { 128,   128,     8,    0,     0,  1024,      0,  128,   16,    9, 0};
+static const struct filter_shape held_256x1    = { 256,   256,     6,    0,     0,   256,      0,  128,    1,    8, 0};
+static const struct filter_shape held_256x4    = { 256,   256,     6,    0,     0,  1024,      0,  128,    4,    8, 0};
+static const struct filter_shape held_256x8    = { 256,   256,     6,    0,     0,  1024,      0,  128,    8,    9, 0};
+static const struct filter_shape held_256x16   = { 256,   256,     4,    0,     0,  2048,      0,  128,   16,   10, 0};
+static const struct filter_shape held_256x32   = { 256,   256,     4,    0,     0,  2048,      0,  128,   32,   10, 0};
+static const struct filter_shape held_512x16   = { 512,   512,     2,    0,     0,  2048,      0,  128,   16,   11, 0};
+static const struct filter_shape held_512x32   = { 512,   512,     2,    0,     0,  2048,      0,  128,   32,   11, 0};
+static const struct filter_shape held_1024x32  = {1024,  1024,     1,    0,     0,  2048,      0,  128,   32,   11, 0};
+static const struct filter_shape held_huge     = { 512,   512,     2,    0,     0,  8192,      0,  128,   16,   11, 0};
+static const struct filter_shape held_huger    = {1024,  1024,     1,    0,     0,  8192,      0,  128,   32,   11, 0};
+static const struct filter_shape held_all      = {1024,  1024,     1,    0,     0, 32768,      0,  128,   32,   11, 0};
+
+static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32,    0,    0, FILTER_DENSE | FILTER_ONE_TILE};
+static const struct filter_shape warp_short    = {  32,   128,     8,    8,     2,    64,    192,   64,    8,    7, FILTER_DENSE};
+static const struct filter_shape small_64      = {  64,    64,    16,    8,     2,   128,    512,   64,   16,    8, 0};
+static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128,   16,    9, 0};
+static const struct filter_shape small_256     = { 256,   256,     4,    8,     1,   128,   2560,  128,   16,   10, 0};
+static const struct filter_shape small_shared  = { 256,   256,     3,    8,     1,   128,   2560,  128,   32,   10, 0};
+static const struct filter_shape small_single  = { 256,   256,     3,    8,     1,   128,   2560,  128,   32,   10, FILTER_ONE_TILE};
+static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128,   16,   11, 0};
+static const struct filter_shape medium_128    = { 128,   128,     8,    8,     8,   512,   1792,  128,   16,    9, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape large_256     = { 256,   256,     4,    8,    16,  2048,   3584,  128,   32,   10, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape large_512     = { 512,   512,     2,    8,     8,  2048,   7168,  128,   32,   11, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape large_1024    = {1024,  1024,     1,    8,     4,  2048,  12288,  128,   16,   11, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape large_frugal  = { 512,   512,     1,    8,     8,  2048,   5120,  128,   32,   11, FILTER_DENSE};
+static const struct filter_shape huge_1024     = {1024,  1024,     1,    8,    16,  8192,  18432,  128,   32,   11, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape shared_quick  = { 256,   256,     4,    2,     4,  2048,   2304,  128,   16,   10, FILTER_ONE_TILE};
+static const struct filter_shape shared_sorter = { 512,   512,     2,    4,     4,  2048,   8200,  128,   16,   11, FILTER_ONE_TILE | FILTER_ORDERED};
+static const struct filter_shape shared_single = { 256,   256,     2,    8,     4,  2048,   8200,  128,   32,   10, FILTER_ONE_TILE};
+static const struct filter_shape shared_256    = { 256,   256,     3,    8,     4,  2048,   4096,  128,   32,   10, 0};
+static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128,   32,   11, 0};
+static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128,   32,   11, FILTER_DENSE};
 
 /* Measured on an H100 80GB HBM3. */
 static const struct count_policy topk_counts[] = {
     /* cols   rows  min k  threads blocks */
     {    32,   ANY,     1,     256,     4},
-    {    64,   ANY,    17,     256,     4},
-    {   128,  1024,    17,     256,     4},
-    {   256,   256,    65,     256,     4},
     {0},
 };
 
@@ -114,14 +124,24 @@ static const struct count_policy topk_counts[] = {
  * 4 and 66 of 2. */
 static const struct filter_policy topk_filters_sm90[] = {
     /* max k  rows  row bytes  shape        cluster slices */
-    {    16,   ANY,   1 * KIB, &warp_tiny,       1,     0},
-    {   256,   ANY,   1 * KIB, &warp_tiny_k,     1,     0},
-    {   128,   512,   8 * KIB, &small_quick,     1,     0},
-    {   512,   512,   8 * KIB, &medium_quick,    1,     0},
-    {    48,   ANY,   4 * KIB, &warp_short,      1,     0},
+    {    12,   ANY,   1 * KIB, &warp_tiny,       1,     0},
+    {   256,   264,       ANY, &held_256x1,      1,     0},
+    {   256,  1024,       ANY, &held_32x8,       1,     0},
+    {  1024,  1024,       ANY, &held_256x4,      1,     0},
+    {   128,  1024,       ANY, &held_256x8,      1,     0},
+    {   128,   264,       ANY, &held_256x16,     1,     0},
+    {   128,  1024,  32 * KIB, &small_256,       1,     0},
+
+    {    64,   ANY,       ANY, &held_32x2,       1,     0},
+    {   128,   ANY,       ANY, &held_32x4,       1,     0},
+    {   256,   ANY,       ANY, &held_32x8,       1,     0},
+    {    32,   ANY,   4 * KIB, &warp_short,      1,     0},
+    {   512,   ANY,       ANY, &held_32x16,      1,     0},
+    {   128,   ANY,       ANY, &held_64x16,      1,     0},
+    {  1024,   ANY,       ANY, &held_128x8,      1,     0},
     {    64,   ANY,   8 * KIB, &small_64,        1,     0},
-    {   128,   512,  32 * KIB, &small_256,       1,     0},
-    {   128,   ANY,   4 * KIB, &warp_short_k,    1,     0},
+
+    {   128,   ANY,       ANY, &held_128x16,     1,     0},
     {   128,   ANY,  32 * KIB, &small_128,       1,     0},
     {   128,   132,  64 * KIB, &small_512,       1,     0},
     {   128,    14, 512 * KIB, &small_single,   16,     0},
@@ -139,18 +159,25 @@ static const struct filter_policy topk_filters_sm90[] = {
     {   128,    90,       ANY, &small_512,       2,     0},
     {   128,   ANY,       ANY, &small_512,       1,     0},
 
+    {  1024,  1024,       ANY, &held_256x16,     1,     0},
+    {  1024,   ANY,       ANY, &held_128x16,     1,     0},
+    {  1024,   ANY,       ANY, &held_256x16,     1,     0},
+    {  1024,   ANY,       ANY, &held_256x32,     1,     0},
+    {  2048,   264,       ANY, &held_512x16,     1,     0},
+    {  2048,   ANY,       ANY, &held_256x16,     1,     0},
+    {  2048,   ANY,       ANY, &held_256x32,     1,     0},
+    {  2048,   ANY,       ANY, &held_512x32,     1,     0},
     {  2048,     7, 128 * KIB, &shared_quick,   16,     0},
-    {  2048,    33,  64 * KIB, &shared_quick,    8,     0},
-    {  2048,   264,  32 * KIB, &large_quick,     1,     0},
-    {  1024,   ANY,   8 * KIB, &medium_single,   1,     0},
     {   512,   ANY,  16 * KIB, &medium_128,      1,     0},
-    {   512,   ANY,  32 * KIB, &medium_256,      1,     0},
     {  2048,   ANY,  32 * KIB, &large_256,       1,     0},
-    {  2048,   ANY,  64 * KIB, &large_512,       1,     0},
     {  2048,     7, 512 * KIB, &shared_sorter,  16,     0},
     {  2048,    15, 256 * KIB, &shared_sorter,   8,     0},
     {  2048,     7, 512 * KIB, &shared_single,  16,     0},
     {  2048,    15, 256 * KIB, &shared_single,   8,     0},
+    {  1024,    33, 512 * KIB, &shared_256,      8,     0},
+    {  1024,    66, 256 * KIB, &shared_256,      4,     0},
+    {  1024,   ANY, 256 * KIB, &large_512,       1,     0},
+    {  2048,   132,       ANY, &held_1024x32,    1,     0},
     {  2048,    33, 512 * KIB, &shared_256,      8,     0},
     {  2048,    66, 256 * KIB, &shared_256,      4,     0},
     {  2048,     7,  16 * MIB, &shared_512,     16,     0},
@@ -159,12 +186,13 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  2048,    30,       ANY, &shared_512,      8,     0},
     {  2048,    62,       ANY, &shared_512,      4,     0},
     {  2048,    66,       ANY, &shared_512,      2,     0},
-    {  2048,   132,       ANY, &large_1024,      1,     0},
     {  1024,   ANY,       ANY, &large_512,       1,     0},
+    {  2048,   132,       ANY, &large_1024,      1,     0},
     {  2048,   ANY, 128 * KIB, &large_512,       1,     0},
     {  2048,   ANY,       ANY, &large_1024,      1,     0},
 
-    {  8192,   ANY,  32 * KIB, &huge_quick,      1,     0},
+    {  8192,   ANY,       ANY, &held_huge,       1,     0},
+    {  8192,   ANY,       ANY, &held_huger,      1,     0},
     {  8192,   ANY, 128 * KIB, &huge_1024,       1,     0},
     {  8192,     7,  16 * MIB, &shared_huge,    16,     0},
     {  8192,     3,       ANY, &shared_huge,     8,    15},
@@ -172,19 +200,22 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  8192,    30,       ANY, &shared_huge,     8,     0},
     {  8192,    62,       ANY, &shared_huge,     4,     0},
     {  8192,   ANY,       ANY, &huge_1024,       1,     0},
+    { 32768,   ANY,       ANY, &held_all,        1,     0},
     {0},
 };
 
 /* Without clusters, and down to 64 KiB of shared memory. Tested on an H100, and not measured elsewhere. */
 static const struct filter_policy topk_filters_portable[] = {
     /* max k  rows  row bytes  shape        cluster slices */
-    {    16,   ANY,   1 * KIB, &warp_tiny,       1,     0},
-    {   256,   ANY,   1 * KIB, &warp_tiny_k,     1,     0},
-    {    48,   ANY,   4 * KIB, &warp_short,      1,     0},
+    {    12,   ANY,   1 * KIB, &warp_tiny,       1,     0},
+    {   256,   ANY,       ANY, &held_32x8,       1,     0},
+    {    32,   ANY,   4 * KIB, &warp_short,      1,     0},
+    {  1024,   ANY,       ANY, &held_128x8,      1,     0},
     {   128,   ANY,  32 * KIB, &small_128,       1,     0},
     {   128,   ANY, 256 * KIB, &small_256,       1,     0},
     {   128,   ANY,       ANY, &small_512,       1,   160},
-    {   512,   ANY,  32 * KIB, &medium_256,      1,     0},
+    {  2048,   ANY,       ANY, &held_256x16,     1,     0},
+    {  2048,   ANY,       ANY, &held_512x32,     1,     0},
     {  2048,   ANY, 256 * KIB, &large_512,       1,     0},
     {  2048,   ANY, 256 * KIB, &large_frugal,    1,     0},
     {  2048,   ANY,       ANY, &large_frugal,    1,   108},
@@ -192,8 +223,8 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 /*                                                                               ragged rows              radix */
-static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {1024, 16 * KIB, 5, 3, 15, 1 << 25, 16}, {512, 2, 8, 2, 16384, 1024, 2048}};
-static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {1024, 16 * KIB, 5, 3, 64, 1 << 22, 16}, {512, 2, 8, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, {512, 2, 8, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, {512, 2, 8, 2, 16384, 1024, 2048}};
 
 /* clang-format on */
 

@@ -1,4 +1,4 @@
-foreach(name topk compile huge system)
+foreach(name topk compile kernel_count huge system)
     add_executable(${name}_gpu_test ${name}_test.c)
     target_link_libraries(${name}_gpu_test PRIVATE topk_cases)
 endforeach()
@@ -16,6 +16,8 @@ add_emulated_test(topk_crossovers 75 topk_gpu_test crossovers 1 1)
 
 add_emulated_test(assertions 90 ${CMAKE_COMMAND} -E env CPRIM_EMULATOR_SYNTAX_ONLY=1 CPRIM_CACHE_DIR=/dev/null/none
                   $<TARGET_FILE:compile_gpu_test> 15)
+add_emulated_test(kernel_count 90 ${CMAKE_COMMAND} -E env CPRIM_EMULATOR_SYNTAX_ONLY=1 CPRIM_CACHE_DIR=/dev/null/none
+                  $<TARGET_FILE:kernel_count_gpu_test> 8 50 200 2048)
 
 add_compile_tests(topk compile_gpu_test 1)
 
@@ -24,5 +26,6 @@ set(variant ITEM_BYTES=4 FORMAT=0x7f800000 SIGNED=1 SMALLEST=0 MAGNITUDE=0 OUTPU
 foreach(kernel count order radix)
     lint_kernel(topk/kernels/${kernel}.c ${variant})
 endforeach()
-lint_kernel(topk/kernels/filter.c ${variant} STAGE=0 TEAM=256 CLUSTERED=1 MAX_GROUPS=4 MAX_K=512 CAPACITY=2048 EDGE=128
-            ONE_TILE=0 DENSE=1 PREFETCH=1)
+set(policy STAGE=0 TEAM=256 MAX_GROUPS=4 MAX_K=512 CAPACITY=2048 EDGE=128 ONE_TILE=0 DENSE=1 PREFETCH=1 HELD=16 DIGIT_BITS=10)
+lint_kernel(topk/kernels/filter.c ${variant} ${policy} CLUSTERED=1)
+lint_kernel(topk/kernels/direct.c ${variant} ${policy} CLUSTERED=0)

@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
         const i64 rows = policy->max_rows != ANY ? policy->max_rows : policy->slices ? 2 : 4096;
         for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
             expect_within_limit(context,
-                                nth_variant(n++, rows, min_i64(policy->max_row_bytes, 64 * MIB), policy->max_k));
+                                nth_variant(n++, rows, min_i64(4 * longest_row(policy), 64 * MIB), policy->max_k));
     }
     expect_within_limit(context, nth_variant(n++, 100, 64, 4));
     expect_within_limit(context, (cprim_topk_args){.rows = 2, .cols = 1 << 24, .k = 100000});

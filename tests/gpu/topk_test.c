@@ -23,12 +23,12 @@ struct job {
 
 /* Shapes so small that small cases span many tiles and run out of room, as large ones do under the real policies. */
 /* clang-format off */
-static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2, 40, 128,  8, FILTER_PREFETCH, 0, 0};
-static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8, 96, 256, 16, 0, 4, 6};
-static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1, 64, 900, 32, 0, 0, 0};
-static const struct filter_shape dense_block   = {256, 256, 1, 2, 4, 512, 800, 32, FILTER_DENSE | FILTER_PREFETCH, 0, 0};
-static const struct filter_shape direct_warp   = { 32,  64, 1, 0, 0, 256, 0, 32, 0, 8, 8};
-static const struct filter_shape direct_block  = {128, 128, 1, 0, 0, 4096, 0, 64, 0, 32, 9};
+static const struct filter_shape cramped_warp  = { 32,  64, 1, 2, 2,   40, 128,  8,  0, 0, FILTER_PREFETCH};
+static const struct filter_shape cramped_block = { 64,  64, 1, 4, 8,   96, 256, 16,  4, 6, 0};
+static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1,   64, 900, 32,  0, 0, 0};
+static const struct filter_shape dense_block   = {256, 256, 1, 2, 4,  512, 800, 32,  1, 8, FILTER_DENSE | FILTER_PREFETCH};
+static const struct filter_shape direct_warp   = { 32,  64, 1, 0, 0,  256,   0, 32,  8, 7, 0};
+static const struct filter_shape direct_block  = {128, 128, 1, 0, 0, 4096,   0, 64, 32, 9, 0};
 
 static const struct job paths[] = {
     {"warp",             {{ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}, {{0}}, false},
@@ -42,6 +42,8 @@ static const struct job paths[] = {
                           {ANY, ANY, ANY, &cramped_warp,   1,  3}}, NULL, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
     {"direct warp",      {{ANY, ANY, ANY, &direct_warp,    1,  0}}, NULL, {0, 9, 0,   256, 0,  128,  2000}, {{0}}, false},
     {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, NULL, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
+    {"direct merge",     {{ANY, ANY, ANY, &direct_warp,    1,  0},
+                          {ANY, ANY, ANY, &cramped_block,  1,  5}}, NULL, {1, 2, 999, 9000, 1,  48,  9000}, {{0}}, false},
     {"count",            {{0}},                                            NULL, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
     {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
 };
@@ -105,7 +107,7 @@ static int list_policies(const struct topk_tuning *tuning, const struct effort *
     int count = 0;
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         if (!is_first_of_its_kernel(tuning, policy)) continue;
-        const i64 cols = min_i64(policy->max_row_bytes / 2, most_items(effort));
+        const i64 cols = min_i64(longest_row(policy), most_items(effort));
         jobs[count++] = (struct job){.name = "policy",
                                      .filters = {{ANY, ANY, ANY, policy->shape, policy->cluster, policy->slices}},
                                      .limits = {1, 20, cols / 64, cols, 1, policy->shape->max_k, cols * 2}};
@@ -133,7 +135,7 @@ static int list_crossovers(const struct topk_tuning *tuning, const struct effort
                              max_i64(policy->min_k - 1, 1), most, jobs + count);
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         const i64 rows = policy->max_rows == ANY ? 2 : policy->max_rows;
-        const i64 cols = policy->max_row_bytes == ANY ? most / 8 / rows : policy->max_row_bytes / 4;
+        const i64 cols = longest_row(policy) == ANY / 4 ? most / 8 / rows : longest_row(policy);
         count += list_corner(tuning, rows, cols, policy->max_k, most, jobs + count);
     }
     jobs[count++] =

@@ -31,7 +31,7 @@ bool is_emulated(cprim_context *context) {
     return strstr(info.name, "emulator") != NULL;
 }
 
-static uint64_t kernels_loaded(cprim_context *context) {
+uint64_t kernels_loaded(cprim_context *context) {
     const cprim_info info = info_of(context);
     return info.kernels_compiled + info.kernels_from_disk;
 }

@@ -9,6 +9,7 @@ enum { SKIPPED = 77 }; /* as ctest knows it */
 /* Exits as skipped if there is no GPU. */
 cprim_context *open_gpu(void);
 bool is_emulated(cprim_context *context);
+uint64_t kernels_loaded(cprim_context *context);
 
 /* A function of the driver that cprim does not use itself. */
 void *driver_function(const char *name);

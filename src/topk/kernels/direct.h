@@ -84,13 +84,15 @@ FN struct choice choose_digit(struct direct_shared *shared, struct team *team, u
     for (u32 at = 0; at < OWN_BINS; at++) own += bins.count[at];
     const u32 in_warp = TEAM == WARP ? need : warp_sum(own), earlier = sum_of_earlier_warps(team, in_warp);
     if (need - 1 - earlier < in_warp) {
-        u32 left = need - earlier - (warp_inclusive_sum(own) - own);
+        struct choice choice = {team_thread() * OWN_BINS, bins.count[0],
+                                need - earlier - (warp_inclusive_sum(own) - own)};
+        const bool holds = choice.need - 1 < own;
         UNROLL
-        for (u32 at = 0; at < OWN_BINS; at++) {
-            const struct choice choice = {team_thread() * OWN_BINS + at, bins.count[at], left};
-            if (left - 1 < choice.count) shared->choice = choice;
-            left -= choice.count;
+        for (u32 at = 1; at < OWN_BINS; at++) {
+            const struct choice next = {choice.bin + 1, bins.count[at], choice.need - choice.count};
+            if (choice.need > choice.count) choice = next;
         }
+        if (holds) shared->choice = choice;
     }
     team_sync();
     return shared->choice;

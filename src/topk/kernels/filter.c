@@ -83,6 +83,7 @@ KERNEL(topk_filter, struct filter_params) {
 }
 #else
 KERNEL(topk_filter, struct filter_params) {
+    if (STAGE == PARTS_OF_ROWS) let_next_launch_start();
     const u32 number = slice_number();
     if (TEAMS > 1 && number >= params.slices) return;
     const i64 row = row_of_slice(&params, number);

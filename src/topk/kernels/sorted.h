@@ -11,7 +11,7 @@
 
 struct sort_space {
     struct vector bins[SORT_BINS / 4];
-    rank_t spare[MOST_SORTED];
+    struct rank_quad spare[MOST_SORTED / 4];
 };
 
 /* Places lose their leading ones, so that a sort's bins can split a run of equal keys. */
@@ -66,7 +66,7 @@ FN void write_sorted(const struct slice *slice, struct unsorted left) {
         return;
     }
     const struct order of_positions = {0, false, false, false};
-    team_sort(&left.team, winners, count, left.space->spare, left.space->bins, EDGE,
+    team_sort(&left.team, winners, count, (rank_t *)left.space->spare, left.space->bins, EDGE,
               OUTPUT == TOPK_BY_INDEX ? of_positions : item_order());
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) write_ranked(slice, at, from_sortable(slice, winners[at]));

@@ -1,6 +1,6 @@
 /* A thread's share of a tile: LOADS vectors in registers.
  *
- * The body is cut into pieces of TEAM vectors, which are dealt out in turn to every tile of every member. So each tile
+ * The body is cut into pieces, which are dealt out in turn to every tile. So each tile
  * is a sample from all along the row, and a bound from the first suits the others even if the row rises or drifts. */
 #ifndef CPRIM_TOPK_KERNELS_TILE_H
 #define CPRIM_TOPK_KERNELS_TILE_H
@@ -14,9 +14,13 @@
 /* Warps and lanes trade places from load to load, so that each sees many phases of a row that has a period. */
 #define SKEW (3 * WARP + 5)
 
+/* Short pieces sample a smooth row better, which spares a cluster a round of exchanges. Long ones read 1% faster. */
+#define PIECE (CLUSTERED && !ONE_TILE && !PREFETCH ? WARP : TEAM)
+
 FN u32 vector_at(const struct source *source, u32 tile, u32 load) {
-    const u32 piece = (load * members() + member()) * source->tiles + tile;
-    return piece * TEAM | (team_thread() ^ load * SKEW % TEAM);
+    const u32 thread = team_thread() ^ load * SKEW % TEAM;
+    const u32 piece = (load * members() + member()) * (TEAM / PIECE) + (PIECE == TEAM ? 0 : thread / PIECE);
+    return (piece * source->tiles + tile) * PIECE | (PIECE == TEAM ? thread : thread % PIECE);
 }
 
 /* How far into the body an item of a vector lies. Items that are read one by one go to the lanes in turn, so that each
