@@ -5,7 +5,6 @@ import math
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -147,16 +146,3 @@ class Bench:
         with contextlib.suppress(RuntimeError):
             return self.clock.time_us(torch.sum, [torch.ones(1, device=self.device)]) > 0
         return False
-
-    def count_kernels(self, case: Case) -> int:
-        """Kernels loaded so far, once rows and cols have run through many values up to the case's."""
-
-        def ladder(high: int) -> list[int]:
-            rungs = {round(2 ** (step / 2)) + nudge for step in range(2 * high.bit_length()) for nudge in (0, 1)}
-            return sorted(rung for rung in rungs if rung <= high)
-
-        grid = [replace(case, rows=rows, cols=cols) for rows in ladder(case.rows) for cols in ladder(case.cols)]
-        # Rows shorter than k are selected whole.
-        for error in filter(None, self.prepare([replace(point, k=min(point.k, point.cols)) for point in grid])):
-            raise error
-        return sum(gpu.kernels_compiled + gpu.kernels_from_disk for gpu in cprim.info().gpus)

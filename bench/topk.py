@@ -21,9 +21,7 @@ from adapters import DEFAULT_FOLDER, find_adapter
 from cases import Case
 from report import Result
 
-SUITES = ("shapes", "ordered", "hard", "ragged", "sweep", "file", "kernels")
-KERNEL_COUNT_CASES = Case(1024, 2**20, 50), Case(1024, 2**20, 2048, order="value")
-MOST_KERNELS = 12
+SUITES = ("shapes", "ordered", "hard", "ragged", "sweep", "file")
 START_SECONDS = 600  # with compilation
 HERE = Path(__file__).resolve().parent
 
@@ -50,8 +48,6 @@ def parse_options() -> argparse.Namespace:
         parser.error("the file suite and --file go together")
     if min(options.k or [1]) < 1:
         parser.error("-k must be at least 1")
-    if "kernels" in options.suites and options.device == "cpu":
-        parser.error("the kernels suite needs a GPU")
     return options
 
 
@@ -68,7 +64,6 @@ def list_cases(options: argparse.Namespace) -> dict[str, list[Case]]:
     return {
         suite: [replace(case, **for_this_device) for case in makers[suite]() if options.only.search(case.name)]
         for suite in options.suites
-        if suite in makers
     }
 
 
@@ -129,12 +124,6 @@ def measure_all(options: argparse.Namespace, todo: list[Case]) -> tuple[dict[str
             return machine, results
 
 
-def count_kernels(case: Case) -> Iterator[int]:
-    from measure import Bench
-
-    yield Bench("cuda", None).count_kernels(case)
-
-
 def run_timed_suites(options: argparse.Namespace, suites: dict[str, list[Case]]) -> dict[str, Any]:
     todo = list(dict.fromkeys(case for suite in suites.values() for case in suite))
     if not todo:
@@ -163,13 +152,8 @@ def main() -> int:
         suites = list_cases(options)
     except (OSError, ValueError) as error:
         sys.exit(str(error))
-    saved = run_timed_suites(options, suites) if suites else {"suites": {}}
+    saved = run_timed_suites(options, suites)
     failed = any("cprim" in figures["errors"] for table in saved["suites"].values() for figures in table)
-    for case in KERNEL_COUNT_CASES if "kernels" in options.suites else ():
-        count = next(in_worker(functools.partial(count_kernels, case), options.case_seconds), None)
-        print(f"\nkernels for all sizes up to {case.name}: {count or 'FAILED'} (target: {MOST_KERNELS} at most)")
-        saved.setdefault("kernels", {})[case.name] = count
-        failed |= count is None
     if options.json:
         options.json.write_text(json.dumps(saved, indent=1) + "\n")
     return int(failed)

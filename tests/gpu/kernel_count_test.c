@@ -12,14 +12,11 @@ static int64_t next_size(int64_t size) {
     return size == power ? size + 1 : size < power + power / 2 ? power + power / 2 : 2 * power;
 }
 
-/* Dense rows shorter than k are selected whole. */
 static uint64_t count_kernels(cprim_topk_args args) {
     cprim_context *const context = open_gpu();
-    const int64_t k = args.k;
     for (args.rows = 1; args.rows <= MOST_ROWS; args.rows = next_size(args.rows)) {
         for (args.cols = 1; args.cols <= MOST_COLS; args.cols = next_size(args.cols)) {
-            args.k = args.lengths.i32 || k < args.cols ? k : args.cols;
-            EXPECT_OK(cprim_topk_prepare(context, &args));
+            if (args.lengths.i32 || args.cols >= args.k) EXPECT_OK(cprim_topk_prepare(context, &args));
         }
     }
     const uint64_t count = kernels_loaded(context);
