@@ -46,19 +46,37 @@ static bool may_be_graph_memory(uintptr_t address, void *stream) {
            process_vm_readv(getpid(), &own, 1, &asked, 1, 0) < 0;
 }
 
-static bool reaches(uintptr_t address, void *stream) {
+struct span {
+    nv_address start, bytes;
+};
+
+static bool holds(struct span span, uintptr_t address) { return address - span.start < span.bytes; }
+
+/* The driver's last answer. It often covers a call's other buffers, since allocators cut them from one block. */
+struct reach {
+    struct span range, mapping;
+};
+
+static bool reaches(struct reach *known, uintptr_t address, void *stream) {
+    if (holds(known->range, address) && holds(known->mapping, address)) return true;
     nv_address seen = 0;
-    if (cprim_driver.cuPointerGetAttribute(&seen, NV_POINTER_DEVICE_ADDRESS, address) == NV_SUCCESS && seen == address)
+    unsigned asked[] = {NV_POINTER_DEVICE_ADDRESS, NV_POINTER_RANGE_START, NV_POINTER_RANGE_BYTES,
+                        NV_POINTER_MAPPING_START, NV_POINTER_MAPPING_BYTES};
+    void *answers[] = {&seen, &known->range.start, &known->range.bytes, &known->mapping.start, &known->mapping.bytes};
+    if (cprim_driver.cuPointerGetAttributes(sizeof asked / sizeof *asked, asked, answers, address) == NV_SUCCESS &&
+        seen == address)
         return true;
+    *known = (struct reach){0};
     return may_be_graph_memory(address, stream);
 }
 
 cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers, void *stream) {
+    struct reach known = {0};
     for (const struct buffer *buffer = buffers->list; buffer < buffers->list + buffers->count; buffer++) {
-        if (!reaches(buffer->begin, stream))
+        if (!reaches(&known, buffer->begin, stream))
             return INVALID("%s (%#zx) is not memory that GPU %d can reach: use device, managed or pinned memory",
                            buffer->name, buffer->begin, gpu->device);
-        if (!reaches(buffer->end - 1, stream))
+        if (!reaches(&known, buffer->end - 1, stream))
             return INVALID("%s spans %zu bytes, which runs past the end of its allocation", buffer->name,
                            buffer->end - buffer->begin);
     }

@@ -20,6 +20,10 @@
     X(NV_FUNCTION_LARGE_CLUSTERS, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14)                             \
     X(NV_LAUNCH_CLUSTER_SIZE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                                                \
     X(NV_LAUNCH_OVERLAP, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                     \
+    X(NV_POINTER_RANGE_START, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                               \
+    X(NV_POINTER_RANGE_BYTES, CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                                                     \
+    X(NV_POINTER_MAPPING_START, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, 19)                                            \
+    X(NV_POINTER_MAPPING_BYTES, CU_POINTER_ATTRIBUTE_MAPPING_SIZE, 18)                                                 \
     X(NV_POINTER_DEVICE_ADDRESS, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                               \
     X(NV_POOL_RELEASE_THRESHOLD, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                 \
     X(NV_ALLOCATION_PINNED, CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                          \
@@ -84,7 +88,7 @@ typedef struct _nvrtcProgram *nv_program; /* NOLINT(bugprone-reserved-identifier
     X(cuFuncSetAttribute, (nv_function function, unsigned attribute, int value)) \
     X(cuOccupancyMaxActiveClusters, (int *clusters, nv_function function, const NV_LAUNCH *launch)) \
     X(cuLaunchKernelEx, (const NV_LAUNCH *launch, nv_function function, void **parameters, void **extra)) \
-    X(cuPointerGetAttribute, (void *value, unsigned attribute, nv_address address)) \
+    X(cuPointerGetAttributes, (unsigned count, unsigned *attributes, void **values, nv_address address)) \
     X(cuMemAlloc_v2, (nv_address *address, size_t bytes)) \
     X(cuMemFree_v2, (nv_address address)) \
     X(cuMemcpyAsync, (nv_address destination, nv_address source, size_t bytes, nv_stream stream)) \

@@ -18,21 +18,22 @@ static size_t bytes_in_use;
 
 static void *pointer_to(nv_address address) { return (void *)(uintptr_t)address; } /* NOLINT: the driver's form */
 
-static bool is_allocated(nv_address address, size_t bytes) {
+/* One without an address if there is none. */
+static struct allocation allocation_of(nv_address address, size_t bytes) {
     for (const struct allocation *at = allocations; at; at = at->next)
-        if (at->bytes >= bytes && address - at->address <= at->bytes - bytes) return true;
-    return false;
+        if (at->bytes >= bytes && address - at->address <= at->bytes - bytes) return *at;
+    return (struct allocation){0};
 }
 
-static bool is_device_memory(nv_address address, size_t bytes) {
+static struct allocation device_memory(nv_address address, size_t bytes) {
     pthread_mutex_lock(&device_lock);
-    const bool found = is_allocated(address, bytes);
+    const struct allocation found = allocation_of(address, bytes);
     pthread_mutex_unlock(&device_lock);
     return found;
 }
 
 void check_global(const void *address, size_t bytes) {
-    if (!is_allocated((uintptr_t)address, bytes)) fault("%zu bytes at %p are out of bounds", bytes, address);
+    if (!allocation_of((uintptr_t)address, bytes).address) fault("%zu bytes at %p are out of bounds", bytes, address);
 }
 
 static size_t total_bytes(void) { return (size_t)setting("MEMORY_BYTES", 4LL << 30); }
@@ -75,9 +76,14 @@ nv_result cuDeviceTotalMem_v2(size_t *bytes, int device) {
     return NV_SUCCESS;
 }
 
-nv_result cuPointerGetAttribute(void *value, unsigned attribute, nv_address address) {
-    if (attribute != NV_POINTER_DEVICE_ADDRESS || !is_device_memory(address, 1)) return NV_INVALID_VALUE;
-    *(nv_address *)value = address;
+nv_result cuPointerGetAttributes(unsigned count, unsigned *attributes, void **values, nv_address address) {
+    const struct allocation found = device_memory(address, 1);
+    const nv_address answers[] = {[NV_POINTER_DEVICE_ADDRESS] = found.address ? address : 0,
+                                  [NV_POINTER_RANGE_START] = found.address,
+                                  [NV_POINTER_RANGE_BYTES] = found.bytes,
+                                  [NV_POINTER_MAPPING_START] = found.address,
+                                  [NV_POINTER_MAPPING_BYTES] = found.bytes};
+    for (unsigned at = 0; at < count; at++) *(nv_address *)values[at] = answers[attributes[at]];
     return NV_SUCCESS;
 }
 
@@ -87,7 +93,7 @@ nv_result cuMemcpyAsync(nv_address destination, nv_address source, size_t bytes,
 }
 
 nv_result cuMemsetD8Async(nv_address destination, unsigned char value, size_t bytes, nv_stream stream) {
-    if (!is_device_memory(destination, bytes)) return NV_INVALID_VALUE;
+    if (!device_memory(destination, bytes).address) return NV_INVALID_VALUE;
     memset(pointer_to(destination), value, bytes);
     return NV_SUCCESS;
 }

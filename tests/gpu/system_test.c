@@ -51,6 +51,12 @@ static void test_host_memory_is_refused(cprim_context *context, struct batch *ba
     cprim_topk_args args = args_for(batch);
     args.indices = pageable;
     EXPECT(cprim_topk(context, &args) == CPRIM_INVALID_ARGUMENT && strstr(cprim_last_error(), "indices"));
+
+    /* An answer about the start of a buffer must not vouch for its end. */
+    args = (cprim_topk_args){.rows = 1, .cols = 1LL << 40, .k = K};
+    EXPECT_OK(cprim_allocate(context, COLS, &args.values));
+    args.in = (const float *)args.values + K;
+    EXPECT(cprim_topk(context, &args) == CPRIM_INVALID_ARGUMENT && strstr(cprim_last_error(), "past the end"));
 }
 
 /* Memory that a graph allocates has an address during capture, but nothing behind it yet. */
