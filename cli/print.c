@@ -67,6 +67,7 @@ static void print_item(const struct array *array, int64_t at) {
     case CPRIM_U16: printf("%" PRIu16, ((const uint16_t *)data)[at]); break;
     case CPRIM_U32: printf("%" PRIu32, ((const uint32_t *)data)[at]); break;
     case CPRIM_U64: printf("%" PRIu64, ((const uint64_t *)data)[at]); break;
+    default: break; /* no .npy file has them */
     }
 }
 
