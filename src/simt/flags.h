@@ -14,6 +14,12 @@ FN u32 first_flags(u32 flags, u32 count) {
     return flags;
 }
 
+/* Appends `first` plus the number of each flag that is set, in rising order. */
+FN void list_flags(u16 *list, u32 flags, u32 first) {
+    NO_UNROLL
+    for (; flags; flags &= flags - 1) *list++ = (u16)(first + 31 - leading_zeros(flags & (0 - flags)));
+}
+
 /* Given bit i for the warp's item i * WARP + lane, returns bit i for its item lane * items + i. `items` is a power of
  * two. Each step trades one bit of the lane's number for one of the flag's. */
 FN u32 flags_of_neighbours(u32 flags, u32 items) {

@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 
-enum { RADIX_EXCHANGE_BYTES = 1088 };
+enum { RADIX_EXCHANGE_BYTES = 1104 };
 
 static const struct kernel_source radix_source = {"topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS"}};
 static const struct kernel_source order_source = {"topk/kernels/order.c", "topk_order", {VARIANT_MACROS, "RUN"}};
@@ -54,7 +54,7 @@ cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_prob
     struct kernel_spec spec = cprim_topk_spec(problem, &radix_source, radix_own, sizeof radix_own);
     spec.threads = policy->threads;
     spec.min_blocks = policy->min_blocks;
-    spec.shared_bytes = RADIX_BINS * sizeof(u32) + RADIX_EXCHANGE_BYTES;
+    spec.shared_bytes = RADIX_BINS * sizeof(u32) + sizeof(u16) * policy->threads * policy->loads + RADIX_EXCHANGE_BYTES;
     if (problem->output == TOPK_ANY_ORDER) spec.values[OUTPUT_MACRO] = TOPK_BY_INDEX;
     TRY(cprim_kernel_get(gpu, &spec, &plan->radix));
     if (!by_value) return CPRIM_OK;

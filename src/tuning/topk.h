@@ -44,7 +44,8 @@ struct filter_policy {
 };
 
 struct radix_policy {
-    u32 threads, min_blocks, loads;
+    u32 threads, min_blocks;
+    u32 loads;                     /* items per thread at a time; a power of two up to 32 */
     u32 blocks_per_multiprocessor; /* rows are cut into parts until there are so many */
     u32 min_part_items;
     u32 order_threads, order_run; /* a block of order.c sorts a run in shared memory */
@@ -180,7 +181,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  2048,   132,       ANY, &held_1024x32,    1,     0},
     {  2048,    33, 512 * KIB, &shared_256,      8,     0},
     {  2048,    66, 256 * KIB, &shared_256,      4,     0},
-    {  2048,     7,  16 * MIB, &shared_512,     16,     0},
+    {  2048,     7,   6 * MIB, &shared_512,     16,     0},
     {  2048,     3,       ANY, &shared_512,      8,    15},
     {  2048,     7,       ANY, &shared_512,     16,     0},
     {  2048,    30,       ANY, &shared_512,      8,     0},
@@ -194,7 +195,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  8192,   ANY,       ANY, &held_huge,       1,     0},
     {  8192,   ANY,       ANY, &held_huger,      1,     0},
     {  8192,   ANY, 128 * KIB, &huge_1024,       1,     0},
-    {  8192,     7,  16 * MIB, &shared_huge,    16,     0},
+    {  8192,     7,   8 * MIB, &shared_huge,    16,     0},
     {  8192,     3,       ANY, &shared_huge,     8,    15},
     {  8192,     7,       ANY, &shared_huge,    16,     0},
     {  8192,    30,       ANY, &shared_huge,     8,     0},
@@ -223,8 +224,8 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 /*                                                                               ragged rows              radix */
-static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, {512, 2, 8, 2, 16384, 1024, 2048}};
-static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, {512, 2, 8, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, {512, 2, 16, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, {512, 2, 16, 2, 16384, 1024, 2048}};
 
 /* clang-format on */
 

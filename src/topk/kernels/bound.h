@@ -148,7 +148,8 @@ FN struct range raised_by_histogram(struct crew *crew, const struct maxima *maxi
     struct edge edge = whole_edge(k, 0);
     choose_bin(crew, WHOLE_CREW, &edge, rank_of(bins.top, BEST_PLACE), 32 + bins.shift);
     likely.low = max_rank(likely.low, unsqueezed(bins.squeeze, edge.range).low);
-    return across_members(crew, likely); /* only so that no member sends its next bins while these are being read */
+    crew_sync();
+    return likely;
 }
 
 FN u32 leading_word(bits_t key) { return (u32)(key >> (8 * sizeof key - 32)); }

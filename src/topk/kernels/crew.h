@@ -77,14 +77,19 @@ FN struct crew open_crew(void) {
     return crew;
 }
 
-/* Readies the crew for another slice. */
-FN void finish_slice(struct crew *crew) {
+/* Keeps a member from posting into memory that another is still reading. It does not make their writes visible. */
+FN void crew_sync(void) {
     team_sync();
-    clear_counters(crew->shared);
 #if CLUSTERED
-    cluster_arrive(); /* only the first member waited for anything in the last exchange */
+    cluster_arrive();
     cluster_wait();
 #endif
+}
+
+/* Readies the crew for another slice. Only the first member waited for anything in the last exchange. */
+FN void finish_slice(struct crew *crew) {
+    crew_sync();
+    clear_counters(crew->shared);
 }
 
 /* Making room is a team's own affair; the final selection is the whole crew's. */

@@ -3,7 +3,6 @@
 #ifndef CPRIM_TOPK_KERNELS_DIRECT_H
 #define CPRIM_TOPK_KERNELS_DIRECT_H
 
-#include "simt/flags.h"
 #include "topk/kernels/sorted.h"
 
 #define DIGIT_BINS (1 << DIGIT_BITS)
@@ -141,18 +140,14 @@ FN u32 winner_flags(struct team *team, const struct holding *holding, struct cut
 
     const u32 better = cut.low ? costs_up_to(holding, cut.low - 1) : 0, tied = reaching ^ better;
     u32 total = 0;
-    const u32 earlier = team_exclusive_sum(team, bit_count(tied), &total),
-              wanted = cut.need - min_u32(earlier, cut.need);
-    if (OUTPUT != TOPK_KTH_ONLY) return better | first_flags(tied, wanted);
-    return wanted ? first_flags(tied, wanted) ^ first_flags(tied, wanted - 1) : 0;
+    const u32 earlier = team_exclusive_sum(team, bit_count(tied), &total);
+    return (OUTPUT == TOPK_KTH_ONLY ? 0 : better) | winning_ties(tied, cut.need - min_u32(earlier, cut.need));
 }
 
 /* Returns how many there are. */
 FN u32 list_positions(struct direct_shared *shared, struct team *team, u32 flags) {
     u32 total = 0;
-    u16 *next = shared->positions + team_exclusive_sum(team, bit_count(flags), &total);
-    NO_UNROLL
-    for (; flags; flags &= flags - 1) *next++ = (u16)(team_thread() * HELD + 31 - leading_zeros(flags & (0 - flags)));
+    list_flags(shared->positions + team_exclusive_sum(team, bit_count(flags), &total), flags, team_thread() * HELD);
     team_sync();
     return total;
 }

@@ -111,21 +111,24 @@ FN void count_key(struct filter_shared *shared, const struct key_bins *bins, bit
     shared_add(&shared->bins[(u32)min_key(depth >> bins->shift, BINS - 1)], 1);
 }
 
-/* Histograms after the first spread the edge's own ranks over all bins. */
-FN u32 count_edge(struct crew *crew, enum scope scope, u32 count, struct range *edge) {
+FN struct range extent_of_edge(struct crew *crew, enum scope scope, u32 count, struct range edge) {
     struct range found = empty_range();
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) {
         const rank_t rank = ranked(crew->shared->candidates[at]);
-        if (in_range(*edge, rank)) found = widened(found, rank);
+        if (in_range(edge, rank)) found = widened(found, rank);
     }
     found = team_range(&crew->team, warp_range(found));
-    *edge = scope == WHOLE_CREW ? across_members(crew, found) : found;
-    const u32 shift = shift_for(*edge, BINS);
+    return scope == WHOLE_CREW ? across_members(crew, found) : found;
+}
+
+/* Histograms after the first spread some of the edge's ranks over all bins. The rest go to the first and the last. */
+FN u32 count_edge(struct filter_shared *shared, u32 count, struct range edge, struct range spread) {
+    const u32 shift = shift_for(spread, BINS);
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) {
-        const rank_t rank = ranked(crew->shared->candidates[at]);
-        if (in_range(*edge, rank)) shared_add(&crew->shared->bins[(u32)((edge->high - rank) >> shift)], 1);
+        const rank_t rank = ranked(shared->candidates[at]), depth = spread.high - min_rank(rank, spread.high);
+        if (in_range(edge, rank)) shared_add(&shared->bins[(u32)min_rank(depth >> shift, BINS - 1)], 1);
     }
     return shift;
 }
@@ -156,8 +159,15 @@ FN struct edge find_edge(struct crew *crew, enum scope scope, u32 count, u32 k, 
         choose_bin(crew, scope, &edge, top, shift);
         if (first) edge.range = unsqueezed(bins.squeeze, edge.range);
         if (edge.count <= EDGE || lower_past_winners(&edge)) return edge;
-        shift = count_edge(crew, scope, count, &edge.range);
-        top = edge.range.high;
+
+        /* A bound with a place lies among ties. If it is on the edge, they need no search. */
+        struct range spread = range_of(likely.low, rank_of(key_in(likely.low), BEST_PLACE));
+        if (CLUSTERED && first && scope == WHOLE_CREW && place_in(likely.low) && in_range(edge.range, likely.low))
+            crew_sync();
+        else
+            spread = edge.range = extent_of_edge(crew, scope, count, edge.range);
+        shift = count_edge(crew->shared, count, edge.range, spread);
+        top = spread.high;
     }
 }
 

@@ -8,7 +8,8 @@
 #define BINS_PER_THREAD (RADIX_BINS / THREADS)
 
 struct radix_shared {
-    u32 bins[RADIX_BINS];
+    u32 bins[RADIX_BINS + 1]; /* the last takes the items that are decided, which is quicker than a branch */
+    u16 listed[TEAM_WARPS][LOADS * WARP];
     struct team_slots team;
     u64 need;
     u32 digit;
@@ -31,26 +32,48 @@ struct search {
 
 struct batch {
     bits_t keys[LOADS];
-    bool present[LOADS];
+    u32 present; /* a flag for each */
 };
 
 FN const item_t *item_address(const struct search *search, i64 position) {
     return search->row.items + (STRIDED ? position * search->params->problem.item.in : position);
 }
 
+FN bool is_present(const struct batch *batch, u32 load) { return batch->present >> load & 1; }
+
 FN struct batch load_batch(const struct search *search, u32 first) {
-    struct batch batch;
-    UNROLL
-    for (u32 load = 0; load < LOADS; load++) {
-        const u32 at = first + load * WARP + lane_index();
-        batch.present[load] = at < search->length &&
-                              (!HAS_IDS || id_at(&search->params->problem, &search->row, search->start + at) != -1);
-        batch.keys[load] = batch.present[load] ? READ_ONLY(item_address(search, search->start + at)) : 0;
+    const item_t *const items = (const item_t *)pinned(item_address(search, search->start + first + lane_index()));
+    const i64 step = WARP * (STRIDED ? search->params->problem.item.in : 1);
+    struct batch batch = {{0}, 0};
+    if (!HAS_IDS && first + LOADS * WARP <= search->length) {
+        batch.present = ~0u;
+        UNROLL
+        for (u32 load = 0; load < LOADS; load++) batch.keys[load] = READ_ONLY(items + load * step);
+    } else {
+        UNROLL
+        for (u32 load = 0; load < LOADS; load++) {
+            const u32 at = first + load * WARP + lane_index();
+            if (at >= search->length ||
+                (HAS_IDS && id_at(&search->params->problem, &search->row, search->start + at) == -1))
+                continue;
+            batch.keys[load] = READ_ONLY(items + load * step);
+            batch.present |= 1u << load;
+        }
     }
     UNROLL
     for (u32 load = 0; load < LOADS; load++) batch.keys[load] = item_key(batch.keys[load]);
     return batch;
 }
+
+/* Flags for the items that are present and have at least this key. */
+FN u32 reaching(const struct batch *batch, bits_t key) {
+    u32 flags = 0;
+    UNROLL
+    for (u32 load = 0; load < LOADS; load++) flags = add_key_at_least(flags, 1u << load, batch->keys[load], key);
+    return flags & batch->present;
+}
+
+FN u32 exceeding(const struct batch *batch, bits_t key) { return key == BEST_KEY ? 0 : reaching(batch, key + 1); }
 
 /* Sums of up to 2^52, from two 32-bit ones. */
 FN u64 exclusive_sum_64(struct team *team, u64 value, u64 *total) {
@@ -81,7 +104,8 @@ FN void count_digit(struct search *search, u32 digit) {
         UNROLL
         for (u32 load = 0; load < LOADS; load++) {
             const bits_t value = (batch.keys[load] ^ search->key) >> shift;
-            if (batch.present[load] && value < RADIX_BINS) shared_add(&bins[RADIX_BINS - 1 - (u32)value], 1);
+            const u32 bin = is_present(&batch, load) ? (u32)min_key(value ^ (RADIX_BINS - 1), RADIX_BINS) : RADIX_BINS;
+            shared_add(&bins[bin], 1);
         }
     }
     block_sync();
@@ -120,11 +144,9 @@ FN struct radix_tally tally_stretch(const struct search *search) {
     NO_UNROLL
     for (u32 first = 0; first < search->length; first += LOADS * WARP) {
         const struct batch batch = load_batch(search, first);
-        UNROLL
-        for (u32 load = 0; load < LOADS; load++) {
-            better += batch.present[load] && batch.keys[load] > search->key;
-            tied += batch.present[load] && batch.keys[load] == search->key;
-        }
+        const u32 above = exceeding(&batch, search->key);
+        better += bit_count(above);
+        tied += bit_count(reaching(&batch, search->key) ^ above);
     }
     const struct radix_tally tally = {warp_sum(better), warp_sum(tied)};
     return tally;
@@ -168,38 +190,43 @@ FN rank_t *row_ranks(const struct search *search) {
     return (rank_t *)search->params->ranks + search->row_number * search->params->problem.k;
 }
 
-FN void write_winner(const struct search *search, u64 slot, bits_t key, i64 position) {
+FN void write_winner(const struct search *search, u64 slot, i64 position) {
+    const bits_t bits = READ_ONLY(item_address(search, position));
     const struct topk_problem *const problem = &search->params->problem;
     i64 *const positions = search->params->positions;
     if (OUTPUT != TOPK_BY_VALUE) {
-        write_slot(problem, &search->row, (i64)slot, own_bits(key, item_address(search, position)),
-                   index_of(problem, &search->row, position));
+        write_slot(problem, &search->row, (i64)slot, bits, index_of(problem, &search->row, position));
         return;
     }
     if (positions) positions[search->row_number * problem->k + slot] = position;
-    row_ranks(search)[slot] = rank_of(key, ~(positions ? (u32)slot : (u32)position));
+    row_ranks(search)[slot] = rank_of(item_key(bits), ~(positions ? (u32)slot : (u32)position));
 }
 
+/* Each lane takes the flags of LOADS neighbours, lists its winners, and then the warp writes them side by side. */
 FN void write_winners(const struct search *search, struct radix_tally before) {
-    u64 slot = before.better + (before.tied < search->need ? before.tied : search->need);
+    u16 *const listed = search->shared->listed[team_warp()];
+    u64 slot = OUTPUT == TOPK_KTH_ONLY ? 0 : before.better + (before.tied < search->need ? before.tied : search->need);
     u32 ties_wanted = (u32)clamp_i64((i64)(search->need - before.tied), 0, RADIX_MAX_ITEMS + 1);
     NO_UNROLL
     for (u32 first = 0; first < search->length; first += LOADS * WARP) {
         const struct batch batch = load_batch(search, first);
-        UNROLL
-        for (u32 load = 0; load < LOADS; load++) {
-            const bool tied = batch.present[load] && batch.keys[load] == search->key;
-            const u32 ties = warp_ballot(tied), tie = bit_count(ties & lanes_below());
-            const bool wins = OUTPUT == TOPK_KTH_ONLY ? tied && tie + 1 == ties_wanted
-                                                      : (tied && tie < ties_wanted) ||
-                                                            (batch.present[load] && batch.keys[load] > search->key);
-            const u32 winning = warp_ballot(wins);
-            if (wins)
-                write_winner(search, OUTPUT == TOPK_KTH_ONLY ? 0 : slot + bit_count(winning & lanes_below()),
-                             batch.keys[load], search->start + first + load * WARP + lane_index());
-            slot += bit_count(winning);
-            ties_wanted -= min_u32(ties_wanted, bit_count(ties));
+        u32 wins = exceeding(&batch, search->key);
+        const u32 tied = ties_wanted ? reaching(&batch, search->key) ^ wins : 0, ties = warp_sum(bit_count(tied));
+        wins = OUTPUT == TOPK_KTH_ONLY ? 0 : flags_of_neighbours(wins, LOADS);
+        if (ties) {
+            const u32 own = flags_of_neighbours(tied, LOADS),
+                      earlier = warp_inclusive_sum(bit_count(own)) - bit_count(own);
+            wins |= winning_ties(own, ties_wanted - min_u32(earlier, ties_wanted));
+            ties_wanted -= min_u32(ties, ties_wanted);
         }
+        const u32 through = warp_inclusive_sum(bit_count(wins)), count = lane_read(through, WARP - 1);
+        list_flags(listed + through - bit_count(wins), wins, lane_index() * LOADS);
+        warp_sync();
+        NO_UNROLL
+        for (u32 at = lane_index(); at < count; at += WARP)
+            write_winner(search, slot + at, search->start + first + listed[at]);
+        warp_sync();
+        slot += count;
     }
 }
 

@@ -5,6 +5,7 @@
 #ifndef CPRIM_TOPK_KERNELS_VARIANT_H
 #define CPRIM_TOPK_KERNELS_VARIANT_H
 
+#include "simt/flags.h"
 #include "simt/rank.h"
 #include "topk/kernels/params.h"
 #include "topk/row.h"
@@ -20,6 +21,11 @@ FN bits_t item_key(bits_t bits) { return key_of(bits, item_order()); }
 FN bits_t own_bits(bits_t key, const item_t *address) {
     const bits_t bits = bits_of(key, item_order());
     return shares_key(bits, item_order()) ? READ_ONLY(address) : bits;
+}
+
+/* Of the tied items of a thread, in the order of their positions, those that are written if `wanted` more win. */
+FN u32 winning_ties(u32 tied, u32 wanted) {
+    return first_flags(tied, wanted) ^ (OUTPUT == TOPK_KTH_ONLY && wanted ? first_flags(tied, wanted - 1) : 0);
 }
 
 #endif
