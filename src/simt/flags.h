@@ -8,10 +8,11 @@ FN u32 rotate_left(u32 bits, u32 count) { return bits << count | bits >> (32 - c
 
 /* The lowest `count` of the flags that are set. */
 FN u32 first_flags(u32 flags, u32 count) {
-    if (count == 0) return 0;
+    if (count == 0 || count >= bit_count(flags)) return count ? flags : 0;
+    u32 later = flags;
     NO_UNROLL
-    for (u32 set = bit_count(flags); set > count; set--) flags ^= 0x80000000u >> leading_zeros(flags);
-    return flags;
+    for (; count > 0; count--) later &= later - 1;
+    return flags ^ later;
 }
 
 /* Appends `first` plus the number of each flag that is set, in rising order. */
