@@ -17,7 +17,7 @@ static bool happened_before(const struct touch *touch, const struct touch *now) 
 }
 
 static void check_shared(size_t offset, size_t bytes, enum access access) {
-    const u8 mask = bytes < sizeof(u32) ? (u8)(((1 << bytes) - 1) << offset % sizeof(u32)) : WHOLE_WORD;
+    const u8 mask = (u8)(((1 << min_i64((i64)bytes, sizeof(u32))) - 1) << offset % sizeof(u32) & WHOLE_WORD);
     struct shadow *const shadow = &current->block->shadow[offset / sizeof(u32)];
     const struct touch now = {current->block->barrier.passed, current->warp->syncs, (u16)current->position.thread,
                               mask};
@@ -45,7 +45,8 @@ static void check(const void *address, size_t bytes, enum access access) {
     if (within(address, bytes, current->stack, STACK_BYTES)) return;
     if (within(address, bytes, current->block->shared, launch.shared_bytes)) {
         const size_t offset = (size_t)((const char *)address - current->block->shared);
-        for (size_t at = 0; at < bytes; at += sizeof(u32)) check_shared(offset + at, bytes - at, access);
+        for (size_t at = 0; at < bytes; at += sizeof(u32) - (offset + at) % sizeof(u32))
+            check_shared(offset + at, bytes - at, access);
     } else if (access != READ || !within(address, bytes, launch.params, launch.params_bytes)) {
         check_global(address, bytes);
     }
