@@ -8,6 +8,7 @@ struct cprim_context {
 
     /* Tests and tuners set this to run a policy other than the architecture's own. */
     const struct topk_tuning *topk_tuning;
+    const struct tile_policy *tile_policy;
 };
 
 #endif

@@ -33,9 +33,17 @@ FN u32 bit_count(u32 bits) { return __popc(bits); }
 FN u32 leading_zeros(u32 bits) { return __clz(bits); }
 FN u32 leading_zeros_64(u64 bits) { return __clzll(bits); }
 
+/* `high` shifted left by 1 to 31 bits, with the top bits of `low` shifted in. */
+FN u32 funnel_left(u32 high, u32 low, u32 bits) { return __funnelshift_l(low, high, bits); }
+
 /* count + amount if a >= b, and count + (a > b), each in one instruction less than the compiler takes. */
 FN u32 add_at_least(u32 count, u32 amount, u32 a, u32 b) {
     asm("{.reg .pred p; setp.ge.u32 p, %1, %2; @p add.u32 %0, %0, %3;}" : "+r"(count) : "r"(a), "r"(b), "r"(amount));
+    return count;
+}
+
+FN u32 add_if(u32 count, u32 amount, bool flag) {
+    asm("{.reg .pred p; setp.ne.u32 p, %2, 0; @p add.u32 %0, %0, %1;}" : "+r"(count) : "r"(amount), "r"((u32)flag));
     return count;
 }
 
@@ -127,6 +135,8 @@ FN void prefetch_vectors(const struct vector *first, u32 count) {
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(count * 16));
 #endif
 }
+
+FN void prefetch_line(const void *address) { asm volatile("prefetch.global.L1 [%0];" ::"l"(address)); }
 
 /* Copies a word from global to shared memory. It is there once this thread has called finish_copies. */
 FN void start_copy(u32 *shared, const u32 *global) {

@@ -24,8 +24,10 @@ UNCHECKED_FN void *shared_memory(u32 offset) { return (char *)emulator_position(
 FN u32 bit_count(u32 bits) { return (u32)__builtin_popcount(bits); }
 FN u32 leading_zeros(u32 bits) { return bits ? (u32)__builtin_clz(bits) : 32; }
 FN u32 leading_zeros_64(u64 bits) { return bits ? (u32)__builtin_clzll(bits) : 64; }
+FN u32 funnel_left(u32 high, u32 low, u32 bits) { return high << bits | low >> (32 - bits); }
 
 FN u32 add_at_least(u32 count, u32 amount, u32 a, u32 b) { return a >= b ? count + amount : count; }
+FN u32 add_if(u32 count, u32 amount, bool flag) { return flag ? count + amount : count; }
 FN u32 add_greater_64(u32 count, u64 a, u64 b) { return count + (a > b); }
 
 FN void block_sync(void) { emulator_block_sync(false); }
@@ -86,6 +88,8 @@ FN void prefetch_vectors(const struct vector *first, u32 count) {
     const volatile struct vector ends[] = {first[0], first[count - 1]}; /* for the bounds check */
     (void)ends;
 }
+
+FN void prefetch_line(const void *address) { (void)*(const volatile char *)address; }
 
 #define start_copy emulator_start_copy
 #define finish_copies emulator_finish_copies

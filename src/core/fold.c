@@ -1,0 +1,144 @@
+#include "core/fold.h"
+
+#include "core/loops.h"
+#include "core/threads.h"
+#include "core/types.h"
+#include "simt/halves.h"
+#include "tuning/fold_cpu.h"
+
+#include <string.h>
+
+enum { BUFFER_ITEMS = 512 }; /* widened at a time */
+
+static void scan_by_user(const struct operation *operation, const void *values, void *results, i64 count,
+                         bool exclusive, void *carry) {
+    const size_t bytes = operation->value.bytes;
+    struct partial spare;
+    char *before = carry, *through = spare.value;
+    for (i64 at = 0; at < count; at++) {
+        operation->function->combine(through, before, (const char *)values + at * bytes, operation->function->data);
+        if (results) memcpy((char *)results + at * bytes, exclusive ? before : through, bytes);
+        char *const free_one = before;
+        before = through;
+        through = free_one;
+    }
+    memmove(carry, before, bytes);
+}
+
+static void fold_by_user(const struct operation *operation, const void *values, i64 count, void *result) {
+    memcpy(result, values, operation->value.bytes);
+    scan_by_user(operation, (const char *)values + operation->value.bytes, NULL, count - 1, false, result);
+}
+
+static const struct loops *loops_of(const struct operation *operation) {
+    static const struct loops users = {fold_by_user, scan_by_user, NULL};
+    if (operation->op == OP_USER) return &users;
+    return (compares(operation) ? cprim_ordered_loops : cprim_arithmetic_loops)[operation->value.type];
+}
+
+static bool widens(const struct operation *operation) { return operation->in.type != operation->value.type; }
+static bool narrows(const struct operation *operation) { return operation->out.type != operation->value.type; }
+
+/* The items from `first` on as values: where they are, or in `buffer`. */
+static const void *values_at(const struct operation *operation, const void *items, i64 first, i64 count, void *buffer) {
+    const void *const start = (const char *)items + first * operation->in.bytes;
+    if (!widens(operation)) return start;
+    cprim_arithmetic_loops[operation->value.type]->widen(operation->in.type, start, count, buffer);
+    return buffer;
+}
+
+static void write_results(const struct operation *operation, const void *values, i64 count, void *results) {
+    if (!narrows(operation)) {
+        memmove(results, values, (size_t)count * operation->out.bytes);
+        return;
+    }
+    const u64 format = cprim_element_type(operation->out.type)->infinity;
+    for (i64 at = 0; at < count; at++) ((u16 *)results)[at] = (u16)float_to_half(((const float *)values)[at], format);
+}
+
+static i64 leaf_items(const struct operation *operation) { return widens(operation) ? BUFFER_ITEMS : FOLD_LEAF_ITEMS; }
+
+static void fold_leaf(const struct operation *operation, const void *items, i64 first, i64 end, void *value) {
+    u128 buffer[BUFFER_ITEMS];
+    loops_of(operation)->fold(operation, values_at(operation, items, first, end - first, buffer), end - first, value);
+}
+
+void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial) {
+    const i64 leaf = leaf_items(operation);
+    if (end - first > leaf) {
+        const i64 middle = first + divide_up(end - first, 2 * leaf) * leaf;
+        struct partial later;
+        cprim_fold(operation, items, first, middle, partial);
+        cprim_fold(operation, items, middle, end, &later);
+        cprim_append(operation, partial, &later);
+        return;
+    }
+    partial->filled = end > first;
+    partial->leaf = first;
+    if (partial->filled) fold_leaf(operation, items, first, end, partial->value);
+}
+
+void cprim_fold_to_result(const struct operation *operation, const void *items, i64 first, i64 end, void *result) {
+    if (end - first <= leaf_items(operation) && !narrows(operation)) {
+        fold_leaf(operation, items, first, end, result);
+        return;
+    }
+    struct partial partial;
+    cprim_fold(operation, items, first, end, &partial);
+    if (partial.filled) cprim_write_result(operation, &partial, result);
+}
+
+void cprim_append(const struct operation *operation, struct partial *partial, const struct partial *later) {
+    if (!later->filled) return;
+    if (!partial->filled) {
+        *partial = *later;
+        return;
+    }
+    struct partial earlier;
+    loops_of(operation)->scan(operation, later->value, earlier.value, 1, true, partial->value);
+    if (has_position(operation) && memcmp(earlier.value, partial->value, operation->value.bytes) != 0)
+        partial->leaf = later->leaf;
+}
+
+void cprim_write_result(const struct operation *operation, const struct partial *partial, void *result) {
+    write_results(operation, partial->value, 1, result);
+}
+
+static i64 find_value(const void *values, i64 count, const void *value, size_t bytes) {
+    i64 at = 0;
+    while (at < count && memcmp((const char *)values + at * bytes, value, bytes) != 0) at++;
+    return at;
+}
+
+i64 cprim_position_of(const struct operation *operation, const void *items, i64 end, const struct partial *partial) {
+    u128 buffer[BUFFER_ITEMS];
+    const i64 count = min_i64(end - partial->leaf, leaf_items(operation));
+    const void *const values = values_at(operation, items, partial->leaf, count, buffer);
+    switch (operation->value.bytes) { /* so that the comparison is one instruction */
+    case 1: return partial->leaf + find_value(values, count, partial->value, 1);
+    case 2: return partial->leaf + find_value(values, count, partial->value, 2);
+    case 4: return partial->leaf + find_value(values, count, partial->value, 4);
+    case 8: return partial->leaf + find_value(values, count, partial->value, 8);
+    default: return partial->leaf + find_value(values, count, partial->value, sizeof(u128));
+    }
+}
+
+void cprim_scan_items(const struct operation *operation, const void *items, void *results, i64 count, bool exclusive,
+                      struct partial *carry) {
+    i64 first = 0;
+    if (!carry->filled) {
+        const struct partial given = *carry;
+        cprim_fold(operation, items, 0, ++first, carry);
+        cprim_write_result(operation, exclusive ? &given : carry, results);
+    }
+    for (i64 step = 0; first < count; first += step) {
+        u128 buffer[BUFFER_ITEMS];
+        step = min_i64(count - first, leaf_items(operation));
+        void *const out = (char *)results + first * operation->out.bytes;
+        loops_of(operation)->scan(operation, values_at(operation, items, first, step, buffer),
+                                  narrows(operation) ? buffer : out, step, exclusive, carry->value);
+        if (narrows(operation)) write_results(operation, buffer, step, out);
+    }
+}
+
+int cprim_threads_for(i64 chunks) { return (int)clamp_i64(chunks / FOLD_CHUNKS_PER_THREAD, 1, cprim_cpu_threads()); }

@@ -1,0 +1,34 @@
+/* Applies an operation to items in host memory, on one thread. */
+#ifndef CPRIM_CORE_FOLD_H
+#define CPRIM_CORE_FOLD_H
+
+#include "core/operation.h"
+
+/* A value, or none. */
+struct partial {
+    _Alignas(CPRIM_MAX_STRUCT_BYTES) char value[CPRIM_MAX_STRUCT_BYTES];
+    bool filled;
+    i64 leaf; /* for argmin and argmax: the first item with this value lies shortly after here */
+};
+
+/* Reduces the items from `first` up to `end`, if there are any. */
+void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial);
+
+/* The same for at least one item, straight to a result. */
+void cprim_fold_to_result(const struct operation *operation, const void *items, i64 first, i64 end, void *result);
+
+void cprim_append(const struct operation *operation, struct partial *partial, const struct partial *later);
+void cprim_write_result(const struct operation *operation, const struct partial *partial, void *result);
+
+/* The position of the item that a minimum or maximum of items up to `end` came from. */
+i64 cprim_position_of(const struct operation *operation, const void *items, i64 end, const struct partial *partial);
+
+/* Scans `count` items that follow `carry`, whose value is the first result of an exclusive scan even if it is not
+ * filled. `results` may be `items`. */
+void cprim_scan_items(const struct operation *operation, const void *items, void *results, i64 count, bool exclusive,
+                      struct partial *carry);
+
+/* How many threads are worth using for so many chunks. */
+int cprim_threads_for(i64 chunks);
+
+#endif

@@ -1,0 +1,26 @@
+/* The innermost loops of fold.c, over values of one type. */
+#ifndef CPRIM_CORE_LOOPS_H
+#define CPRIM_CORE_LOOPS_H
+
+#include "core/operation.h"
+
+/* Compiles a function for AVX2 as well, and lets the loader choose. */
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+#define INLINED static inline __attribute__((always_inline))
+
+struct loops {
+    void (*fold)(const struct operation *operation, const void *values, i64 count, void *result); /* at least one */
+    void (*scan)(const struct operation *operation, const void *values, void *results, i64 count, bool exclusive,
+                 void *carry);
+    void (*widen)(cprim_type type, const void *items, i64 count, void *values);
+};
+
+/* By cprim_type. The first are for min and max; the second for the other operators, and for widening. */
+extern const struct loops *const cprim_ordered_loops[], *const cprim_arithmetic_loops[];
+
+#endif

@@ -1,0 +1,9 @@
+/* Zeroes the state of a tile prefix. Unlike a memset, it lets the launch that needs it start meanwhile. */
+#include "simt/simt.h"
+#include "simt/tiles.h"
+
+KERNEL(clear_words, struct clear_params) {
+    let_next_launch_start();
+    const u32 pair = block_index() * THREADS + thread_index();
+    if (pair < params.pairs) store_relaxed_pair(params.words + 2 * (u64)pair, 0, 0);
+}

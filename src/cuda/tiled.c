@@ -1,0 +1,87 @@
+#include "cuda/tiled.h"
+
+#include "core/error.h"
+#include "core/types.h"
+
+#include <string.h>
+
+enum { RESERVED_BYTES = 1024, WIDEST_UNIT = 16 };
+
+static const struct kernel_source clear_source = {"cuda/kernels/clear.c", "clear_words", {0}};
+
+const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 item_bytes) {
+    while (table->max_bytes < item_bytes) table++;
+    return table;
+}
+
+void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kernel, i64 count) {
+    const struct tile_tuning *const tuning = kernel->tuning;
+    const bool is_measured = context->gpu->architecture == 90 && count * kernel->input_bytes > tuning->small_bytes;
+    kernel->policy = context->tile_policy
+                         ? *context->tile_policy
+                         : *cprim_policy_in(is_measured ? tuning->sm90 : tuning->portable, kernel->item_bytes);
+    kernel->stage_bytes = kernel->policy.rounds * round_items(kernel->policy) * kernel->item_bytes;
+}
+
+static u32 shared_bytes(const struct tiled_kernel *kernel) {
+    const u32 threads = kernel->policy.threads;
+    return BLOCK_SHARED_BYTES(threads, value_bytes(kernel->operation)) + threads / 32 * kernel->stage_bytes;
+}
+
+u32 cprim_resident_blocks(const struct gpu *gpu, const struct tiled_kernel *kernel) {
+    return min_u32(kernel->policy.blocks,
+                   (gpu->max_shared_bytes + RESERVED_BYTES) / (shared_bytes(kernel) + RESERVED_BYTES));
+}
+
+cprim_status cprim_load_tiled(const struct gpu *gpu, const struct tiled_kernel *kernel, const struct kernel **loaded) {
+    static const struct element_type no_number;
+    const struct operation *const operation = kernel->operation;
+    const bool is_struct = operation->in.type == CPRIM_STRUCT;
+    const struct element_type *const in = is_struct ? &no_number : cprim_element_type(operation->in.type);
+    const struct element_type *const value = is_struct ? &no_number : cprim_element_type(operation->value.type);
+    const bool sign_matters =
+        compares(operation) || in->bytes != value->bytes; /* elsewhere both kinds share a kernel */
+    const struct user_code user =
+        operation->op == OP_USER ? user_operator(operation->function, operation->value) : (struct user_code){0};
+    struct kernel_spec spec = {.source = kernel->source,
+                               .threads = kernel->policy.threads,
+                               .shared_bytes = shared_bytes(kernel),
+                               .min_blocks = cprim_resident_blocks(gpu, kernel),
+                               .values = {kernel->policy.items, kernel->policy.rounds, operation->op,
+                                          operation->in.bytes, in->infinity, in->is_signed && sign_matters,
+                                          operation->value.bytes, value->infinity, operation->out.bytes,
+                                          is_struct ? min_u32(operation->in.alignment, WIDEST_UNIT) : 0},
+                               .user = operation->op == OP_USER ? &user : NULL};
+    memcpy(spec.values + TILED_MACRO_COUNT, kernel->own_macros, sizeof kernel->own_macros);
+    return cprim_kernel_get(gpu, &spec, loaded);
+}
+
+cprim_status cprim_plan_tiles(const struct gpu *gpu, const struct tiled_kernel *kernel, i64 tiles,
+                              struct tiled_plan *plan) {
+    if (tiles > MAX_GRID)
+        return FAIL(CPRIM_UNSUPPORTED, "count makes %lld tiles, but the limit is %d", tiles, MAX_GRID);
+    const u32 tile_bytes = (u32)tile_items(kernel->policy) * kernel->input_bytes;
+    const u32 slot_pairs = min_u32(SLOT_BYTES, tile_bytes / BYTES_PER_SLOT) / (2 * sizeof(u64));
+    const u32 slot_words = max_u32(SLOT_WORDS(value_bytes(kernel->operation)), 2 * slot_pairs);
+    plan->tiles =
+        (struct tiles){NULL, (u32)tiles, slot_words, kernel->tuning->lookahead_bytes / tile_bytes, SLOTS_AHEAD};
+    plan->state_bytes = tiles > 1 ? (size_t)(1 + tiles / TILE_GROUP + tiles) * slot_words * sizeof(u64) : 0;
+
+    /* Loaded even for one tile, so that preparing a small call prepares a large one. */
+    TRY(cprim_kernel_get(gpu, &(struct kernel_spec){.source = &clear_source, .threads = CLEAR_THREADS, .min_blocks = 1},
+                         &plan->clear));
+    return cprim_load_tiled(gpu, kernel, &plan->kernel);
+}
+
+cprim_status cprim_launch_tiles(const struct gpu *gpu, const struct tiled_plan *plan, struct tiles *params,
+                                void *scratch, void *stream) {
+    *params = plan->tiles;
+    params->state = scratch;
+    struct clear_params clear = {scratch, (u32)(plan->state_bytes / (2 * sizeof(u64)))};
+    if (clear.pairs)
+        TRY(cprim_kernel_launch(plan->clear, (struct grid){.blocks = (u32)divide_up(clear.pairs, CLEAR_THREADS)},
+                                &clear, stream));
+    return cprim_kernel_launch(plan->kernel,
+                               (struct grid){.blocks = plan->tiles.count, .overlaps = clear.pairs && can_overlap(gpu)},
+                               params, stream);
+}

@@ -1,0 +1,59 @@
+/* Planning and launching a kernel that uses simt/prefix.h. */
+#ifndef CPRIM_CUDA_TILED_H
+#define CPRIM_CUDA_TILED_H
+
+#include "core/context.h"
+#include "core/operation.h"
+#include "cuda/kernel.h"
+#include "tuning/tiles.h"
+
+/* The macros that such a kernel's source lists first. */
+#define TILED_MACROS                                                                                                   \
+    "ITEMS", "ROUNDS", "OPERATOR", "IN_BYTES", "IN_FORMAT", "SIGNED", "VALUE_BYTES", "VALUE_FORMAT", "OUT_BYTES",      \
+        "STRUCT_UNIT"
+enum { TILED_MACRO_COUNT = 10, MAX_OWN_MACROS = 4 };
+
+struct tiled_kernel {
+    const struct kernel_source *source;
+    u64 own_macros[MAX_OWN_MACROS];
+    const struct operation *operation;
+    const struct tile_tuning *tuning;
+    u32 input_bytes; /* of an item, with its key */
+    u32 item_bytes;  /* the same in shared memory */
+
+    /* Set by cprim_choose_policy. A warp's stage has room for the policy's rounds, unless the caller changes that. */
+    struct tile_policy policy;
+    u32 stage_bytes;
+};
+
+struct tiled_plan {
+    const struct kernel *kernel, *clear;
+    struct tiles tiles;
+    size_t state_bytes;
+};
+
+/* What a kernel combines: with argmin and argmax, a number and its position. */
+static inline u32 value_bytes(const struct operation *operation) {
+    return has_position(operation) ? 2 * max_u32(operation->value.bytes, sizeof(i64)) : operation->value.bytes;
+}
+
+static inline u32 round_items(struct tile_policy policy) { return 32 * policy.items; }
+static inline i64 tile_items(struct tile_policy policy) { return (i64)policy.threads * policy.items * policy.rounds; }
+
+const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 item_bytes);
+void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kernel, i64 count);
+
+/* The blocks of this kernel that a multiprocessor holds. */
+u32 cprim_resident_blocks(const struct gpu *gpu, const struct tiled_kernel *kernel);
+
+cprim_status cprim_load_tiled(const struct gpu *gpu, const struct tiled_kernel *kernel, const struct kernel **loaded);
+
+/* Loads it too. */
+cprim_status cprim_plan_tiles(const struct gpu *gpu, const struct tiled_kernel *kernel, i64 tiles,
+                              struct tiled_plan *plan);
+
+/* `params` is the kernel's argument, and starts with a struct tiles, which this fills in. */
+cprim_status cprim_launch_tiles(const struct gpu *gpu, const struct tiled_plan *plan, struct tiles *params,
+                                void *scratch, void *stream);
+
+#endif

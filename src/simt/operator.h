@@ -1,0 +1,153 @@
+/* The operator of a reduction or scan, and its three types: items are read, values are combined, results are written.
+ * Numbers are carried as unsigned bits. cuda/tiled.c sets the macros. */
+#ifndef CPRIM_SIMT_OPERATOR_H
+#define CPRIM_SIMT_OPERATOR_H
+
+#include "simt/halves.h"
+#include "simt/stage.h"
+
+#define IS_USER_OPERATOR (OPERATOR == OP_USER)
+#define HAS_POSITION (OPERATOR == OP_ARGMIN || OPERATOR == OP_ARGMAX)
+#define WANTS_LEAST (OPERATOR == OP_MIN || OPERATOR == OP_ARGMIN)
+
+#if STRUCT_UNIT
+typedef struct {
+    UNSIGNED_OF(STRUCT_UNIT) units[IN_BYTES / STRUCT_UNIT];
+} in_t, number_t, out_t;
+#define IN_ALIGNMENT STRUCT_UNIT
+#else
+typedef UNSIGNED_OF(IN_BYTES) in_t;
+typedef UNSIGNED_OF(VALUE_BYTES) number_t;
+typedef UNSIGNED_OF(OUT_BYTES) out_t;
+#define IN_ALIGNMENT IN_BYTES
+#endif
+
+#if VALUE_BYTES == 8
+typedef double real_t;
+#else
+typedef float real_t;
+#endif
+
+#if STRUCT_UNIT
+FN number_t number_of(in_t item) { return item; }
+FN out_t out_of(number_t number) { return number; }
+#else
+FN real_t real_of(number_t bits) {
+    real_t real = 0;
+    if (VALUE_BYTES == 2) return half_to_float((u32)bits, VALUE_FORMAT);
+    COPY_BYTES(&real, &bits, LESSER(sizeof real, sizeof bits));
+    return real;
+}
+
+FN number_t bits_of_real(real_t real) {
+    number_t bits = 0;
+    COPY_BYTES(&bits, &real, LESSER(sizeof real, sizeof bits));
+    return bits;
+}
+
+FN number_t number_of(in_t item) {
+    if (IN_BYTES == VALUE_BYTES) return (number_t)item;
+    if (!IN_FORMAT) return SIGNED ? (number_t)(SIGNED_OF(IN_BYTES))item : (number_t)item;
+    return bits_of_real(IN_BYTES == 2 ? half_to_float((u32)item, IN_FORMAT) : float_of_bits((u32)item));
+}
+
+FN out_t out_of(number_t number) {
+    return OUT_BYTES == VALUE_BYTES ? (out_t)number : (out_t)float_to_half(float_of_bits((u32)number), IN_FORMAT);
+}
+
+/* For min and max: the earlier of equals stays, and so does the earliest NaN. */
+FN bool displaces(number_t earlier, number_t later) {
+    if (VALUE_FORMAT) {
+        const real_t a = real_of(earlier), b = real_of(later);
+        return a == a && !(WANTS_LEAST ? a <= b : a >= b); /* NOLINT(misc-redundant-expression): a test for NaN */
+    }
+    const SIGNED_OF(VALUE_BYTES) a = (SIGNED_OF(VALUE_BYTES))earlier, b = (SIGNED_OF(VALUE_BYTES))later;
+    if (SIGNED) return WANTS_LEAST ? b < a : b > a;
+    return WANTS_LEAST ? later < earlier : later > earlier;
+}
+#endif
+
+#if HAS_POSITION
+typedef struct {
+    number_t number;
+    i64 position;
+} value_t;
+
+FN value_t value_of(in_t item, i64 position) {
+    const value_t value = {number_of(item), position};
+    return value;
+}
+
+FN value_t combine(value_t a, value_t b) { return displaces(a.number, b.number) ? b : a; }
+#else
+typedef number_t value_t;
+
+FN value_t value_of(in_t item, i64 position) {
+    (void)position;
+    return number_of(item);
+}
+
+FN value_t combine(value_t a, value_t b) {
+#if IS_USER_OPERATOR
+    user_combine(&a, &a, &b);
+    return a;
+#else
+    switch (OPERATOR) {
+    case OP_SUM: return VALUE_FORMAT ? bits_of_real(real_of(a) + real_of(b)) : (value_t)(a + b);
+    case OP_PRODUCT: return VALUE_FORMAT ? bits_of_real(real_of(a) * real_of(b)) : (value_t)(1u * a * b);
+    case OP_AND: return a & b;
+    case OP_OR: return a | b;
+    case OP_XOR: return a ^ b;
+    default: return displaces(a, b) ? b : a;
+    }
+#endif
+}
+#endif
+
+#define VALUE_WORDS ((sizeof(value_t) + 3) / 4)
+
+/* The value of the lane `distance` below. The lowest lanes get those of the highest. */
+FN value_t rotate_value(value_t value, u32 distance) {
+    rotate_bytes(&value, sizeof value, distance);
+    return value;
+}
+
+FN value_t value_of_lane(value_t value, u32 lane) { return rotate_value(value, lane_index() - lane); }
+
+FN value_t no_value(void) {
+    const u32 zeros[VALUE_WORDS] = {0};
+    value_t value;
+    COPY_BYTES(&value, zeros, sizeof value);
+    return value;
+}
+
+/* What a warp carries from one round to the next: the value since the last head. Only lane 0 keeps it. */
+struct carry {
+    bool filled;
+    value_t value;
+};
+
+/* A head is an item that starts afresh. Each lane gives its value since its last head, or of all its items if it has
+ * none, and gets the value from the last head in earlier lanes and rounds up to its own first item. Lane 0 gets none
+ * where the carry is not filled. */
+FN struct carry carry_into_lane(struct carry *carry, value_t value, bool has_head) {
+    const u32 lane = lane_index(), heads = warp_ballot(has_head) | 1;
+    const u32 reach = leading_zeros(heads << (WARP - 1 - lane)); /* lanes back to the nearest with a head */
+    if (lane == 0 && carry->filled && !has_head) value = combine(carry->value, value);
+    UNROLL
+    for (u32 distance = 1; distance < WARP; distance *= 2) {
+        const value_t below = rotate_value(value, distance);
+        if (distance <= reach) value = combine(below, value);
+    }
+    value = rotate_value(value, 1);
+    struct carry own = {true, value};
+    if (lane == 0) {
+        own.filled = carry->filled;
+        own.value = carry->value;
+    }
+    carry->filled = true;
+    carry->value = value;
+    return own;
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* The form of the policies in reduce.h, scan.h and runs.h, and what they share. */
+#ifndef CPRIM_TUNING_TILES_H
+#define CPRIM_TUNING_TILES_H
+
+#include "simt/base.h"
+
+/* The first row of a table that has room for an item applies, and the last has room for any. */
+struct tile_policy {
+    u32 max_bytes; /* that an item takes in shared memory, with its key */
+    u32 threads;
+    u32 items;  /* of a lane in one round: up to 32, and best an odd number of vectors */
+    u32 rounds; /* of a warp in one tile */
+    u32 blocks; /* on a multiprocessor, as far as they fit */
+};
+
+/* A tile waits some microseconds for its prefix, so the speed of a large input depends on how much of it waits at once:
+ * the rows for sm_90 fill shared memory. The portable rows serve other GPUs, and small inputs on all. */
+struct tile_tuning {
+    const struct tile_policy *portable, *sm90;
+    i64 small_bytes;     /* of input */
+    u32 lookahead_bytes; /* of input that is on its way into the L2 cache, ahead of the tiles that are being read */
+};
+
+/* Measured on an H100 80GB HBM3. */
+enum {
+    SLOT_BYTES = 128,    /* a cache line each, so that a write disturbs only those who wait for it */
+    BYTES_PER_SLOT = 64, /* but at least so many bytes of input for each byte of them */
+    SLOTS_AHEAD = 128,
+    CLEAR_THREADS = 256
+};
+
+#endif
