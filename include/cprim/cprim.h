@@ -3,6 +3,9 @@
 #define CPRIM_CPRIM_H
 
 #include <cprim/core.h>
+#include <cprim/reduce.h>
+#include <cprim/runs.h>
+#include <cprim/scan.h>
 #include <cprim/topk.h>
 
 #endif

@@ -1,0 +1,21 @@
+/* What the host passes to the kernels that reduce. */
+#ifndef CPRIM_REDUCE_KERNELS_PARAMS_H
+#define CPRIM_REDUCE_KERNELS_PARAMS_H
+
+#include "simt/tiles.h"
+
+#define MAX_WARP_STEPS (1 << 30) /* items and segments: a warp counts in 32 bits, with room to round up */
+
+struct reduce_params {
+    struct tiles tiles;
+    const void *in;
+    i64 count;
+    struct int_array offsets;
+    i64 segments;
+    i64 warp_items; /* without offsets: how many each warp takes */
+    void *out, *indices;
+    bool wide_indices;
+    struct any_item identity; /* as a result */
+};
+
+#endif

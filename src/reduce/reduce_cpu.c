@@ -1,0 +1,88 @@
+/* Reductions on the CPU. Threads share out short segments, and then the chunks of each long one. */
+#include "reduce/reduce.h"
+
+#include "core/fold.h"
+#include "tuning/fold_cpu.h"
+
+#include <string.h>
+
+enum { LONG_SEGMENT = 8 * FOLD_CHUNK_ITEMS };
+
+struct segment {
+    i64 number, first, end;
+};
+
+static struct segment segment_at(const struct reduce_params *params, i64 number) {
+    if (!params->offsets.data) return (struct segment){0, 0, params->count};
+    return (struct segment){number, clamp_i64(int_at(params->offsets, number), 0, params->count),
+                            clamp_i64(int_at(params->offsets, number + 1), 0, params->count)};
+}
+
+static void *result_at(const struct operation *operation, const struct reduce_params *params, i64 number) {
+    return (char *)params->out + number * operation->out.bytes;
+}
+
+static void write_segment(const struct operation *operation, const struct reduce_params *params, struct segment segment,
+                          const struct partial *partial) {
+    if (params->out && partial->filled)
+        cprim_write_result(operation, partial, result_at(operation, params, segment.number));
+    if (params->out && !partial->filled)
+        memcpy(result_at(operation, params, segment.number), &params->identity, operation->out.bytes);
+    if (!params->indices) return;
+    const i64 index =
+        partial->filled ? cprim_position_of(operation, params->in, segment.end, partial) - segment.first : -1;
+    if (params->wide_indices)
+        ((i64 *)params->indices)[segment.number] = index;
+    else
+        ((i32 *)params->indices)[segment.number] = (i32)index;
+}
+
+static void reduce_short(const struct operation *operation, const struct reduce_params *params,
+                         struct segment segment) {
+    if (segment.end > segment.first && !params->indices) {
+        cprim_fold_to_result(operation, params->in, segment.first, segment.end,
+                             result_at(operation, params, segment.number));
+        return;
+    }
+    struct partial partial;
+    cprim_fold(operation, params->in, segment.first, segment.end, &partial);
+    write_segment(operation, params, segment, &partial);
+}
+
+static void reduce_long(const struct operation *operation, const struct reduce_params *params, struct segment segment) {
+    const i64 length = segment.end - segment.first;
+    const i64 step = divide_up(length, (i64)FOLD_MAX_CHUNKS * FOLD_CHUNK_ITEMS) * FOLD_CHUNK_ITEMS;
+    struct partial total = {.filled = false};
+#pragma omp parallel for ordered schedule(static, 1) num_threads(cprim_threads_for(length / FOLD_CHUNK_ITEMS))
+    for (i64 first = segment.first; first < segment.end; first += step) {
+        struct partial chunk;
+        cprim_fold(operation, params->in, first, min_i64(first + step, segment.end), &chunk);
+#pragma omp ordered
+        cprim_append(operation, &total, &chunk);
+    }
+    write_segment(operation, params, segment, &total);
+}
+
+cprim_status cprim_reduce_cpu(const struct operation *operation, const struct reduce_params *params) {
+    const i64 segments = params->segments;
+    const int threads = cprim_threads_for(min_i64((params->count + segments) / FOLD_CHUNK_ITEMS, segments));
+    i64 first_long = segments, last_long = -1;
+    /* clang-format off */
+#pragma omp parallel for num_threads(threads) schedule(dynamic, segments / threads / FOLD_SEGMENT_BATCHES + 1) \
+    reduction(min : first_long) reduction(max : last_long)
+    /* clang-format on */
+    for (i64 number = 0; number < segments; number++) {
+        const struct segment segment = segment_at(params, number);
+        if (segment.end - segment.first < LONG_SEGMENT) {
+            reduce_short(operation, params, segment);
+        } else {
+            first_long = min_i64(first_long, number);
+            last_long = max_i64(last_long, number);
+        }
+    }
+    for (i64 number = first_long; number <= last_long; number++) {
+        const struct segment segment = segment_at(params, number);
+        if (segment.end - segment.first >= LONG_SEGMENT) reduce_long(operation, params, segment);
+    }
+    return CPRIM_OK;
+}

@@ -1,0 +1,17 @@
+/* Marks on the CPU, as kernels/lengths.c defines them: a bit for each position up to and including the end. */
+#ifndef CPRIM_RUNS_CPU_MARKS_H
+#define CPRIM_RUNS_CPU_MARKS_H
+
+#include "runs/runs.h"
+#include "tuning/fold_cpu.h"
+
+struct marks {
+    i64 first, end; /* positions */
+    i64 count, first_mark, last_mark;
+    u64 words[FOLD_CHUNK_ITEMS / 64];
+};
+
+/* For the chunk that starts at `first`. Without marks, the first and the last are both `end`. */
+void cprim_find_marks(const struct runs_problem *problem, i64 first, struct marks *marks);
+
+#endif

@@ -1,0 +1,108 @@
+/* Finding heads: the items that start a run. The position after the last item counts as one, and ends the last run. */
+#ifndef CPRIM_RUNS_KERNELS_HEADS_H
+#define CPRIM_RUNS_KERNELS_HEADS_H
+
+#include "runs/kernels/params.h"
+#include "simt/stage.h"
+
+typedef UNSIGNED_OF(KEY_BYTES) run_key_t;
+
+#if KEY_FORMAT
+#define ITEM_BYTES KEY_BYTES
+#include "simt/key.h"
+FN bool keys_differ(run_key_t a, run_key_t b) {
+    const struct order order = {KEY_FORMAT, true, false, false};
+    return ascending_key_of(a, order) != ascending_key_of(b, order);
+}
+#else
+FN bool keys_differ(run_key_t a, run_key_t b) { return a != b; }
+#endif
+
+#if KEY_BYTES < 4 && !KEY_FORMAT
+#define KEY_BITS (8 * KEY_BYTES)
+#define WORD_KEYS (4 / KEY_BYTES)
+#define TOP_BITS (KEY_BYTES == 1 ? 0x80808080 : 0x80008000)
+#define GATHER (KEY_BYTES == 1 ? 0x00204081 : 0x00008001) /* a factor that takes those to the top of the word */
+
+/* A bit for each key that differs from the one before it, a word of keys at a time. */
+FN u32 compare_neighbours(run_key_t before, const run_key_t *keys) {
+    enum { WORDS = (ITEMS + WORD_KEYS - 1) / WORD_KEYS };
+    u32 words[1 + WORDS] = {(u32)before << (32 - KEY_BITS)}, heads = 0;
+    COPY_BYTES(words + 1, keys, ITEMS * KEY_BYTES);
+    UNROLL
+    for (u32 at = WORDS; at > 0; at--) {
+        const u32 difference = words[at] ^ funnel_left(words[at], words[at - 1], KEY_BITS);
+        const u32 flags = (((difference & ~TOP_BITS) + ~TOP_BITS) | difference) & TOP_BITS;
+        heads = funnel_left(heads, flags * GATHER, WORD_KEYS);
+    }
+    return ITEMS % WORD_KEYS ? heads & LANE_BITS : heads;
+}
+#else
+FN u32 compare_neighbours(run_key_t before, const run_key_t *keys) {
+    u32 heads = keys_differ(before, keys[0]);
+    UNROLL
+    for (u32 at = 1; at < ITEMS; at++) heads = add_if(heads, 1u << at, keys_differ(keys[at - 1], keys[at]));
+    return heads;
+}
+#endif
+
+/* A warp's part of a tile. */
+struct share {
+    i64 first;
+    i32 end;   /* where the input ends, counted from `first`, from -1 to WARP_ITEMS */
+    u32 count; /* of its items */
+};
+
+FN struct share share_of(const struct runs_params *params, u32 tile, u32 warp) {
+    const i64 first = first_of_warp(tile, warp);
+    const i32 end = (i32)clamp_i64(params->count - first, -1, WARP_ITEMS);
+    const struct share share = {first, end, (u32)GREATER(end, 0)};
+    return share;
+}
+
+FN bool holds_the_end(struct share share) { return share.end >= 0 && share.end < WARP_ITEMS; }
+
+/* The key `distance` before the share, where there is one. */
+FN run_key_t key_before(const struct runs_params *params, struct share share, u32 distance) {
+    return share.first && share.end >= 0 ? ((const run_key_t *)params->keys)[share.first - distance] : 0;
+}
+
+FN void start_staging_keys(run_key_t *staged, const struct runs_params *params, struct share share) {
+    start_staging(staged, (const run_key_t *)params->keys + share.first, share.count * KEY_BYTES,
+                  WARP_ITEMS * KEY_BYTES, KEY_BYTES);
+}
+
+/* Reads this lane's keys of a round, and returns a bit for each that is a head. All from the end on are.
+ * Lane 0 keeps the key before the round in `previous`. */
+FN u32 find_heads(run_key_t *keys, const run_key_t *staged, struct share share, u32 round, run_key_t *previous) {
+    read_element(keys, staged, round * WARP + lane_index(), ITEMS * KEY_BYTES);
+    run_key_t neighbour = keys[ITEMS - 1];
+    rotate_bytes(&neighbour, sizeof neighbour, 1);
+    u32 heads = compare_neighbours(lane_index() ? neighbour : *previous, keys);
+    *previous = neighbour;
+    if (share.first == 0 && round == 0 && lane_index() == 0) heads |= 1;
+    if (share.end < WARP_ITEMS) heads |= items_from(share.end - (i32)(round * ROUND_ITEMS));
+    return heads;
+}
+
+/* Where this lane's first marked item goes when the warp packs them after `total` others, to which it adds them. */
+FN u32 first_slot(u32 marks, u32 *total) {
+    const u32 through = warp_inclusive_sum(bit_count(marks)), first = *total + through - bit_count(marks);
+    *total += lane_read(through, WARP - 1);
+    return first;
+}
+
+/* How many of `count` runs from `first` on the outputs have room for. */
+FN i32 with_room(const struct runs_params *params, i64 first, u32 count) {
+    return (i32)clamp_i64(params->max_runs - first, 0, count);
+}
+
+FN void write_keys(const struct runs_params *params, const run_key_t *packed, i64 first, u32 count) {
+    run_key_t *const keys = (run_key_t *)params->starts + first;
+    const i32 end = with_room(params, first, count);
+    UNROLL_BY(4)
+    for (i32 at = first_aligned_index(first); at < end; at += WARP)
+        if (at >= 0) keys[at] = packed[at];
+}
+
+#endif

@@ -1,0 +1,87 @@
+/* Inclusive and exclusive scan. A warp scans its items by themselves in shared memory, and puts the prefix in front of
+ * each on their way out. */
+#define HAS_HEADS 0
+#include "scan/kernels/params.h"
+#include "simt/prefix.h"
+
+/* Items are staged at the end, so that wider values overwrite only items that have been read. */
+union stage {
+    value_t values[WARP_ITEMS];
+    in_t items[WARP_ITEMS * sizeof(value_t) / sizeof(in_t)];
+};
+#define FIRST_ITEM (WARP_ITEMS * (sizeof(value_t) / sizeof(in_t) - 1))
+STATIC_ASSERT(STAGES_START + WARPS * sizeof(union stage) <= SHARED_BYTES, "the host reserves enough shared memory");
+
+/* A built-in operator may as well run over what lies past the end. */
+FN void scan_round(union stage *stage, u32 round, u32 count, struct carry *carry) {
+    const u32 lane = round * WARP + lane_index();
+    const u32 absent = IS_USER_OPERATOR ? items_from((i32)(count - round * ROUND_ITEMS)) : 0;
+    in_t items[ITEMS];
+    value_t values[ITEMS];
+    read_element(items, stage->items + FIRST_ITEM, lane, sizeof items);
+    value_t running = number_of(items[0]);
+    UNROLL
+    for (u32 at = 1; at < ITEMS; at++)
+        if (!(absent >> at & 1)) running = combine(running, number_of(items[at]));
+
+    const struct carry before = carry_into_lane(carry, running, absent & 1);
+    running = before.value;
+    UNROLL
+    for (u32 at = 0; at < ITEMS; at++) {
+        if (EXCLUSIVE) values[at] = running;
+        if (!(absent >> at & 1))
+            running = at == 0 && !before.filled ? number_of(items[0]) : combine(running, number_of(items[at]));
+        if (!EXCLUSIVE) values[at] = running;
+    }
+    if (sizeof(value_t) > sizeof(in_t)) warp_sync();
+    write_element(stage->values, lane, values, sizeof values);
+}
+
+FN out_t result_of(struct tally prefix, value_t value, bool is_warps_first) {
+    if (EXCLUSIVE && is_warps_first) return out_of(prefix.value);
+    return out_of(prefix.filled ? combine(prefix.value, value) : value);
+}
+
+#define STORE_ITEMS (sizeof(struct vector) % sizeof(out_t) ? 1 : sizeof(struct vector) / sizeof(out_t))
+
+FN void write_results(out_t *out, const union stage *stage, u32 count, struct tally prefix) {
+    const u32 stores = is_vector_aligned(out) ? count / STORE_ITEMS : 0;
+    UNROLL_BY(4)
+    for (u32 store = lane_index(); store < stores; store += WARP) {
+        value_t values[STORE_ITEMS];
+        out_t results[STORE_ITEMS];
+        read_element(values, stage->values, store, sizeof values);
+        UNROLL
+        for (u32 at = 0; at < STORE_ITEMS; at++) results[at] = result_of(prefix, values[at], at == 0 && store == 0);
+        write_element(out, store, results, sizeof results);
+    }
+    NO_UNROLL
+    for (u32 at = stores * STORE_ITEMS + lane_index(); at < count; at += WARP)
+        out[at] = result_of(prefix, stage->values[at], at == 0);
+}
+
+KERNEL(scan_tiles, struct scan_params) {
+    const u32 warp = warp_in_block();
+    struct block_shared *const shared = (struct block_shared *)shared_memory(0);
+    union stage *const stage = (union stage *)shared_memory(STAGES_START + warp * sizeof(union stage));
+    if (block_index() < params.tiles.tiles_ahead)
+        prefetch_tile(params.in, sizeof(in_t), params.count, block_index(), warp);
+    const u32 tile = claim_tile(&params.tiles, shared);
+
+    const i64 first = first_of_warp(tile, warp);
+    const u32 count = (u32)clamp_i64(params.count - first, 0, WARP_ITEMS);
+    start_staging(stage->items + FIRST_ITEM, (const in_t *)params.in + first, count * sizeof(in_t),
+                  WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
+    prefetch_tile(params.in, sizeof(in_t), params.count, tile + params.tiles.tiles_ahead, warp);
+    finish_staging();
+
+    struct carry carry = {params.has_initial && first == 0, no_value()};
+    COPY_BYTES(&carry.value, &params.first, sizeof carry.value);
+    NO_UNROLL
+    for (u32 round = 0; round * ROUND_ITEMS < count; round++) scan_round(stage, round, count, &carry);
+
+    const struct tally own = {0, count == WARP_ITEMS, carry.value};
+    struct tally prefix = prefix_of_warp(&params.tiles, shared, tile, warp, own, false);
+    if (first == 0) COPY_BYTES(&prefix.value, &params.first, sizeof prefix.value);
+    write_results((out_t *)params.out + first, stage, count, prefix);
+}
