@@ -20,6 +20,13 @@ cprim_context *open_gpu(void) {
     return context;
 }
 
+cprim_context *open_named(const char *name) {
+    if (strcmp(name, "cpu") != 0) return open_gpu();
+    cprim_context *context = NULL;
+    EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
+    return context;
+}
+
 static cprim_info info_of(cprim_context *context) {
     cprim_info info;
     EXPECT_OK(cprim_context_info(context, &info));

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static inline void expect(bool holds, const char *text, const char *file, int line) {
     if (holds) return;
@@ -15,6 +16,7 @@ static inline void expect(bool holds, const char *text, const char *file, int li
 
 #define EXPECT(condition) expect(condition, #condition, __FILE__, __LINE__)
 #define EXPECT_OK(call) EXPECT((call) == CPRIM_OK)
+#define EXPECT_FAILURE(call, status, words) EXPECT((call) == (status) && strstr(cprim_last_error(), words))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 static inline void *zeroed(int64_t count, size_t bytes_each) {
