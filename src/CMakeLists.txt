@@ -10,7 +10,7 @@ add_custom_command(
     DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     VERBATIM)
 
-file(GLOB host_files CONFIGURE_DEPENDS core/*.c cuda/*.c reduce/*.c runs/*.c scan/*.c topk/*.c)
+file(GLOB host_files CONFIGURE_DEPENDS */*.c)
 add_library(cprim_objects OBJECT ${host_files} embedded.c)
 target_include_directories(cprim_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(cprim_objects PRIVATE OpenMP::OpenMP_C)

@@ -2,7 +2,9 @@
 #ifndef CPRIM_CPRIM_H
 #define CPRIM_CPRIM_H
 
+#include <cprim/copy.h>
 #include <cprim/core.h>
+#include <cprim/map.h>
 #include <cprim/reduce.h>
 #include <cprim/runs.h>
 #include <cprim/scan.h>

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, MAX_ATTRIBUTES = 2, RESERVED_SHARED_BYTES = 1024 };
+enum { BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, MAX_ATTRIBUTES = 2 };
 
 /* Lists only grow, at the head. A bucket's lock makes threads that want the same kernel compile it once. */
 struct kernel_table {

@@ -5,7 +5,7 @@
 #include "cuda/compiler.h"
 #include "cuda/gpu.h"
 
-enum { FIRST_CLUSTER_ARCHITECTURE = 90, MAX_GRID = 0x7fffffff };
+enum { FIRST_CLUSTER_ARCHITECTURE = 90, MAX_GRID = 0x7fffffff, RESERVED_SHARED_BYTES = 1024 /* per block */ };
 
 struct kernel {
     struct kernel_spec spec;

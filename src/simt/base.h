@@ -14,6 +14,7 @@ typedef long long i64;
 #ifdef __CUDACC__
 #define FN static __device__ __forceinline__
 #define STATIC_ASSERT static_assert
+#define ALIGNED alignas
 #define COPY_BYTES memcpy
 #define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(n) PRAGMA(unroll n)
@@ -21,6 +22,7 @@ typedef long long i64;
 #include <stdbool.h>
 #define FN static inline
 #define STATIC_ASSERT _Static_assert
+#define ALIGNED _Alignas
 #define COPY_BYTES __builtin_memcpy
 #define UNROLL
 #define UNROLL_BY(n)
@@ -31,6 +33,7 @@ typedef long long i64;
 
 FN u32 min_u32(u32 a, u32 b) { return a < b ? a : b; }
 FN u32 max_u32(u32 a, u32 b) { return a > b ? a : b; }
+FN u64 min_u64(u64 a, u64 b) { return a < b ? a : b; }
 FN i64 min_i64(i64 a, i64 b) { return a < b ? a : b; }
 FN i64 max_i64(i64 a, i64 b) { return a > b ? a : b; }
 FN i64 clamp_i64(i64 value, i64 low, i64 high) { return max_i64(low, min_i64(value, high)); }

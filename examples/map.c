@@ -1,0 +1,61 @@
+/* Scales two points, takes the differences of their numbers, and reorders those: on a GPU if there is one. */
+#include <cprim/cprim.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct point {
+    float x, y, z;
+};
+
+static void scale(void *result, const void *const *operands, void *data) {
+    (void)data;
+    const struct point a = *(const struct point *)operands[0];
+    const float b = *(const float *)operands[1];
+    *(struct point *)result = (struct point){a.x * b, a.y * b, a.z * b};
+}
+
+static void check(cprim_status status) {
+    if (status == CPRIM_OK) return;
+    fprintf(stderr, "%s\n", cprim_last_error());
+    exit(1);
+}
+
+int main(void) {
+    cprim_context *context = NULL;
+    if (cprim_context_create(0, &context) != CPRIM_OK) check(cprim_context_create(CPRIM_CPU, &context));
+    float numbers[6] = {1, 2, 4, 7, 11, 16}, *points = NULL, *gathered = NULL;
+    check(cprim_allocate(context, sizeof numbers, (void **)&points));
+    check(cprim_allocate(context, sizeof numbers, (void **)&gathered));
+    check(cprim_copy(context, points, numbers, sizeof numbers, NULL));
+
+    const float factor = 10;
+    const cprim_function op = {.source = "struct point p = {a.x * b, a.y * b, a.z * b}; return p;",
+                               .declarations = "struct point { float x, y, z; };",
+                               .map = scale};
+    check(cprim_transform(
+        context, &(cprim_transform_args){.op = op,
+                                         .count = 2,
+                                         .input_count = 2,
+                                         .out = points,
+                                         .inputs = {{points, CPRIM_STRUCT, CPRIM_ARRAY, CPRIM_STRUCT_OF(struct point)},
+                                                    {&factor, CPRIM_F32, .kind = CPRIM_CONSTANT}}}));
+
+    check(cprim_adjacent_difference(
+        context, &(cprim_adjacent_difference_args){.type = CPRIM_F32, .in = points, .out = points, .count = 6}));
+
+    check(cprim_batch_copy(context, &(cprim_batch_copy_args){.count = 2,
+                                                             .item_bytes = sizeof(float),
+                                                             .sizes.i32 = (const int32_t[]){2, 4},
+                                                             .lists_on_host = true,
+                                                             .sources = (const void *[]){points + 4, points},
+                                                             .destinations = (void *[]){gathered, gathered + 2}}));
+
+    check(cprim_copy(context, numbers, gathered, sizeof numbers, NULL));
+    for (int at = 0; at < 6; at++) printf("%g ", numbers[at]);
+    puts("");
+    check(cprim_free(context, points));
+    check(cprim_free(context, gathered));
+    cprim_context_destroy(context);
+    return 0;
+}

@@ -1,0 +1,30 @@
+add_library(map_mix STATIC mix.c)
+target_link_libraries(map_mix PUBLIC test_support)
+add_executable(map_test map_test.c)
+target_link_libraries(map_test PRIVATE map_mix)
+foreach(name arguments compile huge)
+    add_executable(map_${name}_test ${name}_test.c)
+    target_link_libraries(map_${name}_test PRIVATE map_mix)
+endforeach()
+
+add_host_test(map_arguments map_arguments_test)
+add_host_test(map_cpu map_test cpu 600000)
+add_gpu_test(map map_test gpu 8000000)
+add_gpu_test(map_huge map_huge_test)
+add_emulated_test(map 90 map_test gpu 70000)
+add_compile_tests(map map_compile_test)
+
+set(macros INPUTS=1 SINGLES=0 CONSTANTS=0 NEIGHBOUR=1 GROUP=4 TILE=2048 PIECE_BYTES=16 OUT_BYTES=4 BYTES_A=4 BYTES_B=0
+           BYTES_C=0 BYTES_D=0 BYTES_E=0 BYTES_F=0 BYTES_G=0 BYTES_H=0)
+lint_kernel(map/kernels/map.c STAGED=0 ${macros})
+lint_kernel(./map/kernels/map.c STAGED=1 ${macros})
+foreach(target lint_map_kernels_map_c lint___map_kernels_map_c) # the program's text defines user_function
+    target_compile_options(${target} PRIVATE -Wno-implicit-function-declaration)
+endforeach()
+lint_kernel(map/kernels/edges.c)
+
+add_executable(example_map ${PROJECT_SOURCE_DIR}/examples/map.c)
+target_link_libraries(example_map PRIVATE cprim)
+add_test(NAME example_map COMMAND example_map)
+add_emulated_test(example_map 75 example_map)
+set_tests_properties(example_map emulated_sm75_example_map PROPERTIES PASS_REGULAR_EXPRESSION "^40 50 10 10 20 30 ")
