@@ -6,12 +6,26 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from cprim._copy import batch_copy
 from cprim._info import Gpu, Info, info
+from cprim._map import adjacent_difference, transform
 from cprim._native import version as __version__
 from cprim._source import Source
 from cprim._topk import TopK, kth_value, topk
 
-__all__ = ["Gpu", "Info", "Source", "TopK", "__version__", "info", "kth_value", "topk"]
+__all__ = [
+    "Gpu",
+    "Info",
+    "Source",
+    "TopK",
+    "__version__",
+    "adjacent_difference",
+    "batch_copy",
+    "info",
+    "kth_value",
+    "topk",
+    "transform",
+]
 
 if TYPE_CHECKING:
     from cprim import distributed as distributed

@@ -10,6 +10,16 @@ def topk(result_type: type | None, framework: Framework, x: object, /, *argument
     `arguments` are those of cprim.topk in their order, up to `sorted` or all.
     """
 
+def transform(framework: Framework, first: object, op: object, inputs: tuple[object, ...], /, *options: object) -> Any:
+    """`first` is the first array of `inputs`. `options` are the keywords of cprim.transform in their order."""
+
+def adjacent_difference(framework: Framework, x: object, /, *options: object) -> Any: ...
+def copy_arrays(
+    framework: Framework, destinations: tuple[object, ...], sources: tuple[object, ...], prepare_only: bool, /
+) -> None:
+    """The tuples have the same length, which is not 0."""
+
+def copy_ranges(framework: Framework, destination: object, source: object, /, *options: object) -> None: ...
 def describe(device: int, /) -> tuple[str, int, int, int, int, int, int, int]:
     """The fields of cprim_info. Device -1 is the CPU."""
 

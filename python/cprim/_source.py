@@ -1,7 +1,7 @@
 """The user's functions."""
 
-import ctypes
-from typing import NamedTuple, Union
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 
 class Source(NamedTuple):
@@ -15,4 +15,4 @@ class Source(NamedTuple):
 
 
 # Source runs on a GPU, and a ctypes function pointer on the CPU.
-Function = Union[str, Source, "ctypes._CFuncPtr"]
+Function = str | Source | Callable[..., Any]

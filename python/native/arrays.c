@@ -42,6 +42,13 @@ void release(struct loan *loan) {
     while (loan->held_count > 0) Py_DECREF(loan->held[--loan->held_count]);
 }
 
+PyObject *with_loan(PyObject *(*call)(struct loan *, PyObject *const *), PyObject *const *arguments, PyObject *first) {
+    struct loan loan;
+    PyObject *const result = begin_loan(&loan, arguments[0], first) ? call(&loan, arguments) : NULL;
+    release(&loan);
+    return result;
+}
+
 PyObject *hold(struct loan *loan, PyObject *object) {
     REQUIRE(object);
     if (loan->held_count < MAX_HELD) return loan->held[loan->held_count++] = object;
@@ -167,12 +174,16 @@ bool borrow_input(struct loan *loan, const char *name, PyObject *object, struct 
     return ((uintptr_t)array->data & (cprim_type_size(array->type) - 1)) == 0 || replace_with_copy(loan, name, array);
 }
 
-bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array) {
+bool borrow_alike(struct loan *loan, const char *name, PyObject *object, struct array *array) {
     if (Py_TYPE(object) != Py_TYPE(loan->first)) {
         PyObject *const text = hold(loan, PyUnicode_FromString(name));
         object = text ? ask(loan, ADOPT, (PyObject *[3]){loan->first, object, text}) : NULL;
     }
-    REQUIRE(object && borrow_input(loan, name, object, array));
+    return object && borrow_input(loan, name, object, array);
+}
+
+bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array) {
+    REQUIRE(borrow_alike(loan, name, object, array));
     switch (array->type) {
     case CPRIM_I32:
     case CPRIM_I64: return true;
@@ -183,7 +194,7 @@ bool borrow_integers(struct loan *loan, const char *name, PyObject *object, stru
     case CPRIM_U32:
     case CPRIM_U64: return convert(loan, name, CPRIM_I64, array);
     default: /* an empty list becomes an array of floats */
-        return size_of(array->shape) ? wrong_type(loan, name, object, "integers")
+        return size_of(array->shape) ? wrong_type(loan, name, array->object, "integers")
                                      : convert(loan, name, CPRIM_I32, array);
     }
 }

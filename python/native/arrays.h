@@ -38,11 +38,17 @@ bool arrays_init(void);
 bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first);
 void release(struct loan *loan);
 
+/* Runs `call` between those two. The first of `arguments` is the framework. */
+PyObject *with_loan(PyObject *(*call)(struct loan *, PyObject *const *), PyObject *const *arguments, PyObject *first);
+
 /* Takes over a new reference, or null, and keeps it until `release`. */
 PyObject *hold(struct loan *loan, PyObject *object);
 
 /* A misaligned input is copied. */
 bool borrow_input(struct loan *loan, const char *name, PyObject *object, struct array *array);
+
+/* The same for a later input, which must be of the first one's kind. A list or a NumPy array is brought to that. */
+bool borrow_alike(struct loan *loan, const char *name, PyObject *object, struct array *array);
 
 /* The same for an array or list of integers, which comes back with 32 or 64 bits. */
 bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array);

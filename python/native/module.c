@@ -1,10 +1,16 @@
 /* cprim._native. cprim/_native.pyi describes its functions. */
 #include "arrays.h"
 #include "context.h"
+#include "copy.h"
+#include "map.h"
 #include "topk.h"
 
 static PyMethodDef functions[] = {
     {"topk", (PyCFunction)(void (*)(void))python_topk, METH_FASTCALL, NULL},
+    {"transform", (PyCFunction)(void (*)(void))python_transform, METH_FASTCALL, NULL},
+    {"adjacent_difference", (PyCFunction)(void (*)(void))python_adjacent_difference, METH_FASTCALL, NULL},
+    {"copy_arrays", (PyCFunction)(void (*)(void))python_copy_arrays, METH_FASTCALL, NULL},
+    {"copy_ranges", (PyCFunction)(void (*)(void))python_copy_ranges, METH_FASTCALL, NULL},
     {"describe", python_describe, METH_O, NULL},
     {"gpu_count", python_gpu_count, METH_NOARGS, NULL},
     {"cache_directory", python_cache_directory, METH_NOARGS, NULL},

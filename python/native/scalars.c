@@ -28,19 +28,32 @@ bool read_flag(const char *name, PyObject *object, bool *value) {
     return truth >= 0;
 }
 
-static cprim_type index_type_named(const char *text) {
-    const char *const dot = strrchr(text, '.');
-    const char *const name = dot ? dot + 1 : text;
-    if (strcmp(name, "int32") == 0) return CPRIM_I32;
-    return strcmp(name, "int64") == 0 ? CPRIM_I64 : CPRIM_DEFAULT_TYPE;
+const char *name_of_type(cprim_type type) {
+    static const char *const names[] = {"float16", "bfloat16", "float32", "float64", "int8",   "int16",
+                                        "int32",   "int64",    "uint8",   "uint16",  "uint32", "uint64"};
+    return names[type - CPRIM_F16];
+}
+
+/* CPRIM_DEFAULT_TYPE if it is none of ours. */
+static bool find_type(PyObject *dtype, cprim_type *type) {
+    PyObject *const spelling = PyType_Check(dtype) ? PyType_GetName((PyTypeObject *)dtype) : PyObject_Str(dtype);
+    REQUIRE(spelling);
+    const char *const text = PyUnicode_AsUTF8AndSize(spelling, NULL), *const dot = text ? strrchr(text, '.') : NULL;
+    *type = text ? CPRIM_U64 : CPRIM_DEFAULT_TYPE;
+    while (*type != CPRIM_DEFAULT_TYPE && strcmp(dot ? dot + 1 : text, name_of_type(*type)) != 0) --*type;
+    Py_DECREF(spelling);
+    return text != NULL;
+}
+
+bool read_type(const char *name, PyObject *dtype, cprim_type *type) {
+    REQUIRE(find_type(dtype, type));
+    return *type != CPRIM_DEFAULT_TYPE ||
+           RAISE(PyExc_TypeError, "%s is %R, but must name integers of 8 to 64 bits or floats of 16 to 64 bits", name,
+                 dtype);
 }
 
 bool read_index_type(const char *name, PyObject *dtype, cprim_type *type) {
-    PyObject *const spelling = PyType_Check(dtype) ? PyType_GetName((PyTypeObject *)dtype) : PyObject_Str(dtype);
-    REQUIRE(spelling);
-    const char *const text = PyUnicode_AsUTF8AndSize(spelling, NULL);
-    if (text) *type = index_type_named(text);
-    Py_DECREF(spelling);
-    REQUIRE(text);
-    return *type != CPRIM_DEFAULT_TYPE || RAISE(PyExc_TypeError, "%s is %R, but must be int32 or int64", name, dtype);
+    REQUIRE(find_type(dtype, type));
+    return *type == CPRIM_I32 || *type == CPRIM_I64 ||
+           RAISE(PyExc_TypeError, "%s is %R, but must be int32 or int64", name, dtype);
 }

@@ -10,7 +10,11 @@ bool is_per_row(PyObject *object);
 bool read_integer(const char *name, PyObject *object, int64_t *value);
 bool read_flag(const char *name, PyObject *object, bool *value);
 
-/* Takes int32 and int64 by name, or as any framework spells them. */
+/* For a type that arrays can have. */
+const char *name_of_type(cprim_type type);
+
+/* These take a dtype by name, or as any framework spells it. */
+bool read_type(const char *name, PyObject *dtype, cprim_type *type);
 bool read_index_type(const char *name, PyObject *dtype, cprim_type *type);
 
 #endif

@@ -5,10 +5,14 @@ import numpy as np
 
 class StandardArray:
     device = "cpu"
-    float32, int64, uint8 = np.float32, np.int64, np.uint8
 
     def __init__(self, array):
         self.array = array
+
+    def __getattr__(self, name):
+        if not name.startswith(("float", "int", "uint")):
+            raise AttributeError(name)
+        return getattr(np, name)
 
     def __dlpack__(self, max_version=None):
         return self.array.__dlpack__()

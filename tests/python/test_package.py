@@ -42,11 +42,12 @@ def test_info_lists_the_gpus_or_says_why_not():
     assert bool(info.gpu_errors) != HAS_GPU
 
 
-def test_device_path_on_the_emulator(emulator, tmp_path):
+@pytest.mark.parametrize("program", sorted(Path(__file__).parent.glob("emulated_*.py")), ids=lambda path: path.stem)
+def test_device_path_on_the_emulator(program, emulator, tmp_path):
     if not Path(emulator["CPRIM_NVRTC"]).exists():
         pytest.skip("the emulator is not built")
     environment = os.environ | emulator | {"CPRIM_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, Path(__file__).with_name("emulated_calls.py")], env=environment, check=True)
+    subprocess.run([sys.executable, program], env=environment, check=True)
 
 
 def test_nvrtc_is_found_by_name_in_its_wheel():

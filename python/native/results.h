@@ -1,0 +1,22 @@
+/* An output that the library writes in C order: a new array, or the caller's `out` with any strides. */
+#ifndef CPRIM_PYTHON_RESULTS_H
+#define CPRIM_PYTHON_RESULTS_H
+
+#include "arrays.h"
+
+struct result {
+    struct array array; /* for the call */
+    PyObject *object;   /* for the caller */
+};
+
+/* `out` is None, or must have this shape and type. With CPRIM_DEFAULT_TYPE it may have any type. */
+bool find_result(struct loan *loan, const char *name, PyObject *out, struct shape shape, cprim_type type,
+                 struct result *result);
+
+/* After the call: fills an `out` that is not in C order. Returns a new reference. */
+PyObject *finish_result(const struct result *result);
+
+/* `destination[...] = source`, by the framework. */
+bool assign(PyObject *destination, PyObject *source);
+
+#endif
