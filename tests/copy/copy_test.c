@@ -152,7 +152,7 @@ static void test_all(int64_t max_bytes) {
     static const int64_t counts[] = {1, 2, 159, 160, 161, 255, 256, 257, 512, 513, 3000};
     for (size_t at = 0; at < COUNT_OF(counts); at++) test_random(counts[at], 100, max_bytes, at % 3 ? 1 : 12);
     test_random(0, 0, 0, 1);
-    test_random(140000, 1, max_bytes, 1); /* several tiles in a region */
+    test_random(max_bytes / 4, 1, max_bytes, 1); /* with enough bytes, several tiles in a region */
     test_bad_offsets_are_clamped(6);
     test_bad_offsets_are_clamped(3000);
     for (int64_t size = 97; size < 112; size += 2) test_reads_stay_inside(size);

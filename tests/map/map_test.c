@@ -1,5 +1,5 @@
 /* Transform and adjacent difference against plain loops, bit for bit and between guards.
- * Usage: map_test cpu|gpu MAX_BYTES [EVERY]: the size of the largest array, and to take only every n-th kernel. */
+ * Usage: map_test cpu|gpu MAX_BYTES [EVERY]: the size of the largest array, and to take only every n-th case. */
 #include "calls.h"
 #include "guarded.h"
 #include "mix.h"
@@ -163,7 +163,7 @@ static void test_kernels(void) {
 /* Through registers, and through shared memory. */
 static void test_every_misalignment(int size) {
     struct mix mix = {.out = size, .in = {size}};
-    for (size_t in = 0; in < VECTOR; in++)
+    for (size_t in = 0; in < VECTOR; in += (size_t)every)
         for (size_t out = 0; out < VECTOR; out++)
             check_transform(&mix, arrays, (struct layout){SMALL / size + (int64_t)(in + out), in, out, false});
 }
@@ -172,7 +172,7 @@ static void test_every_misalignment(int size) {
 static void test_tile_edges(int size, bool right) {
     struct mix mix;
     const cprim_adjacent_difference_args args = mixing(&mix, size, right);
-    for (int64_t past = 0; past < 200; past += size == 1 ? 5 : 3)
+    for (int64_t past = 0; past < 200; past += (size == 1 ? 5 : 3) * every)
         check_difference(args, (struct layout){16384 / abs(size) + past, any_offset(size), 0, true});
 }
 
