@@ -24,6 +24,9 @@ typedef u64 bits_t;
 #define SIGN_BIT ((bits_t)1 << (ITEM_BITS - 1))
 #define ITEM_MASK (SIGN_BIT | (SIGN_BIT - 1))
 
+FN bits_t min_key(bits_t a, bits_t b) { return a < b ? a : b; }
+FN bits_t max_key(bits_t a, bits_t b) { return a > b ? a : b; }
+
 FN bits_t ascending_key_of(bits_t bits, struct order order) {
     if (order.infinity) {
         const bits_t nan = (bits_t)order.infinity + 1, size = bits & (SIGN_BIT - 1);

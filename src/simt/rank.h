@@ -33,8 +33,6 @@ FN rank_t rank_of(bits_t key, u32 place) { return (rank_t)key << 32 | place; }
 FN bits_t key_in(rank_t rank) { return (bits_t)(rank >> 32); }
 FN u32 place_in(rank_t rank) { return (u32)rank; }
 
-FN bits_t min_key(bits_t a, bits_t b) { return a < b ? a : b; }
-FN bits_t max_key(bits_t a, bits_t b) { return a > b ? a : b; }
 FN rank_t min_rank(rank_t a, rank_t b) { return a < b ? a : b; }
 FN rank_t max_rank(rank_t a, rank_t b) { return a > b ? a : b; }
 

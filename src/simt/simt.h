@@ -58,6 +58,15 @@ FN void block_sync(void) { __syncthreads(); }
 FN bool block_sync_any(bool flag) { return __syncthreads_or(flag); }
 FN void warp_sync(void) { __syncwarp(); }
 FN u32 warp_ballot(bool flag) { return __ballot_sync(ALL_LANES, flag); }
+/* The lanes whose `value` agrees with this lane's in `bit`, a mask. The compiler would test the bit twice. */
+FN u32 lanes_alike(u32 value, u32 bit) {
+    u32 lanes;
+    asm volatile("{.reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1;"
+                 "@!p not.b32 %0, %0;}"
+                 : "=r"(lanes)
+                 : "r"(value), "r"(bit));
+    return lanes;
+}
 FN u32 lane_read(u32 value, u32 lane) { return __shfl_sync(ALL_LANES, value, lane); }
 FN u32 lane_read_xor(u32 value, u32 mask) { return __shfl_xor_sync(ALL_LANES, value, mask); }
 /* The value of the lane `distance` below, or the lane's own where there is none. */

@@ -63,6 +63,7 @@ UNCHECKED_FN u32 native_warp_min(u32 value) {
 
 FN u32 native_warp_max(u32 value) { return ~native_warp_min(~value); }
 FN u32 warp_ballot(bool flag) { return native_warp_sum((u32)flag << thread_index() % 32); }
+FN u32 lanes_alike(u32 value, u32 bit) { return warp_ballot(value & bit) ^ (value & bit ? 0 : ~0u); }
 
 /* NOLINTBEGIN(readability-non-const-parameter): the built-ins write */
 FN u32 shared_add(u32 *counter, u32 amount) { return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
