@@ -5,9 +5,11 @@
 #include <cprim/copy.h>
 #include <cprim/core.h>
 #include <cprim/map.h>
+#include <cprim/merge.h>
 #include <cprim/reduce.h>
 #include <cprim/runs.h>
 #include <cprim/scan.h>
+#include <cprim/sort.h>
 #include <cprim/topk.h>
 
 #endif

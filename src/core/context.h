@@ -11,6 +11,8 @@ struct cprim_context {
     const struct tile_policy *tile_policy;
     const struct map_tuning *map_tuning;
     const struct copy_tuning *copy_tuning;
+    const struct sort_tuning *sort_tuning;
+    const struct merge_tuning *merge_tuning;
 };
 
 #endif

@@ -1,0 +1,86 @@
+/* What the host and the sorting kernels share. */
+#ifndef CPRIM_SORT_KERNELS_PARAMS_H
+#define CPRIM_SORT_KERNELS_PARAMS_H
+
+#include "simt/base.h"
+
+#define DIGIT_BITS 8
+#define DIGITS (1 << DIGIT_BITS)
+
+/* A sample may mislead, so only the first levels take one. After those, each level settles a byte of the key, and a
+ * last one may copy. A level counts, and then scatters. */
+#define SAMPLED_LEVELS(key_bytes) ((key_bytes) > 2 ? 3 : 1)
+#define MAX_LEVELS (SAMPLED_LEVELS(8) + 8 + 1)
+#define PHASES (2 * MAX_LEVELS)
+
+enum sort_buffer { OUTPUT_BUFFER, SPARE_BUFFER, INPUT_BUFFER };
+
+/* What a block of tiles.c takes at a time. */
+enum tile_kind { LONE_ROWS, PACKED_ROWS, SEGMENT_TILES, LEAF_TILES };
+
+/* The input has no values where they are the items' indices. */
+struct columns {
+    void *keys, *values;
+};
+
+/* A node is a stretch that is too long for one tile. A task is one chunk of it, for one block. */
+struct __attribute__((aligned(16))) task {
+    i64 begin, count; /* of the node */
+    u64 low, high;    /* no key of the node lies outside */
+    u32 chunk, chunks;
+    bool uneven; /* its keys may be, so a sample is worth taking */
+};
+
+/* What counting finds in a chunk, and how it made digits. */
+struct __attribute__((aligned(16))) tally {
+    u32 counts[DIGITS];
+    u64 least, greatest, low, high, centre;
+    bool centred;
+};
+
+/* A stretch that fits a tile, and whose items belong nowhere else: its start, its length and its buffer. */
+typedef u64 leaf_t;
+
+/* Zero at the start of a call. */
+struct __attribute__((aligned(16))) sort_progress {
+    u32 leaves;
+    u32 disordered; /* offsets that descend let nodes overlap, so none may be split */
+    u32 chunk_tasks[MAX_LEVELS], solo_tasks[MAX_LEVELS];
+    u32 tickets[PHASES], finished[PHASES];
+};
+
+/* Neighbouring levels take turns between two lists. Each has the tasks of nodes with several chunks, and after room
+ * for max_chunk_tasks of those, the nodes that one block takes alone. */
+struct sort_lists {
+    struct sort_progress *progress;
+    struct task *tasks[2];
+    struct tally *tallies;
+    leaf_t *leaves;
+    i64 chunk_items;
+    u32 max_chunks; /* in one node */
+    u32 max_chunk_tasks, max_solo_tasks, max_leaves;
+};
+
+/* The bits of a key that count. */
+struct bit_range {
+    u64 mask;
+    u32 shift;
+};
+
+struct sort_params {
+    struct columns buffers[3];
+    struct sort_lists lists;
+    struct int_array offsets;
+    struct bit_range bits;
+    i64 count, segments, row_items;
+    bool wants_keys;
+
+    i64 span; /* for one block of tiles.c: rows, or items and segments together */
+
+    u32 leaf_capacity, leaf_fill; /* neighbouring buckets share a leaf up to the latter */
+    u32 first_buffer;             /* that level 0 writes */
+    u32 row_chunks;
+    u32 first_phase, last_phase; /* of this launch of partition.c */
+};
+
+#endif

@@ -1,0 +1,259 @@
+/* Splits what is too long for a tile, by up to 256 ways at each level, until only leaves are left.
+ *
+ * A level has two phases: blocks count the digits in their chunks, and then scatter them. A node of one chunk does both
+ * in the second. How many levels there are depends on the keys, so one launch runs as many phases as it takes. There a
+ * block takes its tasks by ticket, and waits only for tasks that running blocks have taken. */
+#include "sort/kernels/scatter.h"
+#include "sort/kernels/tasks.h"
+
+#define TALLY_LOADS 8
+#define UNEVEN_SHARE 32 /* a bucket with more than 1 / 32 of its node may hold a crowd of keys */
+STATIC_ASSERT(sizeof(struct partition_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+
+/* What is known of a node once its digits are counted. The counts are for the digit that is this thread's number. */
+struct census {
+    struct split split;
+    struct key_range keys;
+    offset_t total, earlier; /* in all chunks, and in those before this block's */
+};
+
+FN u32 buffer_after(const struct sort_params *params, u32 level) { return (params->first_buffer + level) % 2; }
+
+FN struct portion chunk_of(const struct sort_params *params, u32 level, const struct task *task) {
+    const u32 tiles = (u32)divide_up(task->count, TILE);
+    const i64 items = (i64)((tiles + task->chunks - 1) / task->chunks) * TILE,
+              begin = task->begin + task->chunk * items;
+    const struct portion chunk = {params->buffers[level ? buffer_after(params, level - 1) : (u32)INPUT_BUFFER], begin,
+                                  min_i64(begin + items, task->begin + task->count),
+                                  params->offsets.data ? 0 : task->begin};
+    return chunk;
+}
+
+FN struct census count_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params,
+                             u32 level, const struct task *task) {
+    const struct portion chunk = chunk_of(params, level, task);
+    u32 *const counts = shared->counters[0];
+    const struct key_range range = {(bits_t)task->low, (bits_t)task->high};
+    struct key_range keys = no_keys();
+    struct split split = split_of(range, false, range.low);
+    if (thread_index() < DIGITS) counts[thread_index()] = 0;
+    if (task->uneven && level < SAMPLED_LEVELS(ITEM_BYTES) && range.high - range.low >= DIGITS) {
+        if (chunk.begin < chunk.end) prefetch_keys(chunk.source, chunk.begin, tile_at(&chunk, chunk.begin).count);
+        split =
+            sampled_split(team, params, (const item_t *)chunk.source.keys + task->begin, task->count, range, level > 0);
+    } else {
+        block_sync();
+    }
+
+    NO_UNROLL
+    for (i64 begin = chunk.begin; begin < chunk.end; begin += TILE) {
+        const struct tile tile = tile_at(&chunk, begin);
+        bits_t bits[ITEMS];
+        u32 digits[ITEMS];
+        load_keys(&tile, bits);
+        find_digits(params, &split, bits, digits);
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++) {
+            include_key(&keys, item_key(params, bits[item]));
+            shared_add(&counts[digits[item]], 1);
+        }
+        if (tile.count < TILE && thread_index() == 0) /* the first item stood in for the missing ones */
+            shared_add(&counts[digits[0]], tile.count - TILE);
+    }
+    keys = block_key_range(team, keys);
+    const struct census census = {split, keys, thread_index() < DIGITS ? counts[thread_index()] : 0, 0};
+    return census;
+}
+
+FN void write_tally(struct tally *tally, const struct census *census) {
+    if (thread_index() < DIGITS) tally->counts[thread_index()] = (u32)census->total;
+    if (thread_index() > 0) return;
+    tally->least = census->keys.low;
+    tally->greatest = census->keys.high;
+    tally->low = census->split.range.low;
+    tally->high = census->split.range.high;
+    tally->centre = census->split.centre;
+    tally->centred = census->split.centred;
+}
+
+/* Every block of a node adds up all its tallies, which is quicker than waiting for one block to do so. */
+FN struct census read_tallies(struct team *team, struct partition_shared *shared, const struct tally *tallies,
+                              const struct task *task) {
+    const u32 group = thread_index() / (DIGITS / 4), column = thread_index() % (DIGITS / 4);
+    const struct key_range range = {(bits_t)tallies->low, (bits_t)tallies->high};
+    const bits_t centre = (bits_t)tallies->centre;
+    const bool centred = tallies->centred;
+    struct key_range keys = no_keys();
+    NO_UNROLL
+    for (u32 chunk = thread_index(); chunk < task->chunks; chunk += THREADS) {
+        keys.low = min_key(keys.low, (bits_t)tallies[chunk].least);
+        keys.high = max_key(keys.high, (bits_t)tallies[chunk].greatest);
+    }
+    offset_t total[4] = {0}, earlier[4] = {0};
+    NO_UNROLL
+    for (u32 first = group; first < task->chunks; first += TALLY_LOADS * TALLY_GROUPS) {
+        struct vector counts[TALLY_LOADS] = {{{0}}};
+        UNROLL
+        for (u32 load = 0; load < TALLY_LOADS; load++)
+            if (first + load * TALLY_GROUPS < task->chunks)
+                counts[load] = ((const struct vector *)tallies[first + load * TALLY_GROUPS].counts)[column];
+        UNROLL
+        for (u32 at = 0; at < 4 * TALLY_LOADS; at++) {
+            total[at % 4] += counts[at / 4].word[at % 4];
+            if (first + at / 4 * TALLY_GROUPS < task->chunk) earlier[at % 4] += counts[at / 4].word[at % 4];
+        }
+    }
+    UNROLL
+    for (u32 at = 0; at < 4; at++) {
+        shared->sums[0][group][4 * column + at] = total[at];
+        shared->sums[1][group][4 * column + at] = earlier[at];
+    }
+    struct census census = {split_of(range, centred, centre), block_key_range(team, keys), 0, 0};
+    UNROLL
+    for (u32 other = 0; other < TALLY_GROUPS && thread_index() < DIGITS; other++) {
+        census.total += shared->sums[0][other][thread_index()];
+        census.earlier += shared->sums[1][other][thread_index()];
+    }
+    return census;
+}
+
+FN offset_t bucket_start(struct team *team, offset_t count) {
+    u32 unused = 0;
+    if (!WIDE) return team_exclusive_sum(team, (u32)count, &unused);
+    const offset_t high = team_exclusive_sum(team, (u32)(count >> 16), &unused);
+    return (high << 16) + team_exclusive_sum(team, (u32)count & 0xffff, &unused);
+}
+
+/* Lists what is left to do for this thread's bucket. Of the aligned groups of 2, 4, 8... buckets around it, the largest
+ * that fits becomes one leaf. A node whose keys are known to be equal only needs copying to the output. */
+FN void list_bucket(const struct sort_params *params, u32 level, const struct task *task, const struct census *census,
+                    const offset_t *starts) {
+    const struct sort_lists *const lists = &params->lists;
+    const u32 digit = thread_index(), buffer = buffer_after(params, level);
+    const struct split *const split = &census->split;
+    struct key_range range = {0, 0};
+    if (separates(split, census->keys)) {
+        if (digit == 0 && buffer != OUTPUT_BUFFER) add_node(lists, level + 1, task->begin, task->count, range, false);
+        return;
+    }
+    u32 width = 1;
+    UNROLL
+    for (u32 wider = 2; wider < DIGITS; wider *= 2)
+        if (starts[(digit & -wider) + wider] - starts[digit & -wider] <= params->leaf_fill) width = wider;
+    if (digit & (width - 1) || starts[digit + width] == starts[digit]) return;
+
+    const i64 begin = task->begin + (i64)starts[digit], count = (i64)(starts[digit + width] - starts[digit]);
+    if (count <= params->leaf_capacity) {
+        add_leaf(lists, begin, count, buffer);
+        return;
+    }
+    range.low = digit == digit_of(split, split->centred, census->keys.low) ? census->keys.low : first_key(split, digit);
+    range.high = digit == digit_of(split, split->centred, census->keys.high) ? census->keys.high
+                                                                             : first_key(split, digit + 1) - 1;
+    if (range.low < range.high || buffer != OUTPUT_BUFFER)
+        add_node(lists, level + 1, begin, count, range, count > task->count / UNEVEN_SHARE);
+}
+
+FN void scatter_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 level,
+                      const struct task *task, const struct census *census) {
+    const struct portion chunk = chunk_of(params, level, task);
+    if (census->keys.low == census->keys.high) {
+        if (level == 0 || buffer_after(params, level - 1) != OUTPUT_BUFFER)
+            copy_items(params, chunk.source, chunk.begin, chunk.end, chunk.origin);
+        return;
+    }
+    const offset_t start = bucket_start(team, census->total);
+    if (task->chunk == task->chunks - 1) { /* which is the shortest */
+        if (thread_index() < DIGITS) shared->offsets[thread_index()] = start;
+        if (thread_index() == 0) shared->offsets[DIGITS] = (offset_t)task->count;
+        block_sync();
+        if (thread_index() < DIGITS) list_bucket(params, level, task, census, shared->offsets);
+    }
+
+    struct columns destination = params->buffers[buffer_after(params, level)];
+    destination.keys = pinned((item_t *)destination.keys + task->begin);
+    destination.values = pinned((word_t *)destination.values + task->begin * VALUE_WORDS);
+    scatter_items(team, shared, params, &census->split, &chunk, destination, start + census->earlier);
+}
+
+/* Rows need no list at level 0. Elsewhere the tasks of one block alone are numbered after the others. */
+FN struct task task_at(const struct sort_params *params, u32 level, u32 number, u32 chunk_tasks) {
+    if (level > 0 || params->offsets.data)
+        return params->lists
+            .tasks[level % 2][number < chunk_tasks ? number : params->lists.max_chunk_tasks + number - chunk_tasks];
+    const struct task task = {number / params->row_chunks * params->row_items,
+                              params->row_items,
+                              0,
+                              params->bits.mask,
+                              number % params->row_chunks,
+                              params->row_chunks,
+                              true};
+    return task;
+}
+
+FN void run_task(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 phase,
+                 u32 number, u32 chunk_tasks) {
+    const u32 level = phase / 2;
+    const bool counting = phase % 2 == 0;
+    const struct task task = task_at(params, level, number, chunk_tasks);
+    struct census census = {{{0, 0}, 0, false, 0, 0, 0}, {0, 0}, 0, 0};
+    if (task.low < task.high)
+        census = counting || task.chunks == 1
+                     ? count_chunk(team, shared, params, level, &task)
+                     : read_tallies(team, shared, params->lists.tallies + (number - task.chunk), &task);
+    if (counting)
+        write_tally(&params->lists.tallies[number], &census);
+    else
+        scatter_chunk(team, shared, params, level, &task, &census);
+}
+
+FN u32 next_ticket(struct partition_shared *shared, u32 *tickets) {
+    if (thread_index() == 0) shared->ticket = take_ticket(tickets);
+    block_sync();
+    return shared->ticket;
+}
+
+/* Another thread than the one that takes the next ticket does this, so that the two delays overlap. */
+FN void report_task(u32 *finished) {
+    if (thread_index() != WARP) return;
+    global_fence();
+    global_fetch_add(finished, 1);
+}
+
+FN void await_phase(const u32 *finished, u32 tasks) {
+    while (thread_index() == 0 && load_acquire(finished) < tasks) wait_for_other_blocks();
+    block_sync();
+}
+
+KERNEL(sort_partition, struct sort_params) {
+    struct partition_shared *const shared = (struct partition_shared *)shared_memory(0);
+    struct team team = {&shared->team, 0};
+    struct sort_progress *const progress = params.lists.progress;
+    const bool one_phase = params.first_phase == params.last_phase, has_rows = !params.offsets.data;
+    let_next_launch_start();
+    await_previous_launch();
+    if (!has_rows && progress->disordered) return;
+    if (has_rows && params.first_phase == 0 && block_index() == 0 && thread_index() < sizeof *progress / sizeof(u32))
+        ((u32 *)progress)[thread_index()] = 0;
+
+    NO_UNROLL
+    for (u32 phase = params.first_phase; phase <= params.last_phase; phase++) {
+        const u32 level = phase / 2, row_tasks = (u32)params.segments * params.row_chunks;
+        const bool listed = level > 0 || !has_rows;
+        const u32 chunk_tasks = listed ? progress->chunk_tasks[level] : params.row_chunks > 1 ? row_tasks : 0;
+        const u32 all_tasks = listed ? chunk_tasks + progress->solo_tasks[level] : row_tasks;
+        const u32 tasks = phase % 2 ? all_tasks : chunk_tasks;
+        if (all_tasks == 0) return;
+        if (tasks == 0) continue;
+        NO_UNROLL
+        for (u32 own = 0;; own++) {
+            const u32 number =
+                one_phase ? block_index() + own * block_count() : next_ticket(shared, &progress->tickets[phase]);
+            if (number >= tasks) break;
+            run_task(&team, shared, &params, phase, number, chunk_tasks);
+            block_sync();
+            if (!one_phase) report_task(&progress->finished[phase]);
+        }
+        if (!one_phase) await_phase(&progress->finished[phase], tasks);
+    }
+}

@@ -1,0 +1,203 @@
+/* Moving a chunk's items to their buckets, in order, a tile at a time.
+ *
+ * Writing part of a 32-byte sector costs several times as much as writing all of it. So the last few items of each
+ * digit, which do not complete a SECTOR, are held back for the next tile. */
+#ifndef CPRIM_SORT_KERNELS_SCATTER_H
+#define CPRIM_SORT_KERNELS_SCATTER_H
+
+#include "sort/kernels/split.h"
+
+#define TALLY_GROUPS (THREADS * 4 / DIGITS) /* so many tallies are read at a time */
+#define SKEWED_LANES 8                      /* atomics on one address take a turn for each lane */
+#define HELD_ROOM ((SECTOR - 1) * DIGITS)
+#define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
+STATIC_ASSERT(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
+              "each digit has a thread, and places fit half a word");
+STATIC_ASSERT(SECTOR == 1 || VALUE_WORDS <= 1, "only one word of a value is held");
+
+/* A position within a node. */
+#if WIDE
+typedef u64 offset_t;
+#else
+typedef u32 offset_t;
+#endif
+
+struct __attribute__((aligned(16))) partition_shared {
+    union {
+        struct {
+            u32 counters[TEAM_WARPS][DIGITS];
+            item_t keys[STAGE + HELD_ROOM];
+            word_t words[VALUE_WORDS ? STAGE + HELD_ROOM : 1];
+        };
+        offset_t sums[2][TALLY_GROUPS][DIGITS];
+    };
+    struct team_slots team;
+    offset_t offsets[DIGITS + 1];
+    u32 ticket;
+};
+
+/* The bucket of the digit that is this thread's number. */
+struct bucket {
+    offset_t next; /* where the first item goes that is not yet written */
+    u32 held;
+};
+
+/* A stretch of one buffer. */
+struct portion {
+    struct columns source;
+    i64 begin, end, origin;
+};
+
+FN struct tile tile_at(const struct portion *chunk, i64 begin) {
+    const struct tile tile = {chunk->source, begin, (u32)min_i64(TILE, chunk->end - begin), chunk->origin, 0};
+    return tile;
+}
+
+FN u32 lanes_with_digit(u32 digit) {
+    u32 lanes = ~0u;
+    UNROLL
+    for (u32 bit = 0; bit < DIGIT_BITS; bit++) lanes &= lanes_alike(digit, 1u << bit);
+    return lanes;
+}
+
+/* Puts above each digit its item's number among the warp's with that digit. Positions past the tile's end come last. */
+FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
+    const struct vector zeros = {{0}};
+    UNROLL
+    for (u32 at = 0; at < DIGITS / 4; at += WARP) ((struct vector *)counters)[at + lane_index()] = zeros;
+    warp_sync();
+
+    bool any_order = holds_item(ITEMS - 1, count);
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) any_order &= is_bare(bits[item]);
+    if (BARE_KEYS && !warp_ballot(!any_order) &&
+        bit_count(warp_ballot(spots[0] == uniform(spots[0]))) <= SKEWED_LANES) {
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++) spots[item] += shared_next(&counters[spots[item]]) << DIGIT_BITS;
+        return;
+    }
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
+        const u32 digit = holds_item(item, count) ? spots[item] : DIGITS - 1, alike = lanes_with_digit(digit);
+        const u32 number = counters[digit] + bit_count(alike & lanes_below());
+        warp_sync();
+        if (alike >> lane_index() == 1) counters[digit] = number + 1;
+        warp_sync();
+        spots[item] = digit + (number << DIGIT_BITS);
+    }
+}
+
+/* Turns each counter into a place on the stage, with the end of its digit's places above it, and notes how far each
+ * digit's items move from there. Returns the number of places. `phase` is that of offset 0 in its sector. */
+FN u32 place_digits(struct team *team, struct partition_shared *shared, struct bucket *bucket, u32 phase, bool last) {
+    const u32 digit = thread_index(), held = SECTOR > 1 ? bucket->held : 0;
+    u32 count = 0, places = 0;
+    if (digit < DIGITS) {
+        count = held;
+        UNROLL
+        for (u32 warp = 0; warp < TEAM_WARPS; warp++) count += shared->counters[warp][digit];
+    }
+    bucket->held = last ? 0 : min_u32(count, (phase + (u32)bucket->next + count) % SECTOR);
+    const u32 written = count - bucket->held, first = team_exclusive_sum(team, written, &places);
+    if (digit >= DIGITS) return places;
+    shared->offsets[digit] = bucket->next - first;
+    bucket->next += written;
+    UNROLL
+    for (u32 at = 0; at + 1 < SECTOR; at++) {
+        const bool leaves = written && at < held;
+        if (leaves) shared->keys[first + at] = shared->keys[STAGE + at * DIGITS + digit];
+        if (leaves && VALUE_WORDS) shared->words[first + at] = shared->words[STAGE + at * DIGITS + digit];
+    }
+    u32 place = halves(first + held, first + written);
+    UNROLL
+    for (u32 warp = 0; warp < TEAM_WARPS; warp++) {
+        const u32 own = shared->counters[warp][digit];
+        shared->counters[warp][digit] = place;
+        place += own;
+    }
+    return places;
+}
+
+FN u32 place_of(const u32 *counters, u32 spot) {
+    const u32 digit = spot % DIGITS, counter = counters[digit] + spot / DIGITS;
+    const u32 place = low_half(counter), end = high_half(counter);
+    return SECTOR == 1 || place < end ? place : STAGE + (place - end) * DIGITS + digit;
+}
+
+/* Keys go with the first word. */
+FN void write_item(const struct partition_shared *shared, struct columns destination, u32 word, u32 place, bool present,
+                   bits_t bits, u32 digit) {
+    const offset_t offset = shared->offsets[digit] + place;
+    item_t *const key = (item_t *)pinned((item_t *)destination.keys + offset);
+    if (present && word == 0) *key = (item_t)bits;
+    if (!VALUE_WORDS) return;
+    word_t *const value = (word_t *)pinned((word_t *)destination.values + (u64)offset * VALUE_WORDS + word);
+    if (present) *value = shared->words[place];
+}
+
+FN void write_stage(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
+                    struct columns destination, u32 word, u32 count) {
+    u32 place = thread_index();
+    if (!split->centred) {
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++, place += THREADS) {
+            const bits_t bits = shared->keys[place];
+            write_item(shared, destination, word, place, place < count, bits,
+                       digit_of(split, false, item_key(params, bits)));
+        }
+    }
+    NO_UNROLL
+    for (; place < count; place += THREADS) {
+        const bits_t bits = shared->keys[place];
+        write_item(shared, destination, word, place, true, bits,
+                   digit_of(split, split->centred, item_key(params, bits)));
+    }
+}
+
+/* `destination` points at the node's first item, and `next` is where this thread's digit starts for this chunk. */
+FN void scatter_items(struct team *team, struct partition_shared *shared, const struct sort_params *params,
+                      const struct split *split, const struct portion *chunk, struct columns destination,
+                      offset_t next) {
+    if (chunk->begin >= chunk->end) return;
+    u32 *const counters = shared->counters[team_warp()];
+    struct bucket bucket = {next, 0};
+    struct tile tile = tile_at(chunk, chunk->begin);
+    bits_t bits[ITEMS];
+    load_keys(&tile, bits);
+    NO_UNROLL
+    for (bool last = false; !last;) {
+        const struct tile current = tile;
+        u32 places[ITEMS];
+        word_t words[ITEMS];
+        last = tile.begin + TILE >= chunk->end;
+        find_digits(params, split, bits, places);
+        number_items(counters, bits, tile.count, places);
+        if (VALUE_WORDS) load_words(&tile, 0, words);
+        block_sync();
+        const u32 phase = (u32)((u64)destination.keys / ITEM_BYTES);
+        const u32 count = place_digits(team, shared, &bucket, phase, last) - (TILE - tile.count);
+        block_sync();
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++) {
+            places[item] = place_of(counters, places[item]);
+            shared->keys[places[item]] = (item_t)bits[item];
+            if (VALUE_WORDS) shared->words[places[item]] = words[item];
+        }
+        if (!last) {
+            tile = tile_at(chunk, tile.begin + TILE);
+            load_keys(&tile, bits);
+        }
+        NO_UNROLL
+        for (u32 word = 0;;) {
+            block_sync();
+            write_stage(shared, params, split, destination, word, count);
+            if (++word >= max_u32(VALUE_WORDS, 1)) break;
+            load_words(&current, word, words);
+            block_sync();
+            UNROLL
+            for (u32 item = 0; item < ITEMS; item++) shared->words[places[item]] = words[item];
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* The lists of nodes that are still to be split, and of leaves. */
+#ifndef CPRIM_SORT_KERNELS_TASKS_H
+#define CPRIM_SORT_KERNELS_TASKS_H
+
+#include "sort/kernels/items.h"
+
+/* One thread calls this. The lists have room for all nodes, unless disordered offsets made them overlap. */
+FN void add_node(const struct sort_lists *lists, u32 level, i64 begin, i64 count, struct key_range range, bool uneven) {
+    struct task task = {begin, count, range.low, range.high, 0, 1, uneven};
+    struct task *const tasks = lists->tasks[level % 2];
+    if (count <= lists->chunk_items) {
+        const u32 slot = global_fetch_add(&lists->progress->solo_tasks[level], 1);
+        if (slot < lists->max_solo_tasks) tasks[lists->max_chunk_tasks + slot] = task;
+        return;
+    }
+    task.chunks = (u32)min_i64(divide_up(count, lists->chunk_items), lists->max_chunks);
+    const u32 first = global_fetch_add(&lists->progress->chunk_tasks[level], task.chunks);
+    NO_UNROLL
+    for (; task.chunk < task.chunks && first + task.chunk < lists->max_chunk_tasks; task.chunk++)
+        tasks[first + task.chunk] = task;
+}
+
+FN leaf_t leaf_of(i64 begin, i64 count, u32 buffer) { return (u64)begin << 18 | (u64)count << 2 | buffer; }
+
+FN void add_leaf(const struct sort_lists *lists, i64 begin, i64 count, u32 buffer) {
+    const u32 slot = global_fetch_add(&lists->progress->leaves, 1);
+    if (slot < lists->max_leaves) lists->leaves[slot] = leaf_of(begin, count, buffer);
+}
+
+FN struct tile leaf_tile(const struct sort_params *params, leaf_t leaf) {
+    const struct tile tile = {params->buffers[leaf % 4], (i64)(leaf >> 18), low_half((u32)leaf >> 2), 0, 0};
+    return tile;
+}
+
+FN struct key_range all_keys(const struct sort_params *params) {
+    const struct key_range range = {0, (bits_t)params->bits.mask};
+    return range;
+}
+
+#endif

@@ -1,0 +1,153 @@
+/* Sorts whatever fits a block's shared memory: short rows, short segments, or the leaves that partition.c left. */
+#include "sort/kernels/segments.h"
+#include "sort/kernels/tidy.h"
+
+struct tiles_shared {
+    struct places_shared places;
+    struct team_slots team;
+    struct heads heads[HEAD_WORDS];
+};
+STATIC_ASSERT(sizeof(struct tiles_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+
+FN struct stretch segment_of(const struct places_shared *shared, const struct tile *tile, u32 item) {
+    if (TILES == SEGMENT_TILES) return segment_at(((const struct tiles_shared *)shared)->heads, shared->words, item);
+    const bool packed = TILES == PACKED_ROWS;
+    const struct stretch row = {packed ? row_start(tile_position(item), tile->period) : 0,
+                                packed ? tile->period : tile->count};
+    return row;
+}
+
+/* A bit for each position of this thread's window, and the next, that starts a segment. */
+FN u32 window_heads(const struct tiles_shared *shared, const struct tile *tile) {
+    if (TILES == SEGMENT_TILES) return heads_from(shared->heads, window_start());
+    if (TILES != PACKED_ROWS) return 0;
+    const i32 first = window_start();
+    u32 heads = 0;
+    NO_UNROLL
+    for (i32 head = first > 0 ? (i32)(row_start(first - 1, tile->period) + tile->period) : 0; head <= first + WINDOW;
+         head += (i32)tile->period)
+        heads |= 1u << (head - first);
+    return heads;
+}
+
+FN bool needs_bins(const struct tiles_shared *shared, const struct tile *tile) {
+    if (TILES == SEGMENT_TILES) return has_crowded_segment(shared->heads, tile->count);
+    return TILES != PACKED_ROWS || tile->period > CROWD;
+}
+
+/* All of a tile's keys, or words, are read before any is written, so the output may be the source. */
+FN void move_items(struct tiles_shared *shared, const struct sort_params *params, const struct tile *tile,
+                   const u32 *places) {
+    const u32 of_warp = team_warp() * (WARP * ITEMS);
+    if (!VALUE_WORDS || params->wants_keys) {
+        bits_t keys[ITEMS];
+        load_keys(tile, keys);
+        block_sync();
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++) shared->places.tags[places[item]] = keys[item];
+        block_sync();
+        store_keys(params, tile, shared->places.tags + of_warp);
+    }
+    NO_UNROLL
+    for (i32 word = 0; word < VALUE_WORDS; word++) {
+        word_t words[ITEMS];
+        load_words(tile, word, words);
+        block_sync();
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++) shared->places.values[places[item]] = words[item];
+        block_sync();
+        store_words(params, tile, word, shared->places.values + of_warp);
+    }
+}
+
+FN void prefetch_leaf(const struct sort_params *params, leaf_t leaf) {
+    if (thread_index() > 0) return;
+    const struct tile tile = leaf_tile(params, leaf);
+    prefetch_keys(tile.source, tile.begin, tile.count);
+}
+
+/* Keys are read a second time, from the cache, which spares registers. Prefetches come late, since the L2 cache
+ * keeps a line for only a few microseconds while all blocks stream. */
+FN void sort_tile(struct team *team, struct tiles_shared *shared, const struct sort_params *params,
+                  const struct tile *tile, leaf_t next) {
+    bits_t keys[ITEMS];
+    u32 spots[ITEMS], fullest = TILES == PACKED_ROWS ? tile->period : CROWD;
+    load_keys(tile, keys);
+    bool bare = true;
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
+        bare &= is_bare(keys[item]);
+        keys[item] = item_key(params, keys[item]);
+        spots[item] = tile_position(item);
+    }
+    if (BARE_KEYS && FORMAT != 0) bare = !block_sync_any(!bare);
+
+    if (!bare || needs_bins(shared, tile)) {
+        fullest = find_bins(team, &shared->places, tile, bare, keys, spots);
+        if (!bare) {
+            prefetch_values(tile);
+            compare_in_bins(&shared->places, keys, spots);
+            prefetch_leaf(params, next);
+            move_items(shared, params, tile, spots);
+            return;
+        }
+        load_keys(tile, keys);
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++) {
+            keys[item] = item_key(params, keys[item]);
+            spots[item] = low_half(shared->places.bins[low_half(spots[item])]) + high_half(spots[item]);
+        }
+    }
+    prefetch_leaf(params, next);
+    tidy_keys(shared->places.windows, params, tile, keys, spots, fullest, window_heads(shared, tile));
+}
+
+FN void sort_rows(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
+    const i64 items = params->span * params->row_items, begin = block_index() * items;
+    const struct tile tile = {params->buffers[INPUT_BUFFER], begin, (u32)min_i64(items, params->count - begin), 0,
+                              (u32)params->row_items};
+    sort_tile(team, shared, params, &tile, 0);
+}
+
+FN void sort_segments(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
+    const struct columns input = params->buffers[INPUT_BUFFER];
+    i64 span[2];
+    find_span(team, params, span);
+    if (params->count > TILE) list_long_segments(params, span[0], span[1]);
+    copy_loose_items(params);
+    NO_UNROLL
+    for (i64 segment = span[0]; segment < span[1];) {
+        const i64 begin = offset_at(params, segment);
+        if ((u64)(offset_at(params, segment + 1) - begin) > TILE) {
+            segment++;
+            continue;
+        }
+        segment += mark_heads(team, shared->heads, params, begin, segment, span[1]);
+        const struct tile tile = {input, begin, list_heads(team, shared->heads, shared->places.words), 0, 0};
+        const i64 end = begin + tile.count;
+        const leaf_t next = segment < span[1] ? leaf_of(end, min_i64(TILE, params->count - end), INPUT_BUFFER) : 0;
+        if (tile.count) sort_tile(team, shared, params, &tile, next);
+    }
+}
+
+FN void sort_leaves(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
+    await_previous_launch();
+    const leaf_t *const leaves = params->lists.leaves;
+    leaf_t leaf = leaves[block_index()];
+    const u32 count = min_u32(params->lists.progress->leaves, params->lists.max_leaves);
+    NO_UNROLL
+    for (u32 at = block_index(); at < count; at += block_count()) {
+        const struct tile tile = leaf_tile(params, leaf);
+        leaf = at + block_count() < count ? leaves[at + block_count()] : 0;
+        sort_tile(team, shared, params, &tile, leaf);
+    }
+}
+
+KERNEL(sort_tiles, struct sort_params) {
+    struct tiles_shared *const shared = (struct tiles_shared *)shared_memory(0);
+    struct team team = {&shared->team, 0};
+    if (TILES == SEGMENT_TILES) let_next_launch_start();
+    if (TILES == LONE_ROWS || TILES == PACKED_ROWS) sort_rows(&team, shared, &params);
+    if (TILES == SEGMENT_TILES) sort_segments(&team, shared, &params);
+    if (TILES == LEAF_TILES) sort_leaves(&team, shared, &params);
+}

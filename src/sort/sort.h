@@ -1,0 +1,35 @@
+/* What the files of the sort share. */
+#ifndef CPRIM_SORT_SORT_H
+#define CPRIM_SORT_SORT_H
+
+#include "core/pairs.h"
+#include "core/primitive.h"
+#include "cuda/kernel.h"
+#include "sort/kernels/params.h"
+#include <cprim/sort.h>
+
+/* The launches of a call, and where its lists and buffers lie in scratch memory. */
+struct sort_plan {
+    const struct kernel *tiles, *partition, *leaves; /* those that the call needs */
+    u32 tile_blocks, partition_blocks, leaf_blocks, lone_phases;
+    size_t tasks[2], tallies, leaf_list, spare_keys, spare_values, unwanted_keys;
+};
+
+struct sort_job {
+    cprim_sort_args args;
+    struct pair_type type; /* indices count as values */
+    bool has_indices, has_bit_range;
+    struct sort_params params; /* the checks fill in the problem, for both back ends, and the plan adds the rest */
+    struct sort_plan plan;
+};
+
+static inline bool sorts_in_place(const struct sort_params *params) {
+    const struct columns input = params->buffers[INPUT_BUFFER], output = params->buffers[OUTPUT_BUFFER];
+    return input.keys == output.keys || (input.values && input.values == output.values);
+}
+
+cprim_status cprim_sort_cpu(const cprim_context *context, void *own);
+cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *scratch_bytes);
+cprim_status cprim_sort_launch(const cprim_context *context, void *own, char *scratch, void *stream);
+
+#endif

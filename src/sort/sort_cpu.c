@@ -1,0 +1,231 @@
+/* The CPU back end of the sort: partition by the leading bits that vary, until insertion can finish. Threads share
+ * long passes, and take segments and buckets as tasks. */
+#include "sort/cpu_loops.h"
+
+#include "core/error.h"
+#include "core/threads.h"
+#include "tuning/sort.h"
+
+#include <stdlib.h>
+
+enum { MAX_BUCKETS = 1 << SORT_CPU_DIGIT_BITS, TWO_PASS_BITS = 16 };
+
+/* Items that belong in their own stretch of the output, and the buffer that they are in. */
+struct node {
+    i64 begin, end;
+    enum sort_buffer buffer;
+    int threads;
+};
+
+static struct loop loop_over(const struct sort_job *job, struct node node, int kind, enum sort_buffer destination) {
+    return (struct loop){.kind = kind,
+                         .source = job->params.buffers[node.buffer],
+                         .destination = job->params.buffers[destination],
+                         .begin = node.begin,
+                         .end = node.end};
+}
+
+static int parts_of(struct node node) {
+    return (int)clamp_i64((node.end - node.begin) / SORT_CPU_TASK, 1, min_i64(node.threads, SORT_CPU_MAX_PARTS));
+}
+
+/* Each part has its own counters, and surveys overlap by an item. */
+static void run_in_parts(const struct sort_job *job, struct loop *loop, int parts) {
+    if (parts == 1) {
+        run_loop(job, loop);
+        return;
+    }
+    struct survey surveys[SORT_CPU_MAX_PARTS];
+#pragma omp taskloop grainsize(1) shared(surveys)
+    for (size_t turn = 0; turn < (size_t)parts; turn++) {
+        const int part = (int)turn;
+        struct loop own = *loop;
+        own.begin = loop->begin + (loop->end - loop->begin) * part / parts - (part > 0 && loop->kind == SURVEY);
+        own.end = loop->begin + (loop->end - loop->begin) * (part + 1) / parts;
+        if (own.counters) own.counters += part * MAX_BUCKETS;
+        run_loop(job, &own);
+        surveys[part] = own.survey;
+    }
+    struct survey all = surveys[0];
+    for (const struct survey *own = surveys + 1; own < surveys + parts; own++)
+        all = (struct survey){min_key(all.least, own->least), max_key(all.greatest, own->greatest),
+                              all.rises && own->rises, all.falls && own->falls};
+    loop->survey = all;
+}
+
+static void copy_column(void *output, const void *source, struct node node, size_t bytes) {
+    if (bytes && output != source)
+        memcpy((char *)output + node.begin * bytes, (const char *)source + node.begin * bytes,
+               (node.end - node.begin) * bytes);
+}
+
+static void copy_node(const struct sort_job *job, struct node node) {
+    const struct columns source = job->params.buffers[node.buffer], output = job->params.buffers[OUTPUT_BUFFER];
+    copy_column(output.keys, source.keys, node, job->type.key.bytes);
+    copy_column(output.values, source.values, node, job->type.value.bytes);
+}
+
+/* Moves the node to another buffer, in the order of its digits, and says where each digit's items end. */
+static void partition(const struct sort_job *job, struct node *node, struct digits digits, enum sort_buffer destination,
+                      i64 *ends) {
+    i64 *const shared = parts_of(*node) > 1 ? calloc(parts_of(*node), sizeof(i64[MAX_BUCKETS])) : NULL;
+    const int parts = shared ? parts_of(*node) : 1;
+    const size_t bytes = (digits.mask + 1) * sizeof *ends;
+    struct loop loop = loop_over(job, *node, COUNT, destination);
+    loop.digits = digits;
+    loop.counters = shared ? shared : memset(ends, 0, bytes);
+    run_in_parts(job, &loop, parts);
+    i64 next = node->begin;
+    for (i64 *first = loop.counters; first <= loop.counters + digits.mask; first++)
+        for (int part = 0; part < parts; part++) {
+            const i64 count = first[part * MAX_BUCKETS];
+            first[part * MAX_BUCKETS] = next;
+            next += count;
+        }
+    loop.kind = SCATTER;
+    run_in_parts(job, &loop, parts);
+    if (shared) memcpy(ends, shared + (parts - 1) * MAX_BUCKETS, bytes);
+    free(shared);
+    node->buffer = destination;
+}
+
+static enum sort_buffer other_buffer(const struct sort_job *job, enum sort_buffer buffer) {
+    const bool in_output = buffer == OUTPUT_BUFFER || (buffer == INPUT_BUFFER && sorts_in_place(&job->params));
+    return in_output ? SPARE_BUFFER : OUTPUT_BUFFER;
+}
+
+static void sort_node(const struct sort_job *job, struct node node);
+
+static void finish_by(const struct sort_job *job, struct node node, int kind) {
+    struct loop loop = loop_over(job, node, kind, OUTPUT_BUFFER);
+    if (node.end > node.begin) run_loop(job, &loop);
+}
+
+/* One insertion sort takes all the short buckets between two long ones. */
+static void sort_buckets(const struct sort_job *job, struct node node, const i64 *ends, const i64 *last) {
+    i64 unsorted = node.begin;
+    for (i64 begin = node.begin; ends <= last; begin = *ends++) {
+        if (*ends - begin <= SORT_CPU_INSERTION) continue;
+        finish_by(job, (struct node){unsorted, begin, node.buffer, 1}, INSERT);
+        sort_node(job, (struct node){begin, *ends, node.buffer, node.threads});
+        unsorted = *ends;
+    }
+    finish_by(job, (struct node){unsorted, *last, node.buffer, 1}, INSERT);
+}
+
+static void share_buckets(const struct sort_job *job, struct node node, const i64 *ends, const i64 *last) {
+    for (const i64 *end = ends; end <= last; end++) {
+        if (end < last && *end - node.begin < SORT_CPU_TASK) continue;
+#pragma omp task firstprivate(node, ends, end)
+        sort_buckets(job, node, ends, end);
+        node.begin = *end;
+        ends = end + 1;
+    }
+#pragma omp taskwait
+}
+
+static void sort_node(const struct sort_job *job, struct node node) {
+    const i64 count = node.end - node.begin;
+    if (count <= SORT_CPU_INSERTION) {
+        finish_by(job, node, INSERT);
+        return;
+    }
+    struct loop loop = loop_over(job, node, SURVEY, OUTPUT_BUFFER);
+    run_in_parts(job, &loop, parts_of(node));
+    if (loop.survey.falls) {
+        finish_by(job, node, REVERSE);
+        return;
+    }
+    const u64 least = loop.survey.least;
+    const u32 varying = loop.survey.rises ? 0 : 64 - __builtin_clzll(loop.survey.greatest - least);
+    const u32 bits = min_u32(varying, min_u32(64 - __builtin_clzll(count), SORT_CPU_DIGIT_BITS));
+    i64 ends[MAX_BUCKETS];
+    if (varying > bits && varying <= TWO_PASS_BITS && count >= SORT_CPU_TWO_PASSES) {
+        const u32 half = (varying + 1) / 2;
+        partition(job, &node, (struct digits){least, (1u << half) - 1, 0},
+                  node.buffer == SPARE_BUFFER ? OUTPUT_BUFFER : SPARE_BUFFER, ends);
+        partition(job, &node, (struct digits){least, (1u << half) - 1, half}, other_buffer(job, node.buffer), ends);
+    } else if (varying) {
+        const struct digits digits = {least, (1u << bits) - 1, varying - bits};
+        partition(job, &node, digits, other_buffer(job, node.buffer), ends);
+        if (digits.shift) {
+            (parts_of(node) > 1 ? share_buckets : sort_buckets)(job, node, ends, ends + digits.mask);
+            return;
+        }
+    }
+    copy_node(job, node);
+}
+
+static i64 segment_start(const struct sort_params *params, i64 segment) {
+    return params->offsets.data ? clamp_i64(int_at(params->offsets, segment), 0, params->count)
+                                : segment * params->row_items;
+}
+
+/* Indices start out in the output, and are then sorted in place as values are. */
+static void number_items(const struct sort_job *job, struct node node) {
+    void *const indices = job->args.indices;
+    const i64 origin = job->params.offsets.data ? 0 : node.begin;
+    for (i64 at = node.begin; indices && at < node.end; at++)
+        if (job->type.value.bytes == sizeof(i64))
+            ((i64 *)indices)[at] = at - origin;
+        else
+            ((i32 *)indices)[at] = (i32)(at - origin);
+}
+
+static void sort_segments(const struct sort_job *job, i64 first, i64 end, int threads) {
+    const struct sort_params *const params = &job->params;
+    const i64 work = segment_start(params, end) - segment_start(params, first) + (end - first);
+    if (threads > 1 && end - first > 1 && work > SORT_CPU_TASK) {
+#pragma omp task
+        sort_segments(job, first, (first + end) / 2, threads);
+        sort_segments(job, (first + end) / 2, end, threads);
+        return;
+    }
+    for (; first < end; first++) {
+        const struct node node = {segment_start(params, first), segment_start(params, first + 1), INPUT_BUFFER,
+                                  threads};
+        number_items(job, node);
+        sort_node(job, node);
+    }
+}
+
+static void sort_all(const struct sort_job *job) {
+    const struct sort_params *const params = &job->params;
+    const struct node loose[] = {{0, segment_start(params, 0), INPUT_BUFFER, 1},
+                                 {segment_start(params, params->segments), params->count, INPUT_BUFFER, 1}};
+    for (int side = 0; side < 2; side++) {
+        number_items(job, loose[side]);
+        copy_node(job, loose[side]);
+    }
+    const int threads = params->count >= 2 * SORT_CPU_TASK ? cprim_cpu_threads() : 1;
+    if (threads == 1) {
+        sort_segments(job, 0, params->segments, 1);
+        return;
+    }
+#pragma omp parallel num_threads(threads)
+#pragma omp single
+    sort_segments(job, 0, params->segments, threads);
+}
+
+cprim_status cprim_sort_cpu(const cprim_context *context, void *own) {
+    (void)context;
+    struct sort_job *const job = own;
+    struct sort_params *const params = &job->params;
+    for (i64 segment = 0; params->offsets.data && segment < params->segments; segment++)
+        if (segment_start(params, segment) > segment_start(params, segment + 1))
+            return INVALID("offsets must ascend, but offset %lld is %lld and the next is %lld", segment,
+                           int_at(params->offsets, segment), int_at(params->offsets, segment + 1));
+
+    size_t bytes = 0;
+    reserve_scratch(&bytes, params->count, job->type.key.bytes);
+    const size_t values = reserve_scratch(&bytes, params->count, job->type.value.bytes);
+    const size_t keys = reserve_scratch(&bytes, params->wants_keys ? 0 : params->count, job->type.key.bytes);
+    char *const spare = malloc(bytes); /* NOLINT(clang-analyzer-optin.portability.UnixAPI): there are keys */
+    if (!spare) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for the %zu bytes that the sort needs", bytes);
+    params->buffers[SPARE_BUFFER] = (struct columns){spare, spare + values};
+    if (!params->wants_keys) params->buffers[OUTPUT_BUFFER].keys = spare + keys;
+    if (job->has_indices) params->buffers[INPUT_BUFFER].values = job->args.indices;
+    sort_all(job);
+    free(spare);
+    return CPRIM_OK;
+}

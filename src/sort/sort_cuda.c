@@ -1,0 +1,214 @@
+/* The GPU back end of the sort. What fits a tile takes one launch of tiles.c. The rest is partitioned into leaves that
+ * do. Only the GPU knows the segments' lengths, so those of every kind are provided for. */
+#include "sort/sort.h"
+
+#include "core/error.h"
+#include "tuning/sort.h"
+
+#define VARIANT_MACROS                                                                                                 \
+    "ITEM_BYTES", "FORMAT", "SIGNED", "DESCENDING", "BIT_RANGE", "WORD_BYTES", "VALUE_WORDS", "INDICES", "ITEMS"
+static const struct kernel_source tiles_source = {"sort/kernels/tiles.c", "sort_tiles", {VARIANT_MACROS, "TILES"}};
+static const struct kernel_source partition_source = {
+    "sort/kernels/partition.c", "sort_partition", {VARIANT_MACROS, "WIDE", "SECTOR"}};
+
+enum { LANES = 32, TEAM_BYTES_PER_WARP = 64, SMALL_FIELDS_BYTES = 128, SECTOR_BYTES = 32, BLOCK_OVERHEAD_BYTES = 1024 };
+
+static u32 capacity(struct sort_shape shape) { return shape.threads * shape.items; }
+
+static u32 value_word_bytes(const struct pair_type *type) { return type->value.bytes ? word_bytes(&type->value) : 0; }
+
+static u32 staged_bytes(const struct pair_type *type) { return max_u32(type->key.bytes + value_word_bytes(type), 1); }
+
+/* In items. Holding back more than 8 pairs would take too much room. */
+static u32 sector_of(const struct pair_type *type, const struct sort_policy *policy) {
+    if (!policy->holds_back || word_count(&type->value) > 1) return 1;
+    if (!type->value.bytes) return SECTOR_BYTES / type->key.bytes;
+    return SECTOR_BYTES / max_u32(sizeof(u32), min_u32(type->key.bytes, type->value.bytes));
+}
+
+static u32 common_bytes(struct sort_shape shape) {
+    return shape.threads / LANES * TEAM_BYTES_PER_WARP + SMALL_FIELDS_BYTES;
+}
+
+/* These two mirror the kernels' structs, which assert that they fit. */
+static u32 tiles_bytes(const struct pair_type *type, struct sort_shape shape) {
+    const u32 items = capacity(shape);
+    const u32 slot = max_u32(sizeof(u32), max_u32(type->key.bytes, value_word_bytes(type)));
+    return items * (u32)sizeof(u32) + (items + shape.threads) * slot + items / 4 + common_bytes(shape);
+}
+
+static u32 partition_bytes(const struct pair_type *type, struct sort_shape shape, u32 sector) {
+    const u32 counters = shape.threads / LANES * DIGITS * (u32)sizeof(u32);
+    const u32 stage = (capacity(shape) + 2 * (sector - 1) * DIGITS) * staged_bytes(type);
+    return counters + max_u32(stage, counters) + DIGITS * (u32)sizeof(u64) + common_bytes(shape);
+}
+
+/* Wide items leave room for fewer. */
+static struct sort_shape partition_shape(const struct gpu *gpu, const struct pair_type *type,
+                                         const struct sort_policy *policy) {
+    struct sort_shape shape = policy->partition;
+    const u32 room = ((u32)gpu->max_shared_bytes + BLOCK_OVERHEAD_BYTES) / shape.min_blocks - BLOCK_OVERHEAD_BYTES;
+    shape.items = min_u32(shape.items, policy->max_thread_bytes / staged_bytes(type));
+    while (shape.items > 1 && partition_bytes(type, shape, sector_of(type, policy)) > room) shape.items--;
+    return shape;
+}
+
+static struct kernel_spec spec_of(const struct sort_job *job, const struct kernel_source *source,
+                                  struct sort_shape shape, u32 shared_bytes, u64 first, u64 second) {
+    const struct pair_type *const type = &job->type;
+    return (struct kernel_spec){.source = source,
+                                .threads = shape.threads,
+                                .shared_bytes = shared_bytes,
+                                .min_blocks = shape.min_blocks,
+                                .values = {type->key.bytes, type->order.infinity, type->order.is_signed,
+                                           type->order.smallest, job->has_bit_range, word_bytes(&type->value),
+                                           word_count(&type->value), job->has_indices, shape.items, first, second}};
+}
+
+static cprim_status get_tiles(const struct gpu *gpu, const struct sort_job *job, struct sort_shape shape,
+                              enum tile_kind kind, const struct kernel **kernel) {
+    const struct kernel_spec spec = spec_of(job, &tiles_source, shape, tiles_bytes(&job->type, shape), kind, 0);
+    return cprim_kernel_get(gpu, &spec, kernel);
+}
+
+static i64 longest_segment(const struct sort_params *params) {
+    return params->offsets.data ? params->count : params->row_items;
+}
+
+static const struct sort_policy *policy_for(const struct gpu *gpu, const struct sort_tuning *tuning,
+                                            const struct sort_job *job) {
+    const struct sort_policy *policy = job->type.key.bytes == sizeof(u64) ? tuning->wide : tuning->narrow;
+    for (; policy->max_count; policy++)
+        if (job->params.count <= policy->max_count &&
+            (policy->partition.threads || longest_segment(&job->params) <= capacity(policy->tile)) &&
+            tiles_bytes(&job->type, policy->tile) <= (u32)gpu->max_shared_bytes)
+            return policy;
+    return NULL;
+}
+
+static cprim_status plan_rows(const struct gpu *gpu, struct sort_shape shape, struct sort_job *job) {
+    struct sort_params *const params = &job->params;
+    params->span = min_i64(capacity(shape) / params->row_items, params->segments);
+    job->plan.tile_blocks = (u32)divide_up(params->segments, params->span);
+    return get_tiles(gpu, job, shape, params->span > 1 ? PACKED_ROWS : LONE_ROWS, &job->plan.tiles);
+}
+
+static cprim_status plan_segments(const struct gpu *gpu, const struct sort_tuning *tuning, struct sort_shape shape,
+                                  struct sort_job *job) {
+    struct sort_params *const params = &job->params;
+    const i64 work = params->count + params->segments;
+    const i64 blocks = (i64)gpu->multiprocessors * shape.min_blocks * tuning->span_waves;
+    params->span = max_i64(divide_up(work, blocks), capacity(shape) / 2);
+    job->plan.tile_blocks = (u32)divide_up(work, params->span);
+    return get_tiles(gpu, job, shape, SEGMENT_TILES, &job->plan.tiles);
+}
+
+/* Few rows share all blocks. Otherwise a chunk is a little more than a block's share, so that even nodes make one. */
+static void plan_chunks(const struct sort_tuning *tuning, i64 tile, struct sort_job *job) {
+    struct sort_params *const params = &job->params;
+    struct sort_lists *const lists = &params->lists;
+    const i64 blocks = job->plan.partition_blocks;
+    const i64 most = tuning->chunk_bytes / staged_bytes(&job->type);
+    lists->chunk_items = max_i64(tile, min_i64((params->count + params->count / 8) / blocks, most));
+    lists->max_chunks = (u32)blocks;
+    lists->max_chunk_tasks = (u32)(2 * divide_up(params->count, lists->chunk_items));
+    lists->max_solo_tasks = (u32)(params->count / params->leaf_capacity);
+    if (params->offsets.data) return;
+    const i64 share = blocks / params->segments;
+    const i64 chunks = share >= 4 ? share : divide_up(params->row_items, lists->chunk_items);
+    const i64 tiles = divide_up(params->row_items, tile);
+    params->row_chunks = (u32)divide_up(tiles, divide_up(tiles, min_i64(chunks, blocks)));
+    if (params->row_chunks > 1)
+        lists->max_chunk_tasks = max_u32(lists->max_chunk_tasks, (u32)params->segments * params->row_chunks);
+}
+
+static int key_bits(const struct sort_params *params) { return __builtin_popcountll(params->bits.mask); }
+
+/* A group of buckets is cut in two only if it overfills a leaf, and that can happen at DIGIT_BITS depths. */
+static size_t plan_scratch(const struct sort_policy *policy, struct sort_job *job) {
+    struct sort_params *const params = &job->params;
+    struct sort_plan *const plan = &job->plan;
+    const i64 digits = divide_up(key_bits(params), DIGIT_BITS);
+    const i64 levels = digits > 1 ? SAMPLED_LEVELS(job->type.key.bytes) + digits - 1 : 0; /* that can make leaves */
+    const i64 leaves = levels * (DIGIT_BITS + 1) * (params->count / params->leaf_fill);
+    params->lists.max_leaves = (u32)max_i64(leaves + params->count / capacity(policy->segments), plan->leaf_blocks);
+    size_t used = 0;
+    reserve_scratch(&used, 1, sizeof(struct sort_progress));
+    for (int list = 0; list < 2; list++)
+        plan->tasks[list] = reserve_scratch(&used, (i64)params->lists.max_chunk_tasks + params->lists.max_solo_tasks,
+                                            sizeof(struct task));
+    plan->tallies = reserve_scratch(&used, params->lists.max_chunk_tasks, sizeof(struct tally));
+    plan->leaf_list = reserve_scratch(&used, params->lists.max_leaves, sizeof(leaf_t));
+    plan->spare_keys = reserve_scratch(&used, params->count, job->type.key.bytes);
+    plan->spare_values = reserve_scratch(&used, params->count, job->type.value.bytes);
+    plan->unwanted_keys = reserve_scratch(&used, params->wants_keys ? 0 : params->count, job->type.key.bytes);
+    return used;
+}
+
+cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *scratch_bytes) {
+    const struct gpu *const gpu = context->gpu;
+    const struct sort_tuning *const tuning =
+        context->sort_tuning ? context->sort_tuning : sort_tuning_for(gpu->architecture);
+    struct sort_job *const job = own;
+    struct sort_params *const params = &job->params;
+    struct sort_plan *const plan = &job->plan;
+    const struct sort_policy *const policy = policy_for(gpu, tuning, job);
+    if (!policy)
+        return FAIL(CPRIM_UNSUPPORTED, "the GPU's %d bytes of shared memory are too few to sort",
+                    gpu->max_shared_bytes);
+
+    *plan = (struct sort_plan){.lone_phases = tuning->lone_phases};
+    *scratch_bytes = 0;
+    params->leaf_capacity = capacity(policy->tile);
+    if (longest_segment(params) <= params->leaf_capacity)
+        return params->offsets.data ? plan_segments(gpu, tuning, policy->tile, job) : plan_rows(gpu, policy->tile, job);
+    if (params->offsets.data) TRY(plan_segments(gpu, tuning, policy->segments, job));
+
+    params->leaf_fill = params->leaf_capacity * policy->fill_percent / 100;
+    plan->partition_blocks = (u32)gpu->multiprocessors * policy->partition.min_blocks;
+    plan->leaf_blocks = (u32)gpu->multiprocessors * policy->tile.min_blocks;
+    const struct sort_shape shape = partition_shape(gpu, &job->type, policy);
+    plan_chunks(tuning, capacity(shape), job);
+    *scratch_bytes = plan_scratch(policy, job);
+    const u32 sector = sector_of(&job->type, policy);
+    const struct kernel_spec spec = spec_of(job, &partition_source, shape, partition_bytes(&job->type, shape, sector),
+                                            longest_segment(params) > tuning->max_narrow_offset, sector);
+    TRY(cprim_kernel_get(gpu, &spec, &plan->partition));
+    return get_tiles(gpu, job, policy->tile, LEAF_TILES, &plan->leaves);
+}
+
+static void point_at_scratch(struct sort_job *job, char *scratch) {
+    struct sort_params *const params = &job->params;
+    const struct sort_plan *const plan = &job->plan;
+    /* Buckets of equal keys are finished where they lie, and keys of two digits make only such buckets at level 1. */
+    const bool two_digits = key_bits(params) > DIGIT_BITS && key_bits(params) <= 2 * DIGIT_BITS;
+    params->first_buffer = sorts_in_place(params) || two_digits ? SPARE_BUFFER : OUTPUT_BUFFER;
+    params->lists.progress = (void *)scratch;
+    for (int list = 0; list < 2; list++) params->lists.tasks[list] = (void *)(scratch + plan->tasks[list]);
+    params->lists.tallies = (void *)(scratch + plan->tallies);
+    params->lists.leaves = (void *)(scratch + plan->leaf_list);
+    params->buffers[SPARE_BUFFER] = (struct columns){scratch + plan->spare_keys, scratch + plan->spare_values};
+    if (!params->wants_keys) params->buffers[OUTPUT_BUFFER].keys = scratch + plan->unwanted_keys;
+}
+
+cprim_status cprim_sort_launch(const cprim_context *context, void *own, char *scratch, void *stream) {
+    struct sort_job *const job = own;
+    struct sort_params *const params = &job->params;
+    const struct sort_plan *const plan = &job->plan;
+    if (plan->partition) point_at_scratch(job, scratch);
+    if (plan->partition && plan->tiles) TRY(cprim_gpu_zero(scratch, sizeof(struct sort_progress), stream));
+    if (plan->tiles) TRY(cprim_kernel_launch(plan->tiles, (struct grid){plan->tile_blocks, 1, false}, params, stream));
+    if (!plan->partition) return CPRIM_OK;
+
+    /* For rows, the first launch also clears the progress. Segments often leave nothing to do, so they get one launch.
+     */
+    const bool overlaps = can_overlap(context->gpu);
+    const u32 lone_phases = plan->tiles ? 0 : plan->lone_phases;
+    for (u32 phase = 0; phase <= lone_phases; phase++) {
+        params->first_phase = phase;
+        params->last_phase = phase < lone_phases ? phase : PHASES - 1;
+        const struct grid grid = {plan->partition_blocks, 1, overlaps && (phase > 0 || plan->tiles)};
+        TRY(cprim_kernel_launch(plan->partition, grid, params, stream));
+    }
+    return cprim_kernel_launch(plan->leaves, (struct grid){plan->leaf_blocks, 1, overlaps}, params, stream);
+}

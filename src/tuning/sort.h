@@ -1,0 +1,80 @@
+/* The policies of the sort. A call takes the first row that suits it and that fits the GPU's shared memory. */
+#ifndef CPRIM_TUNING_SORT_H
+#define CPRIM_TUNING_SORT_H
+
+#include "simt/base.h"
+
+/* A tile has threads x items. Those of tiles.c need an odd number of items, and those of partition.c 256 threads. */
+struct sort_shape {
+    u32 threads, min_blocks, items;
+};
+
+struct sort_policy {
+    i64 max_count;
+    struct sort_shape tile;
+    struct sort_shape partition; /* without one, the row takes only rows or inputs that fit its tile */
+    struct sort_shape segments;  /* a tile for the short ones among segments, no larger than the other */
+    u32 fill_percent;            /* of a tile, up to which neighbouring buckets share a leaf */
+    u32 max_thread_bytes;        /* of keys and value words in partition.c, which wide items must keep to */
+    bool holds_back;             /* items that fill no sector; see scatter.h */
+};
+
+struct sort_tuning {
+    const struct sort_policy *narrow, *wide; /* for keys of up to 32 bits, and of 64; they end with a row of zeros */
+    u32 chunk_bytes;                         /* a longer node is shared among blocks */
+    u32 span_waves;                          /* segments are dealt to so many times the resident blocks */
+    u32 lone_phases;                         /* so many first phases have a launch each, and need no tickets */
+    i64 max_narrow_offset;                   /* longer inputs take 64-bit offsets */
+};
+
+/* clang-format off */
+#define ALL_COUNTS (1LL << 62)
+
+static const struct sort_policy sort_narrow_sm90[] = {
+    /* max count   tile             partition       segments      fill bytes holds    measured on an H100 80GB HBM3 */
+    {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {   1 << 19,  { 512, 2,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  { 128, 8, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  { 256, 4, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  { 512, 2, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  {1024, 1, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
+    {   1 << 21,  { 512, 2, 17},   {512, 1, 16},   {256, 4, 17},   50,  192, false},
+    {ALL_COUNTS,  { 512, 2, 17},   {512, 2, 16},   {256, 4, 17},  100,  112,  true},
+    {0},
+};
+
+static const struct sort_policy sort_wide_sm90[] = {
+    {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  { 512, 2,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  {1024, 1,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
+    {   1 << 21,  {1024, 1,  9},   {512, 1, 16},   {256, 4,  9},  100,  192, false},
+    {ALL_COUNTS,  { 512, 2,  9},   {512, 2, 12},   {256, 4,  9},  100,  112,  true},
+    {0},
+};
+
+/* Within 64 KiB of shared memory. Tested on an H100, and not measured elsewhere. */
+static const struct sort_policy sort_portable_policies[] = {
+    {ALL_COUNTS,  { 512, 2,  9},   {256, 1, 16},   {256, 4,  9},  100,  128,  true},
+    {0},
+};
+
+static const struct sort_tuning sort_sm90     = {sort_narrow_sm90,       sort_wide_sm90,         320 << 10, 2, 2, 0xffff0000};
+static const struct sort_tuning sort_portable = {sort_portable_policies, sort_portable_policies, 320 << 10, 2, 2, 0xffff0000};
+/* clang-format on */
+
+static inline const struct sort_tuning *sort_tuning_for(int architecture) {
+    return architecture == 90 ? &sort_sm90 : &sort_portable;
+}
+
+/* The CPU's crossovers, in items. */
+enum {
+    SORT_CPU_INSERTION = 24,   /* up to so many are sorted by insertion */
+    SORT_CPU_DIGIT_BITS = 10,  /* at most */
+    SORT_CPU_TWO_PASSES = 512, /* from so many on, keys that differ in at most 16 bits are sorted low half first */
+    SORT_CPU_TASK = 1 << 14,   /* about so many are worth a task */
+    SORT_CPU_MAX_PARTS = 64    /* of one pass */
+};
+
+#endif
