@@ -1,0 +1,77 @@
+/* Inputs for sorts and merges, and checks of their results against a plain stable sort. */
+#ifndef CPRIM_TESTS_SORT_CASES_H
+#define CPRIM_TESTS_SORT_CASES_H
+
+#include "calls.h"
+#include "guarded.h"
+
+static inline bool is_gpu(cprim_context *context) {
+    cprim_info info;
+    EXPECT_OK(cprim_context_info(context, &info));
+    return info.architecture > 0;
+}
+
+/* "cpu" or "gpu". */
+cprim_context *open_device(const char *name);
+
+/* Any that suits the context and the call. */
+enum way draw_way(cprim_context *context, bool in_place, struct random *random);
+
+enum key_pattern {
+    ANY_BITS,
+    NORMAL,
+    SPECIALS, /* zeros, infinities and NaNs of both signs, or the ends of an integer's range */
+    ASCENDING,
+    DESCENDING,
+    ALL_EQUAL,
+    FEW_DISTINCT,
+    MANY_REPEATS,
+    NARROW,
+    POWERS, /* of every size, so that each split leaves most keys together */
+    HEAVY_HITTER,
+    OUTLIERS, /* too rare for a sample to find */
+    KEY_PATTERNS
+};
+
+/* For types of up to 64 bits. */
+void fill_keys(void *keys, cprim_type type, int64_t count, enum key_pattern pattern, struct random *random);
+
+/* Sorts the positions by `compare`, and by themselves where that gives 0. */
+void sort_positions(int64_t *positions, int64_t count, int (*compare)(int64_t a, int64_t b, const void *data),
+                    const void *data);
+
+/* An input and its output, which is the same array if `in_place`. Items of no bytes have neither. */
+struct column {
+    struct guarded input, output;
+    size_t item_bytes;
+};
+
+struct column make_column(cprim_context *context, int64_t count, size_t item_bytes, size_t alignment, bool in_place,
+                          struct random *random);
+
+/* Whether the output holds the input's items from these positions, and all else is untouched. It frees the column. */
+bool check_column(const struct column *column, const int64_t *positions, const char *name);
+
+enum payload { KEYS_ALONE, VALUES, NARROW_INDICES, WIDE_INDICES };
+enum lengths { WHOLE, ROWS, UP_TO_LONGEST, ANY_MIX, WITH_LOOSE_ENDS };
+
+/* What decides which kernels a sort needs. */
+struct sort_variant {
+    cprim_type type;
+    enum payload payload;
+    int value_bytes, value_alignment;
+    bool descending, bit_range;
+};
+
+struct sort_case {
+    struct sort_variant variant;
+    int64_t count;
+    enum key_pattern pattern;
+    enum lengths lengths;
+    int64_t longest; /* the length of a row, or the most for a segment */
+};
+
+/* All else about the call is drawn at random. */
+void check_sort(cprim_context *context, struct sort_case test, struct random *random);
+
+#endif

@@ -1,0 +1,176 @@
+/* The sort against a plain stable one.
+ * Usage: sort_test cpu|gpu POLICIES FIRST END ROUNDS, which takes the variants from FIRST to END - 1. POLICIES are
+ *   small     tiny tiles, so that a few thousand items need every level
+ *   own       the device's own, at sizes around each tile and crossover
+ *   portable  the same for those of other GPUs
+ *   prepare   only compiles the device's own, and checks the limit on scratch memory */
+#include "cases.h"
+
+#include "core/context.h"
+#include "tuning/sort.h"
+#include <cprim/sort.h>
+
+#include <string.h>
+
+/* clang-format off */
+static const struct sort_variant variants[] = {
+    /* type      payload         bytes alignment  descending bit range */
+    {CPRIM_F32,  KEYS_ALONE,       0,  0,   false, false},
+    {CPRIM_I64,  VALUES,           6,  2,   true,  false},
+    {CPRIM_F16,  WIDE_INDICES,     0,  0,   false, true},
+    {CPRIM_U32,  KEYS_ALONE,       0,  0,   false, false},
+    {CPRIM_F64,  KEYS_ALONE,       0,  0,   true,  false},
+    {CPRIM_I8,   NARROW_INDICES,   0,  0,   true,  false},
+    {CPRIM_U32,  VALUES,           4,  4,   false, false},
+    {CPRIM_U64,  KEYS_ALONE,       0,  0,   false, false},
+    {CPRIM_F32,  WIDE_INDICES,     0,  0,   true,  false},
+    {CPRIM_BF16, KEYS_ALONE,       0,  0,   true,  false},
+    {CPRIM_I32,  KEYS_ALONE,       0,  0,   true,  true},
+    {CPRIM_U8,   KEYS_ALONE,       0,  0,   false, false},
+    {CPRIM_I16,  VALUES,           1,  1,   false, false},
+    {CPRIM_F64,  VALUES,          48, 16,   false, true},
+    {CPRIM_U16,  VALUES,           8,  8,   true,  false},
+};
+
+static const struct sort_policy small_policies[] = {{ALL_COUNTS, {64, 2, 5}, {256, 1, 2}, {64, 2, 3}, 80, 64, true}, {0}};
+/* clang-format on */
+
+enum { SMALL_TILE = 64 * 5, LARGEST_CHECKED = 1 << 22 };
+
+static void check_drawn(cprim_context *context, struct sort_variant variant, int64_t count, enum lengths lengths,
+                        int64_t longest, struct random *random) {
+    static int patterns;
+    check_sort(context, (struct sort_case){variant, count, patterns++ % KEY_PATTERNS, lengths, longest}, random);
+}
+
+/* One case of each kind. Their number shares no factor with that of the patterns. */
+static void check_round(cprim_context *context, struct sort_variant variant, int64_t tile, int64_t many,
+                        struct random *random) {
+    const int64_t edge = tile + random_between(random, -1, 1), some = random_between(random, 2 * tile, 5 * tile);
+    check_drawn(context, variant, random_between(random, 0, tile), WHOLE, 0, random);
+    check_drawn(context, variant, edge, WHOLE, 0, random);
+    check_drawn(context, variant, random_between(random, many / 2, many), WHOLE, 0, random);
+    check_drawn(context, variant, some, ROWS, random_between(random, 1, 18), random);
+    check_drawn(context, variant, some, ROWS, random_between(random, 17, tile), random);
+    check_drawn(context, variant, many / 2, ROWS, one_in(random, 2) ? edge : some, random);
+    check_drawn(context, variant, some, UP_TO_LONGEST, random_between(random, 15, 17), random);
+    check_drawn(context, variant, many / 2, UP_TO_LONGEST, 2 * tile, random);
+    check_drawn(context, variant, many, ANY_MIX, many, random);
+    check_drawn(context, variant, some, WITH_LOOSE_ENDS, some, random);
+    check_drawn(context, variant, random_between(random, 1, tile), WITH_LOOSE_ENDS, 20, random);
+}
+
+/* The result means nothing, but guards must hold, and the call must end. */
+static void check_wild_offsets(cprim_context *context, struct sort_variant variant, int64_t count,
+                               struct random *random) {
+    const int64_t segments = 300;
+    const size_t bytes = cprim_type_size(variant.type);
+    const struct column keys = make_column(context, count, bytes, bytes, false, random);
+    const struct guarded offsets = make_guarded(context, (segments + 1) * sizeof(int64_t), 0, random);
+    for (int64_t at = 0; at <= segments; at++)
+        if (!one_in(random, 20))
+            ((int64_t *)offsets.host)[at] = at * count / segments + random_between(random, -count / 8, count / 8);
+    upload(&offsets);
+    const cprim_status status = cprim_sort(context, &(cprim_sort_args){.key_type = variant.type,
+                                                                       .keys = keys.input.data,
+                                                                       .sorted_keys = keys.output.data,
+                                                                       .count = count,
+                                                                       .descending = variant.descending,
+                                                                       .segments = segments,
+                                                                       .offsets.i64 = offsets.data});
+    EXPECT(status == (is_gpu(context) ? CPRIM_OK : CPRIM_INVALID_ARGUMENT));
+    download(&keys.output);
+    EXPECT(matches_host(&keys.input, "the input"));
+    free_guarded(&keys.input);
+    free_guarded(&keys.output);
+    free_guarded(&offsets);
+}
+
+static void check_small(cprim_context *context, struct sort_variant variant, long rounds, struct random *random) {
+    struct sort_tuning tuning = sort_portable;
+    tuning.narrow = tuning.wide = small_policies;
+    tuning.max_narrow_offset = variant.descending ? 0 : tuning.max_narrow_offset;
+    context->sort_tuning = &tuning;
+    for (long round = 0; round < rounds; round++) {
+        tuning.lone_phases = 1 + round % 2;
+        check_round(context, variant, SMALL_TILE, 20 * SMALL_TILE, random);
+    }
+    if (variant.payload == KEYS_ALONE && !variant.bit_range)
+        check_wild_offsets(context, variant, 10 * SMALL_TILE, random);
+    context->sort_tuning = NULL;
+}
+
+static const struct sort_policy *policies_for(const struct sort_tuning *tuning, struct sort_variant variant) {
+    return cprim_type_size(variant.type) == sizeof(int64_t) ? tuning->wide : tuning->narrow;
+}
+
+/* Each row of the table by itself, and then the counts at which rows take over from each other. */
+static void check_policies(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant,
+                           long rounds, struct random *random) {
+    for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++) {
+        struct sort_tuning tuning = *own;
+        tuning.narrow = tuning.wide = policy;
+        context->sort_tuning = &tuning;
+        const int64_t tile = policy->tile.threads * policy->tile.items;
+        for (long round = 0; round < rounds; round++)
+            check_round(context, variant, tile, policy->partition.threads ? 12 * tile : 2 * tile, random);
+        context->sort_tuning = own;
+        if (policy->partition.threads && policy->max_count <= LARGEST_CHECKED)
+            check_drawn(context, variant, policy->max_count + random_below(random, 2), WHOLE, 0, random);
+    }
+    context->sort_tuning = NULL;
+}
+
+static void check_cpu(cprim_context *context, struct sort_variant variant, long rounds, struct random *random) {
+    for (long round = 0; round < rounds; round++) {
+        check_round(context, variant, SORT_CPU_INSERTION, 8 * SORT_CPU_TWO_PASSES, random);
+        check_drawn(context, variant, 2 * SORT_CPU_TASK + round % 3 - 1, round % 2 ? WHOLE : ANY_MIX, 4 * SORT_CPU_TASK,
+                    random);
+    }
+    check_drawn(context, variant, 6 * SORT_CPU_TASK, WHOLE, 0, random);
+    check_wild_offsets(context, variant, 1000, random);
+}
+
+static void prepare(cprim_context *context, const struct sort_tuning *tuning, struct sort_variant variant) {
+    static const int32_t unread[1];
+    int turn = (int)variant.type;
+    for (const struct sort_policy *policy = policies_for(tuning, variant); policy->max_count; policy++, turn++) {
+        const int64_t count = min_i64(policy->max_count, 1LL << (turn % 2 ? 33 : 24));
+        const int64_t row = policy->partition.threads ? count : policy->tile.threads * policy->tile.items >> turn % 2;
+        cprim_sort_args args = {.key_type = variant.type,
+                                .sorted_keys = &args,
+                                .count = count - count % row,
+                                .segments = count / row,
+                                .descending = variant.descending,
+                                .begin_bit = variant.bit_range};
+        if (variant.payload != KEYS_ALONE) args.value_type = CPRIM_U64;
+        if (policy->partition.threads && !policy[1].max_count) args.offsets.i32 = unread;
+        size_t bytes = 0;
+        EXPECT_OK(cprim_sort_scratch_size(context, &args, &bytes));
+        const size_t data = args.count * (cprim_type_size(variant.type) + (args.value_type ? sizeof(int64_t) : 0));
+        EXPECT(bytes <= (policy->partition.threads ? (1 << 20) + data + data / 20 : 0));
+    }
+}
+
+int main(int argc, char **argv) {
+    EXPECT(argc == 6);
+    cprim_context *const context = open_device(argv[1]);
+    cprim_info info;
+    EXPECT_OK(cprim_context_info(context, &info));
+    const struct sort_tuning *const own =
+        strcmp(argv[2], "portable") == 0 ? &sort_portable : sort_tuning_for(info.architecture);
+    const long end = min_i64(strtol(argv[4], NULL, 10), COUNT_OF(variants)), rounds = strtol(argv[5], NULL, 10);
+    for (long number = strtol(argv[3], NULL, 10); number < end; number++) {
+        struct random random = {(uint64_t)(number + 100 * rounds)};
+        if (!is_gpu(context))
+            check_cpu(context, variants[number], rounds, &random);
+        else if (strcmp(argv[2], "small") == 0)
+            check_small(context, variants[number], rounds, &random);
+        else if (strcmp(argv[2], "prepare") == 0)
+            prepare(context, own, variants[number]);
+        else
+            check_policies(context, own, variants[number], rounds, &random);
+    }
+    cprim_context_destroy(context);
+    return 0;
+}
