@@ -27,17 +27,6 @@ static const struct topk_cpu_variant *const variants[][4] = {
 static const struct topk_cpu_variant *const long_row_variants[] = {&cprim_topk_long_rows_1, &cprim_topk_long_rows_2,
                                                                    &cprim_topk_long_rows_4, &cprim_topk_long_rows_8};
 
-enum instruction_set cprim_best_instruction_set(void) {
-#ifdef __x86_64__
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return ISA_BASELINE;
-    const bool has_avx512 =
-        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-    return has_avx512 ? ISA_AVX512 : ISA_AVX2;
-#else
-    return ISA_BASELINE;
-#endif
-}
-
 static int threads_worth_waking(const struct topk_problem *problem, const struct topk_cpu_tuning *tuning, int most) {
     const double rows = (double)problem->rows, items = input_items(problem);
     const i64 per_item = problem->item.in == 1 ? 1 : tuning->work_per_strided_item;

@@ -2,6 +2,7 @@
 #ifndef CPRIM_TOPK_CPU_PLAN_H
 #define CPRIM_TOPK_CPU_PLAN_H
 
+#include "core/instructions.h"
 #include "topk/problem.h"
 #include "tuning/topk_cpu.h"
 #include <cprim/core.h>
@@ -31,11 +32,6 @@ struct topk_cpu_variant {
     void (*collect_part)(const struct topk_cpu_plan *plan, i64 tile, i64 part);
     void (*merge_parts)(const struct topk_cpu_plan *plan, i64 tile);
 };
-
-enum instruction_set { ISA_BASELINE, ISA_AVX2, ISA_AVX512 };
-
-/* This CPU also runs every set before the one returned. */
-enum instruction_set cprim_best_instruction_set(void);
 
 /* cprim_topk_cpu with its choices laid open, for tests and tuning. */
 cprim_status cprim_topk_cpu_with(const struct topk_problem *problem, enum instruction_set instructions,
