@@ -25,6 +25,11 @@ cprim_status cprim_gpu_allocate(const struct gpu *gpu, size_t bytes, void **memo
 cprim_status cprim_gpu_free(const struct gpu *gpu, void *memory);
 cprim_status cprim_gpu_copy(const struct gpu *gpu, void *destination, const void *source, size_t bytes, void *stream);
 
+/* A copy of host memory for kernels to read, usable on any stream at once. Dropping it waits for the device. Neither
+ * upsets a graph that is being captured. */
+cprim_status cprim_gpu_keep_constants(const struct gpu *gpu, const void *source, size_t bytes, void **memory);
+void cprim_gpu_drop_constants(const struct gpu *gpu, void *memory);
+
 /* Makes the GPU's context current until cprim_gpu_leave, which passes `status` through. */
 cprim_status cprim_gpu_enter(const struct gpu *gpu, nv_context *previous);
 cprim_status cprim_gpu_leave(const struct gpu *gpu, nv_context previous, cprim_status status);

@@ -5,6 +5,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+enum { OWN_STREAM = 2 }; /* CU_STREAM_PER_THREAD, which no other stream waits for */
+
 static nv_address address_of(const void *memory) { return (uintptr_t)memory; }
 static void *pointer_to(nv_address address) { return (void *)(uintptr_t)address; } /* NOLINT: the driver's form */
 
@@ -35,6 +37,22 @@ cprim_status cprim_gpu_copy(const struct gpu *gpu, void *destination, const void
     cprim_status status = DRIVER(cuMemcpyAsync, address_of(destination), address_of(source), bytes, stream);
     if (status == CPRIM_OK) status = DRIVER(cuStreamSynchronize, stream);
     return cprim_gpu_leave(gpu, previous, status);
+}
+
+cprim_status cprim_gpu_keep_constants(const struct gpu *gpu, const void *source, size_t bytes, void **memory) {
+    unsigned mode = NV_CAPTURE_RELAXED;
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    cprim_status status = cprim_gpu_allocate(gpu, bytes, memory);
+    if (status == CPRIM_OK) status = cprim_gpu_copy(gpu, *memory, source, bytes, pointer_to(OWN_STREAM));
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    return status;
+}
+
+void cprim_gpu_drop_constants(const struct gpu *gpu, void *memory) {
+    unsigned mode = NV_CAPTURE_RELAXED;
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    cprim_gpu_free(gpu, memory);
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
 /* What a graph allocates is unknown to the driver during capture. Unlike the host's memory, it cannot be read. */

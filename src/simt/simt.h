@@ -138,6 +138,36 @@ FN void append_if(cursor_t *cursor, u32 flag, u32 first, u32 second) {
                  : "memory");
 }
 
+/* `present ? READ_ONLY(address) : otherwise` without a branch, for data that is read in rising order: the L2 cache
+ * takes 256 bytes at a time. */
+#if ARCHITECTURE >= 80
+#define STREAM_IF "{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc.L2::256B"
+#else
+#define STREAM_IF "{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc"
+#endif
+FN float stream_float_or(const float *address, bool present, float otherwise) {
+    asm(STREAM_IF ".f32 %0, [%1];}" : "+f"(otherwise) : "l"(address), "r"((u32)present));
+    return otherwise;
+}
+
+FN double stream_double_or(const double *address, bool present, double otherwise) {
+    asm(STREAM_IF ".f64 %0, [%1];}" : "+d"(otherwise) : "l"(address), "r"((u32)present));
+    return otherwise;
+}
+
+FN void pause_cycles(u32 cycles) {
+    for (const u32 start = (u32)clock(); (u32)clock() - start < cycles;) continue;
+}
+
+/* The address in shared memory that is `unit` bytes, at most 255, times the low or high half of `pair` past `base`.
+ * It takes one instruction, here and now: the compiler would branch around one that it moved under a condition. */
+FN void *shared_at_half(const void *base, u32 pair, bool high, u32 unit) {
+    u32 address = shared_address(base);
+    if (high) asm volatile("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(address) : "r"(pair), "r"(unit << 24 | unit));
+    if (!high) asm volatile("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(address) : "r"(pair), "r"(unit << 24 | unit));
+    return __cvta_shared_to_generic(address);
+}
+
 /* Starts bringing `count` vectors into the L2 cache, where the GPU has an instruction for it. */
 FN void prefetch_vectors(const struct vector *first, u32 count) {
 #if ARCHITECTURE >= 90

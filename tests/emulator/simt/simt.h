@@ -85,6 +85,16 @@ FN void append_if(cursor_t *cursor, u32 flag, u32 first, u32 second) {
     if (flag) *(*cursor)++ = (u64)second << 32 | first;
 }
 
+FN float stream_float_or(const float *address, bool present, float otherwise) { return present ? *address : otherwise; }
+FN double stream_double_or(const double *address, bool present, double otherwise) {
+    return present ? *address : otherwise;
+}
+FN void pause_cycles(u32 cycles) { (void)cycles; }
+
+FN void *shared_at_half(const void *base, u32 pair, bool high, u32 unit) {
+    return (char *)base + (high ? pair >> 16 : pair & 0xffff) * (u8)unit;
+}
+
 FN void prefetch_vectors(const struct vector *first, u32 count) {
     const volatile struct vector ends[] = {first[0], first[count - 1]}; /* for the bounds check */
     (void)ends;
