@@ -5,6 +5,7 @@ include(CMakePackageConfigHelpers)
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/cprim)
 
 install(DIRECTORY include/cprim TYPE INCLUDE)
+install(FILES fortran/cprim_lu.f90 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cprim) # a compiled module suits one compiler
 install(TARGETS cprim EXPORT cprim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS cprim_static cprim_cli)
 

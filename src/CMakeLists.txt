@@ -14,6 +14,7 @@ file(GLOB host_files CONFIGURE_DEPENDS */*.c)
 add_library(cprim_objects OBJECT ${host_files} embedded.c)
 target_include_directories(cprim_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(cprim_objects PRIVATE OpenMP::OpenMP_C)
+include(lu/cpu/variants.cmake)
 include(topk/cpu/variants.cmake)
 
 add_library(cprim SHARED $<TARGET_OBJECTS:cprim_objects>)

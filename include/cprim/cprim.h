@@ -4,6 +4,7 @@
 
 #include <cprim/copy.h>
 #include <cprim/core.h>
+#include <cprim/lu.h>
 #include <cprim/map.h>
 #include <cprim/merge.h>
 #include <cprim/reduce.h>

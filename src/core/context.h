@@ -13,6 +13,7 @@ struct cprim_context {
     const struct copy_tuning *copy_tuning;
     const struct sort_tuning *sort_tuning;
     const struct merge_tuning *merge_tuning;
+    const struct lu_tuning *lu_tuning;
 };
 
 #endif

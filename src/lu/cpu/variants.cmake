@@ -1,0 +1,15 @@
+# Compiles tiles.h for f32 and f64, with the compiler options that follow the named arguments.
+function(add_lu_variants name vector_bytes)
+    foreach(real_bytes 4 8)
+        set(source ${CMAKE_CURRENT_BINARY_DIR}/lu_${name}_${real_bytes}.c)
+        configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/variant.c.in ${source})
+        set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+        target_sources(cprim_objects PRIVATE ${source})
+    endforeach()
+endfunction()
+
+add_lu_variants(baseline 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_lu_variants(avx2 32 -mavx2 -mfma)
+    add_lu_variants(avx512 64 -mavx512f -mavx512vl -mavx512dq -mfma)
+endif()

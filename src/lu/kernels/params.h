@@ -1,0 +1,35 @@
+/* What the host tells the kernels. */
+#ifndef CPRIM_LU_KERNELS_PARAMS_H
+#define CPRIM_LU_KERNELS_PARAMS_H
+
+#include "lu/kernels/problem.h"
+
+/* An operation is target = (target - the sum of its terms) * scale. It has pairs of indices, of 16 bits where that is
+ * enough: first the target and the scale, then the left and the right factor of each term. The scale and the left
+ * factors are slots, and the others places in the workspace. An index of all ones marks an absent term, an absent scale
+ * or an idle lane. A scale of one less asks for the reciprocal of the result. */
+enum { TARGET = 0, SCALE = 1, TERMS = 3, OPERATION_INDICES = 2 + 2 * TERMS };
+FN u32 left_of(u32 term) { return 2 + 2 * term; }
+FN u32 right_of(u32 term) { return 3 + 2 * term; }
+
+/* Kernels read ahead of the step they run, so this many idle steps follow a program. */
+enum { SPARE_STEPS = 24 };
+
+/* One operation per lane in each step. Those of a step do not depend on each other. */
+struct lu_program {
+    const void *operations;
+    u32 steps, lanes;
+};
+
+struct lu_params {
+    struct lu_problem problem;
+    struct lu_program program;
+    struct lu_program forward, backward; /* for a solve after factoring */
+    u32 forwarded_sides;                 /* 1 if `program` takes the first of those forward, or else 0 */
+    void *workspaces;                    /* one per team, if they outgrow shared memory */
+    u32 workspace_bytes;
+    u32 prefetch_tiles; /* how far ahead of its own tile a team starts reading values into the cache */
+    u32 staggered_tiles, stagger_cycles;
+};
+
+#endif

@@ -1,0 +1,52 @@
+/* What both back ends are given: an analysed pattern as tables, and one call's arrays.
+ * A pivot is a row's place in the order of elimination. A slot is a place in a system's factors, which hold L below its
+ * unit diagonal, U above its diagonal, and the reciprocal of each pivot. */
+#ifndef CPRIM_LU_KERNELS_PROBLEM_H
+#define CPRIM_LU_KERNELS_PROBLEM_H
+
+#include "simt/base.h"
+
+#define NO_INDEX 0xffffffffu
+
+/* An entry off the diagonal, seen from one of its two pivots. */
+struct lu_link {
+    u32 other, slot;
+};
+
+/* The links of pivot k are those from starts[k] up to starts[k + 1], by rising `other`. */
+struct lu_lists {
+    const u32 *starts;
+    const struct lu_link *links;
+};
+
+struct lu_tables {
+    u32 rows, entries, slots;
+    const u32 *indptr;       /* the caller's, from 0 */
+    const u32 *entry_slots;  /* in the caller's order */
+    const u32 *sorted_slots; /* the entries' slots in rising order, and then those of the fill-in */
+    const u32 *pivot_of_row, *row_of_pivot, *pivot_slots;
+    struct lu_lists upper_rows, lower_rows, lower_columns;
+};
+
+struct lu_problem {
+    struct lu_tables tables;
+    i64 systems, width, sides;
+    const void *values, *alphas, *mass, *b;
+    void *factors, *x;
+    i32 *info;
+    double alpha, beta, growth_limit;
+    bool assembled, shifted, factoring, solving;
+};
+
+/* The values that a system has in `values`. */
+FN u32 values_size(const struct lu_problem *problem) {
+    return problem->assembled ? problem->tables.slots : problem->tables.entries;
+}
+
+/* Where a system starts in an array that has `size` values for each. They lie `width` apart. */
+FN i64 system_start(i64 system, i64 width, i64 size) {
+    const i64 group = (i64)((u64)system / (u64)width);
+    return group * width * size + (system - group * width);
+}
+
+#endif

@@ -1,0 +1,107 @@
+/* Policies of the batched sparse LU. */
+#ifndef CPRIM_TUNING_LU_H
+#define CPRIM_TUNING_LU_H
+
+#include "core/instructions.h"
+#include "simt/base.h"
+
+/* What decides the order of pivots and of slots. It is the same on every device, so that factors can move. */
+
+/* A pivot's Markowitz count is weighted by LU_BASE_WEIGHT + its level in the elimination, up to LU_MAX_WEIGHT. That
+ * saves a third of the levels of real mechanisms at no cost in fill. Under a ratio of 4, a band gets no fill. */
+enum { LU_BASE_WEIGHT = 5, LU_MAX_WEIGHT = 19 };
+
+/* The lanes of a program are a power of two in a range: as many as its operations can keep busy. */
+struct lu_lane_range {
+    u32 least, most;
+};
+
+static const struct lu_solve_lanes {
+    u32 max_rows;
+    struct lu_lane_range range;
+} lu_solve_lanes[] = {{12, {2, 2}}, {32, {4, 4}}, {512, {8, 8}}, {2048, {8, 32}}, {~0U, {4, 128}}};
+
+/* How a kernel runs, for patterns whose factors have up to `max_slots` values. */
+struct lu_policy {
+    u32 max_slots;
+    u32 slot_bytes;       /* a team takes as many systems as fill this with one value each, if they fit */
+    u32 max_lanes;        /* of a factorisation: operations per step, if the pattern can keep them busy */
+    u32 steps_ahead;      /* read at once from the program, and in a solve from the factors */
+    u32 loads;            /* in flight per thread while a matrix or a right-hand side is read */
+    u32 resident_threads; /* at most, on a multiprocessor; it sets the registers of each */
+    u32 shared_percent;   /* of a multiprocessor's that resident blocks aim to take; the rest is L1 cache */
+    u32 stagger_cycles;   /* over which the first blocks start, so that some compute while others use memory */
+};
+
+enum lu_layout { SYSTEM_BY_SYSTEM, INTERLEAVED_GROUPS, LU_LAYOUTS };
+
+struct lu_tuning {
+    const struct lu_policy *factor[LU_LAYOUTS], *solve[LU_LAYOUTS];
+    u32 warp_teams;          /* in a block, where a team is one warp */
+    u32 min_staggered_waves; /* of blocks, for the late starts to pay */
+    u32 prefetch_bytes;      /* how far ahead of the blocks that run the L2 cache reads values */
+    u32 bank_window;         /* operations searched for one that avoids a bank conflict */
+    u32 max_fused_work;      /* multiply-adds up to which a second, fused program is worth its time and memory */
+    u32 max_workspace_bytes; /* in shared memory; tests lower it */
+    u32 max_narrow_index;    /* for 16-bit programs; tests lower it */
+    u64 max_scratch_bytes;   /* for the workspaces that outgrow shared memory */
+    u32 scratch_slot_bytes;  /* of those: a whole sector */
+    struct lu_lane_range scratch_lanes; /* of a factorisation in those */
+
+    u32 cpu_work_per_thread;               /* slots and multiply-adds that are worth waking one for */
+    u32 cpu_work_per_system;               /* what a system costs in those, however small */
+    enum instruction_set cpu_instructions; /* at best */
+};
+
+/* clang-format off */
+
+/* Measured on an H100 80GB HBM3, in f64, up to 5,700 slots and in scratch memory. Nothing here needs sm_90,
+ * and teams shrink to fit any shared memory, so all GPUs use them. */
+static const struct lu_policy lu_factor_by_system[] = {
+    /* slots  slot bytes  lanes  steps  loads  threads  shared %  stagger */
+    {     64,         64,     8,     2,     8,    1024,      100,       0},
+    {   1200,         32,    32,     4,     8,    1024,      100,   15000},
+    {   3500,         16,    64,     8,     8,    1024,      100,   25000},
+    {   6500,         16,   128,     4,    16,    1024,      100,   50000},
+    {  13000,         16,   256,     4,    16,    1024,      100,   50000},
+    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
+};
+
+static const struct lu_policy lu_factor_interleaved[] = {
+    {     64,        256,     8,     2,     8,    1536,      100,       0},
+    {   1600,        128,    32,     4,     8,    1024,      100,   25000},
+    {   3300,         64,   128,     2,     8,    1024,      100,   50000},
+    {   6500,         32,   128,     4,    16,    1024,      100,   50000},
+    {  13000,         16,   256,     4,    16,    1024,      100,   50000},
+    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
+};
+
+static const struct lu_policy lu_solve_by_system[] = {
+    {     64,         32,     0,     3,     8,    1024,       85,       0},
+    {   1200,         32,     0,     6,     8,     640,       85,       0},
+    {    ~0U,         32,     0,    10,     8,     384,       85,       0},
+};
+
+static const struct lu_policy lu_solve_interleaved[] = {
+    {     64,        128,     0,     3,     8,    1024,       85,       0},
+    {   1200,        128,     0,     6,     8,     640,       85,       0},
+    {  13000,        128,     0,    10,     8,     384,       85,       0},
+    {    ~0U,         32,     0,    10,     8,     384,       85,       0},
+};
+
+static const struct lu_tuning lu_default_tuning = {
+    .factor = {lu_factor_by_system, lu_factor_interleaved}, .solve = {lu_solve_by_system, lu_solve_interleaved},
+    .warp_teams = 2, .min_staggered_waves = 4, .prefetch_bytes = 6 << 20, .bank_window = 64,
+    .max_fused_work = 1 << 18, .max_workspace_bytes = ~0U, .max_narrow_index = 0xfffd,
+    .max_scratch_bytes = 1 << 30, .scratch_slot_bytes = 32, .scratch_lanes = {4, 256},
+    .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40, .cpu_instructions = ISA_AVX512,
+};
+
+/* clang-format on */
+
+static inline const struct lu_policy *lu_policy_for(const struct lu_policy *table, u32 slots) {
+    while (slots > table->max_slots) table++;
+    return table;
+}
+
+#endif

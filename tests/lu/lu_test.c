@@ -1,0 +1,128 @@
+/* Usage: lu_test cpu | paths [SEED] | sizes [SEED] | compile
+ * Each pattern is solved in several arrangements, which must all be right and agree bit for bit. */
+#include "cases.h"
+#include "pivots.h"
+
+#include "core/context.h"
+#include "tuning/lu.h"
+
+#include <string.h>
+
+struct trial {
+    enum family family;
+    int rows, systems;
+    u32 workspace_bytes; /* if not 0, all that shared memory may hold */
+    bool wide;           /* as a large pattern is: with 32-bit indices, and no fused program */
+};
+
+/* One for each shape of team and each place of its workspace. */
+static const struct trial paths[] = {
+    {DENSE, 4, 150, 0, false},
+    {MECHANISM, 60, 21, 0, false},
+    {MECHANISM, 90, 6, 14000, true},
+    {SCATTERED, 40, 70, 256, false},
+};
+
+/* The same without forcing them, and the smallest. */
+static const struct trial sizes[] = {
+    {DENSE, 0, 5, 0, false},          {DENSE, 1, 1000, 0, false},      {ARROW, 20, 777, 0, false},
+    {MECHANISM, 200, 1200, 0, false}, {MECHANISM, 330, 300, 0, false}, {DENSE, 130, 19, 0, false},
+    {BAND, 3000, 19, 0, false},       {MECHANISM, 10000, 9, 0, false}, {BAND, 70000, 5, 0, false},
+};
+
+static struct lu_case arranged(struct lu_case given, int turn, struct random *random) {
+    static const int widths[] = {2, 3, 4, 16, 32, 37, 128};
+    const int width = widths[random_below(random, COUNT_OF(widths))];
+    given.width = turn % 4 == 0 || turn % 4 == 3 ? 1 : width <= 4 * given.systems ? width : given.systems;
+    given.calls = (enum calls)(turn % CALLS);
+    given.placing = (enum placing)(turn / 2 % PLACINGS);
+    given.x_in_place = one_in(random, 2);
+    return given;
+}
+
+static void run_trial(cprim_context *context, struct lu_tuning tuning, struct trial trial, int seed, int turns) {
+    struct random random = {(uint64_t)seed};
+    cprim_info info;
+    EXPECT_OK(cprim_context_info(context, &info));
+    if (trial.workspace_bytes) tuning.max_workspace_bytes = trial.workspace_bytes;
+    if (trial.workspace_bytes) tuning.max_scratch_bytes = 1 << 16;
+    if (trial.wide) tuning.max_narrow_index = tuning.max_fused_work = 0;
+    context->lu_tuning = &tuning;
+
+    const struct lu_case given = {.type = seed % 2 ? CPRIM_F32 : CPRIM_F64,
+                                  .systems = trial.systems,
+                                  .sides = 1 + random_below(&random, 3),
+                                  .shift = (enum shift)(seed % SHIFTS)};
+    const struct pattern pattern = make_pattern(trial.family, trial.rows, given.shift != UNSHIFTED, &random);
+    const cprim_lu_pattern csr = described(&pattern);
+    cprim_lu *lu = NULL;
+    EXPECT_OK(cprim_lu_analyse(context, &csr, &lu));
+    uint64_t first_digest = 0;
+    for (int turn = 0; turn < turns; turn++) {
+        struct lu_case own = arranged(given, seed + turn, &random);
+        own.way = info.architecture ? (enum way)random_below(&random, WAYS) : PLAINLY;
+        const uint64_t digest = check_case(context, lu, &pattern, own, (uint64_t)seed);
+        if (turn == 0) first_digest = digest;
+        EXPECT(digest == first_digest);
+    }
+    cprim_lu_destroy(lu);
+    free_pattern(&pattern);
+    context->lu_tuning = NULL;
+}
+
+static void test_cpu(void) {
+    cprim_context *context = NULL;
+    EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
+    struct lu_tuning tuning = lu_default_tuning;
+    tuning.cpu_work_per_thread = 1;
+    struct random random = {1};
+    for (int seed = 0; seed < 60; seed++) {
+        tuning.cpu_instructions = (enum instruction_set)(seed / 20);
+        const struct trial trial = {.family = (enum family)(seed % FAMILIES),
+                                    .rows = random_below(&random, 70),
+                                    .systems = 1 + random_below(&random, 50)};
+        run_trial(context, tuning, trial, seed, 12);
+        context->lu_tuning = &tuning;
+        check_pivots(context, seed % 2 ? CPRIM_F32 : CPRIM_F64);
+    }
+    for (size_t at = 0; at < COUNT_OF(sizes); at++) run_trial(context, lu_default_tuning, sizes[at], (int)at, 1);
+    cprim_context_destroy(context);
+}
+
+static void test_gpu(const struct trial *trials, int count, int seeds, const char *only) {
+    cprim_context *const context = open_gpu();
+    if (trials == paths) check_pivots(context, CPRIM_F64);
+    if (trials == paths && !is_emulated(context)) check_pivots(context, CPRIM_F32);
+    for (int seed = 0; seed < count * seeds; seed++)
+        if (!only || seed == strtol(only, NULL, 10))
+            run_trial(context, lu_default_tuning, trials[seed / seeds], seed, 3);
+    cprim_context_destroy(context);
+}
+
+static void test_compiling(void) {
+    cprim_context *const context = open_gpu();
+    const struct pattern pattern = make_pattern(MECHANISM, 100, false, &(struct random){1});
+    const cprim_lu_pattern csr = described(&pattern);
+    cprim_lu *lu = NULL;
+    EXPECT_OK(cprim_lu_analyse(context, &csr, &lu));
+    EXPECT_OK(cprim_lu_factor_solve_prepare(context, &(cprim_lu_args){.lu = lu, .type = CPRIM_F64, .systems = 1}));
+    EXPECT_OK(cprim_lu_solve_prepare(context, &(cprim_lu_args){.lu = lu, .systems = 1, .width = 32}));
+    cprim_lu_destroy(lu);
+    free_pattern(&pattern);
+    cprim_context_destroy(context);
+}
+
+int main(int count, char **arguments) {
+    EXPECT(count >= 2);
+    if (strcmp(arguments[1], "cpu") == 0)
+        test_cpu();
+    else if (strcmp(arguments[1], "compile") == 0)
+        test_compiling();
+    else if (strcmp(arguments[1], "paths") == 0)
+        test_gpu(paths, COUNT_OF(paths), 1, arguments[2]);
+    else if (strcmp(arguments[1], "sizes") == 0)
+        test_gpu(sizes, COUNT_OF(sizes), 2, arguments[2]);
+    else
+        return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}

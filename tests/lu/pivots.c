@@ -1,0 +1,79 @@
+#include "pivots.h"
+
+#include "guarded.h"
+
+#include <cprim/lu.h>
+
+#include <math.h>
+
+enum { ROWS = 3, ENTRIES = ROWS * ROWS };
+
+/* All nine entries are in the pattern, so the pivots come in the order of the rows. */
+static const struct {
+    int info;
+    double matrix[ENTRIES];
+} examples[] = {
+    {0, {4, 1, 1, 1, 4, 1, 1, 1, 4}},
+    {1, {0, 1, 0, 1, 1, 0, 0, 0, 1}},
+    {2, {1, 1, 0, 1, 1, 0, 0, 0, 1}},
+    {0, {1, 1, 0, 1, 0, 0, 0, 0, 1}},
+    {3, {1, 0, 0, 0, 1, 1, 0, 1, 1}},
+    {2, {49, 49, 0, 3, 3, 0, 0, 0, 1}}, /* singular, but rounding leaves a pivot that is not quite zero */
+    {0, {1, 1, 0, 1, 1.0001, 0, 0, 0, 1}},
+    {2, {1, 0, 0, 0, INFINITY, 0, 0, 0, 1}},
+    {3, {4, 1, 1, 1, 4, 1, 1, 1, NAN}},
+    {3, {1, 0, 0, 0, 1, 0, 0, 0, 1e-320}},
+
+    /* Too small, however the rows are scaled. */
+    {1, {1e-20, 1, 0, 1, 1, 0, 0, 0, 1}},
+    {1, {1e-20, 1, 0, 1, 0, 0, 0, 0, 1}},
+    {1, {1, 1e20, 0, 1, 1, 0, 0, 0, 1}},
+    {1, {1e-20, 1, 0, 1e-20, 1e-20, 0, 0, 0, 1}},
+    {2, {1, 0, 0, 0, 1e-10, 1, 0, 1, 1}},
+    {1, {1e-20, 0, 1, 0, -1e-20, 1, 1, 1, 1}}, /* two whose damage cancels */
+    {1, {1e-20, 0, 1, 1, 1, 1, 0, 0, 1}},      /* one whose damage never reaches a pivot */
+
+    /* Small or large, but harmless. */
+    {0, {1e-20, 1, 0, 0, 1, 0, 0, 0, 1}},
+    {0, {1, 0, 0, 0, 1, 0, 1, 1, 1e-20}},
+    {0, {4e-15, 1e-15, 1e-15, 1e15, 4e15, 1e15, 1, 1, 4}},
+    {0, {1e-15, 1e-15, 0, 1e15, 0, 0, 0, 0, 1}},
+    {0, {4e-15, 1e15, 1, 1e-15, 4e15, 1, 1e-15, 1e15, 4}},
+    {0, {2e-3, 0, -1e9, -1e-3, 1e-3, 0, 0, -1e-4, 1e9}}, /* a short-lived species feeds two slow ones */
+};
+
+void check_pivots(cprim_context *context, cprim_type type) {
+    const int32_t indptr[] = {0, 3, 6, 9}, indices[] = {0, 1, 2, 0, 1, 2, 0, 1, 2};
+    cprim_lu *lu = NULL;
+    EXPECT_OK(cprim_lu_analyse(context, &(cprim_lu_pattern){.rows = ROWS, .indptr.i32 = indptr, .indices.i32 = indices},
+                               &lu));
+    struct random random = {1};
+    const size_t systems = COUNT_OF(examples), bytes = systems * ENTRIES * cprim_type_size(type);
+    const struct guarded values = make_guarded(context, bytes, 0, &random),
+                         factors = make_guarded(context, bytes, 0, &random);
+    const struct guarded info = make_guarded(context, systems * sizeof(int32_t), 0, &random);
+    for (size_t at = 0; at < systems * ENTRIES; at++) {
+        const double value = examples[at / ENTRIES].matrix[at % ENTRIES];
+        if (type == CPRIM_F64) ((double *)values.host)[at] = value;
+        if (type == CPRIM_F32) ((float *)values.host)[at] = (float)value;
+    }
+    upload(&values);
+    upload(&info);
+
+    cprim_lu_args args = {
+        .lu = lu, .type = type, .systems = systems, .values = values.data, .factors = factors.data, .info = info.data};
+    EXPECT_OK(cprim_lu_factor(context, &args));
+    for (size_t system = 0; system < systems; system++) ((int32_t *)info.host)[system] = examples[system].info;
+    EXPECT(matches_host(&info, "info"));
+
+    args.growth_limit = INFINITY;
+    EXPECT_OK(cprim_lu_factor(context, &args));
+    download(&info);
+    for (size_t system = 0; system < systems; system++)
+        EXPECT((((int32_t *)info.host)[system] == 1) == (examples[system].matrix[0] == 0));
+
+    free_guarded(&values);
+    free_guarded(&factors);
+    free_guarded(&info);
+    cprim_lu_destroy(lu);
+}
