@@ -8,15 +8,19 @@ from typing import TYPE_CHECKING
 
 from cprim._copy import batch_copy
 from cprim._info import Gpu, Info, info
+from cprim._lu import Factors, Solution, SparseLU
 from cprim._map import adjacent_difference, transform
 from cprim._native import version as __version__
 from cprim._source import Source
 from cprim._topk import TopK, kth_value, topk
 
 __all__ = [
+    "Factors",
     "Gpu",
     "Info",
+    "Solution",
     "Source",
+    "SparseLU",
     "TopK",
     "__version__",
     "adjacent_difference",

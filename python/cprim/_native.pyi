@@ -20,6 +20,12 @@ def copy_arrays(
     """The tuples have the same length, which is not 0."""
 
 def copy_ranges(framework: Framework, destination: object, source: object, /, *options: object) -> None: ...
+def lu_analyse(device: int, indptr: bytes, indices: bytes, base: int, /) -> tuple[object, int, bytes]:
+    """Returns a capsule, the factors' size and the slots. All bytes are 64-bit integers."""
+
+def lu_run(framework: Framework, analyses: object, /, *arguments: object) -> tuple[Any, Any, Any]:
+    """Returns (factors, info, x). `enum argument` in lu.c lists the arguments."""
+
 def describe(device: int, /) -> tuple[str, int, int, int, int, int, int, int]:
     """The fields of cprim_info. Device -1 is the CPU."""
 

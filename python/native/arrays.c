@@ -182,6 +182,11 @@ bool borrow_alike(struct loan *loan, const char *name, PyObject *object, struct 
     return object && borrow_input(loan, name, object, array);
 }
 
+bool borrow_as(struct loan *loan, const char *name, PyObject *object, cprim_type type, struct array *array) {
+    REQUIRE(borrow_alike(loan, name, object, array));
+    return (array->type == type && is_contiguous(array)) || convert(loan, name, type, array);
+}
+
 bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array) {
     REQUIRE(borrow_alike(loan, name, object, array));
     switch (array->type) {

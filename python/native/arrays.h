@@ -53,6 +53,9 @@ bool borrow_alike(struct loan *loan, const char *name, PyObject *object, struct 
 /* The same for an array or list of integers, which comes back with 32 or 64 bits. */
 bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array);
 
+/* The same for an array or list of any numbers, which comes back in C order with this type. */
+bool borrow_as(struct loan *loan, const char *name, PyObject *object, cprim_type type, struct array *array);
+
 bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct array *array);
 
 /* Replaces an input with a copy in C order. */

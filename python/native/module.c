@@ -2,6 +2,7 @@
 #include "arrays.h"
 #include "context.h"
 #include "copy.h"
+#include "lu.h"
 #include "map.h"
 #include "topk.h"
 
@@ -11,6 +12,8 @@ static PyMethodDef functions[] = {
     {"adjacent_difference", (PyCFunction)(void (*)(void))python_adjacent_difference, METH_FASTCALL, NULL},
     {"copy_arrays", (PyCFunction)(void (*)(void))python_copy_arrays, METH_FASTCALL, NULL},
     {"copy_ranges", (PyCFunction)(void (*)(void))python_copy_ranges, METH_FASTCALL, NULL},
+    {"lu_analyse", python_lu_analyse, METH_VARARGS, NULL},
+    {"lu_run", (PyCFunction)(void (*)(void))python_lu_run, METH_FASTCALL, NULL},
     {"describe", python_describe, METH_O, NULL},
     {"gpu_count", python_gpu_count, METH_NOARGS, NULL},
     {"cache_directory", python_cache_directory, METH_NOARGS, NULL},

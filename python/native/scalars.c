@@ -18,6 +18,13 @@ bool read_integer(const char *name, PyObject *object, int64_t *value) {
     return RAISE(PyExc_TypeError, "%s is %R, but must be an integer", name, object);
 }
 
+bool read_real(const char *name, PyObject *object, double *value) {
+    *value = PyFloat_AsDouble(object);
+    if (*value != -1 || !PyErr_Occurred()) return true;
+    PyErr_Clear();
+    return RAISE(PyExc_TypeError, "%s is %R, but must be a real number", name, object);
+}
+
 bool read_flag(const char *name, PyObject *object, bool *value) {
     *value = object == Py_True;
     if (PyBool_Check(object)) return true;

@@ -8,6 +8,7 @@
 bool is_per_row(PyObject *object);
 
 bool read_integer(const char *name, PyObject *object, int64_t *value);
+bool read_real(const char *name, PyObject *object, double *value);
 bool read_flag(const char *name, PyObject *object, bool *value);
 
 /* For a type that arrays can have. */

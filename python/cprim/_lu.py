@@ -1,0 +1,190 @@
+"""Batched sparse LU. The extension checks the arrays and does the work."""
+
+import array
+import importlib
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypedDict, Unpack
+
+from cprim import _native
+from cprim._frameworks import FRAMEWORKS, Framework
+from cprim._topk import Array
+
+_CPU = -1
+
+
+class Solution(NamedTuple, Generic[Array]):
+    x: Array
+    info: Array
+
+
+class _Options(TypedDict, total=False):
+    assembled: bool
+    alpha: Any
+    beta: float
+    mass: Any
+    growth_limit: float | None
+    systems: int | None
+    info: Any
+    prepare_only: bool
+
+
+class _Analyses(dict[int, object]):
+    """A pattern's analysis for each device, made at first use."""
+
+    def __init__(self, indptr: bytes, indices: bytes, base: int) -> None:
+        self.pattern = indptr, indices, base
+        self[_CPU], self.factor_size, self.slots = _native.lu_analyse(_CPU, *self.pattern)
+
+    def __missing__(self, device: int) -> object:
+        return self.setdefault(device, _native.lu_analyse(device, *self.pattern)[0])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Analyses, self.pattern
+
+
+class SparseLU:
+    """An analysed sparsity pattern, for LU factors without pivoting of any number of systems that share it.
+
+    Give `indptr` and `indices` of a square CSR pattern, which count from 0 or both from 1, or a scipy.sparse matrix. A
+    matrix's values then come in the order of `matrix.tocsr().data`.
+    """
+
+    def __init__(self, indptr: Any, indices: Any = None) -> None:
+        if indices is None:
+            indptr, indices = _csr_of(indptr)
+        starts, columns = _integers("indptr", indptr), _integers("indices", indices)
+        if not starts or starts[0] not in (0, 1):
+            raise ValueError(f"indptr must start with 0 or 1, but starts with {starts[0] if starts else 'nothing'}")
+        self.rows, self.nnz = len(starts) - 1, starts[-1] - starts[0]
+        if self.nnz != len(columns):
+            raise ValueError(f"indices has {len(columns)} entries, but indptr counts {self.nnz}")
+        self._analyses = _Analyses(starts.tobytes(), columns.tobytes(), starts[0])
+        self.factor_size = self._analyses.factor_size
+
+    def __repr__(self) -> str:
+        return f"<SparseLU of {self.rows} rows and {self.nnz} entries, {self.factor_size} with fill-in>"
+
+    @property
+    def indptr(self) -> Any:
+        """A NumPy array that counts from 0, like `indices` and `slots`."""
+        return self._from_zero(self._analyses.pattern[0])
+
+    @property
+    def indices(self) -> Any:
+        return self._from_zero(self._analyses.pattern[1])
+
+    @property
+    def slots(self) -> Any:
+        """Where each entry lies among a system's `factor_size` factors."""
+        return self._from_zero(self._analyses.slots)
+
+    def factor(
+        self, values: Array, *, out: "Array | Factors[Array] | None" = None, **options: Unpack[_Options]
+    ) -> "Factors[Array]":
+        """Factors `alpha * diag(mass) + beta * A` for each system.
+
+        values: A, float32 or float64, with shape (systems, nnz), or interleaved as (groups, nnz, width).
+        out: where the factors go: an array with `factor_size` in place of nnz, or earlier Factors to reuse.
+        assembled: `values` has the factors' shape, with each entry in its slot. It may then be `out` too.
+        alpha, beta, mass: 0, 1 and all ones by default. `alpha` may have one number per system.
+        growth_limit: how far a pivot may make a row grow; 2**26 for float64 and 2**12 for float32 by default.
+        systems: how many there are, if the last interleaved group is not full.
+        info: an int32 array to write `info` to.
+        prepare_only: only load the kernel.
+        """
+        if isinstance(out, Factors):
+            options.setdefault("info", out.info)
+            out = out.data
+        data, info, _ = self._factor(values, out, None, None, **options)
+        return Factors(self, data, info)
+
+    def factor_solve(
+        self,
+        values: Array,
+        b: Array,
+        *,
+        out: Array | None = None,
+        factors: Array | None = None,
+        **options: Unpack[_Options],
+    ) -> Solution[Array]:
+        """Factors and solves in one pass. The factors are written only if an array for them is given.
+
+        `b` and `out` are as in `Factors.solve`, and the other keywords as in `factor`.
+        """
+        _check_kind(FRAMEWORKS[type(values)], b)
+        _, info, x = self._factor(values, factors, b, out, **options)
+        return Solution(x, info)
+
+    def _factor(
+        self,
+        values: Any,
+        factors: Any,
+        b: Any,
+        x: Any,
+        /,
+        *,
+        assembled: bool = False,
+        alpha: Any = 0.0,
+        beta: float = 1.0,
+        mass: Any = None,
+        growth_limit: float | None = None,
+        systems: int | None = None,
+        info: Any = None,
+        prepare_only: bool = False,
+    ) -> tuple[Any, ...]:
+        common = FRAMEWORKS[type(values)], self._analyses, prepare_only, self.rows, systems, factors, b, x
+        size = self.factor_size if assembled else self.nnz
+        return _native.lu_run(*common, values, size, assembled, _exact(alpha), beta, _exact(mass), growth_limit, info)
+
+    def _from_zero(self, integers: bytes) -> Any:
+        return importlib.import_module("numpy").frombuffer(integers, "int64") - self._analyses.pattern[2]
+
+
+@dataclass(frozen=True, eq=False)
+class Factors(Generic[Array]):
+    """The factors of a batch. `info` is 0 for each good system, and else the row, from 1, whose pivot failed."""
+
+    lu: SparseLU
+    data: Array
+    info: Array
+
+    def solve(self, b: Array, *, out: Array | None = None, prepare_only: bool = False) -> Array:
+        """Returns x in the shape of `b`, with NaN for each system that failed. `out` may be `b` itself.
+
+        `b` has shape (systems, rows), or (systems, sides, rows) for several right-hand sides. Where the factors are
+        interleaved, it has (groups, rows, width) or (groups, sides, rows, width).
+        """
+        framework, lu = FRAMEWORKS[type(self.data)], self.lu
+        _check_kind(framework, b)
+        x: Array = _native.lu_run(framework, lu._analyses, prepare_only, lu.rows, self.info, self.data, b, out)[2]
+        return x
+
+
+def _csr_of(matrix: Any) -> tuple[Any, Any]:
+    if not hasattr(matrix, "tocsr"):
+        raise TypeError(f"SparseLU takes indptr and indices, or a scipy.sparse matrix, not one {type(matrix).__name__}")
+    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"the matrix has shape {matrix.shape}, but must be square")
+    csr = matrix.tocsr()
+    return csr.indptr, csr.indices
+
+
+def _integers(name: str, numbers: Any) -> "array.array[int]":
+    try:
+        return array.array("q", iter(numbers.tolist() if hasattr(numbers, "tolist") else numbers))
+    except TypeError as error:
+        raise TypeError(f"{name} must be a one-dimensional array or list of integers: {error}") from None
+    except OverflowError:
+        raise ValueError(f"{name} holds a number that does not fit in 64 bits") from None
+
+
+def _check_kind(framework: Framework, b: Any) -> None:
+    if not framework.owns(b):
+        raise TypeError(f"b has type {type(b).__name__}, but must be an array of the same kind as the matrix")
+
+
+def _exact(numbers: Any) -> Any:
+    """PyTorch would round a list to float32."""
+    if isinstance(numbers, list | tuple):
+        return importlib.import_module("numpy").array(numbers, "float64")
+    return numbers
