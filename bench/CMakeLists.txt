@@ -1,3 +1,13 @@
 add_executable(cprim_overheads overheads.c)
 target_include_directories(cprim_overheads PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(cprim_overheads PRIVATE cprim_static)
+
+find_path(KLU_INCLUDE_DIR klu.h PATH_SUFFIXES suitesparse)
+find_library(KLU_LIBRARY klu)
+if(KLU_INCLUDE_DIR AND KLU_LIBRARY)
+    find_package(OpenMP REQUIRED COMPONENTS C)
+    add_library(klu_batch MODULE peers/klu.c)
+    target_include_directories(klu_batch SYSTEM PRIVATE ${KLU_INCLUDE_DIR})
+    target_link_libraries(klu_batch PRIVATE ${KLU_LIBRARY} OpenMP::OpenMP_C)
+    set_target_properties(klu_batch PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/peers)
+endif()

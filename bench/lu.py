@@ -1,0 +1,113 @@
+"""Times the batched sparse LU on a GPU, in f64, beside one thread per system and PyTorch's dense LU."""
+
+import argparse
+from pathlib import Path
+
+import torch
+
+from adapters import DEFAULT_FOLDER, find_adapter
+from lu_per_thread import PerThread
+from lu_systems import DISTINCT, Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms
+from timing import EventClock
+
+BYTES_PER_US = 3e6  # a device copy on an H100
+MOST_DENSE_BYTES = 4 << 30
+
+
+class Batch:
+    """Each `time_` method checks its solutions, and returns microseconds to factor and to solve."""
+
+    def __init__(self, clock: EventClock, mechanism: Mechanism, systems: int, width: int) -> None:
+        self.clock, self.mechanism, self.systems, self.width = clock, mechanism, systems, width
+        self.values, self.b = (
+            batch_of(torch.tensor(array).cuda(), systems, width) for array in (mechanism.values, mechanism.b)
+        )
+        self.x = torch.zeros_like(self.b)
+
+    def check(self) -> float:
+        error = self.mechanism.backward_error(late_solutions(self.x, self.systems, self.width).cpu().numpy())
+        self.x.zero_()
+        return error
+
+    def time_cprim(self) -> tuple[float, float]:
+        lu = self.mechanism.lu
+        factors = lu.factor(self.values, systems=self.systems)
+        factoring = self.clock.time_us(lambda: lu.factor(self.values, systems=self.systems, out=factors))
+        solving = self.clock.time_us(lambda: factors.solve(self.b, out=self.x))
+        self.error = self.check()
+        return factoring, solving
+
+    def time_in_place_and_fused(self) -> tuple[float, float]:
+        lu, systems = self.mechanism.lu, self.systems
+        factors, slots = lu.factor(self.values, systems=systems), torch.tensor(lu.slots).cuda()
+        in_place = self.clock.time_us(
+            lambda: lu.factor(factors.data, assembled=True, systems=systems, out=factors),
+            restore=lambda: factors.data.index_copy_(1, slots, self.values),
+        )
+        factors.solve(self.b, out=self.x)
+        self.check()
+        fused = self.clock.time_us(lambda: lu.factor_solve(self.values, self.b, systems=systems, out=self.x))
+        self.check()
+        return in_place, fused
+
+    def time_per_thread(self, peer: PerThread, pointers: str = "const") -> tuple[float, float]:
+        factors = self.values.new_empty(len(self.values), peer.factor_size, self.width)
+        factoring = self.clock.time_us(lambda: peer.run(self.values, None, factors, self.systems, pointers))
+        solving = self.clock.time_us(lambda: peer.run(self.b, factors, self.x, self.systems, pointers))
+        self.check()
+        return factoring, solving
+
+    def time_dense(self) -> tuple[float, float]:
+        dense = torch.tensor(self.mechanism.dense(DISTINCT)).cuda()[torch.arange(self.systems) % DISTINCT]
+        factors, pivots, _ = torch.linalg.lu_factor_ex(dense, pivot=False)
+        factoring = self.clock.time_us(lambda: torch.linalg.lu_factor_ex(dense, pivot=False))
+        solving = self.clock.time_us(
+            lambda: torch.linalg.lu_solve(factors, pivots, self.b[..., None], out=self.x[..., None])
+        )
+        self.check()
+        return factoring, solving
+
+
+def parse_arguments(description: str, systems: list[int]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("patterns", type=Path, help="a folder of Matrix Market files")
+    parser.add_argument("--systems", type=int, nargs="+", default=systems)
+    parser.add_argument("--peers", type=Path, default=DEFAULT_FOLDER, help="the folder of the built adapters")
+    arguments = parser.parse_args()
+    if not torch.cuda.is_available():
+        parser.error("there is no GPU; bench/lu_cpu.py times the CPU")
+    print(torch.cuda.get_device_name())
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments(__doc__, [1000, 10000, 100000])
+    clock, library = EventClock(), find_adapter(arguments.peers, "lu_per_thread")
+    tables = {"factor": [], "solve": [], "in place": [], "fused": []}
+    for mechanism in read_mechanisms(arguments.patterns):
+        lu, peer, errors = mechanism.lu, library and PerThread(library, mechanism), []
+        for systems in arguments.systems:
+            own, per_thread, dense = [], [], ("", "")
+            for width in (1, 32, 128):
+                batch = Batch(clock, mechanism, systems, width)
+                own.append(batch.time_cprim() + batch.time_in_place_and_fused())
+                errors.append(batch.error)
+                if width > 1 and peer:
+                    per_thread.append(batch.time_per_thread(peer))
+                if width == 1 and 8 * systems * lu.rows**2 <= MOST_DENSE_BYTES:
+                    dense = batch.time_dense()
+            moved = 2 * lu.factor_size, lu.factor_size + 2 * lu.rows, 2 * lu.factor_size, lu.nnz + 2 * lu.rows
+            for at, rows in enumerate(tables.values()):
+                peers = (min((times[at] for times in per_thread), default=""), dense[at]) if at < 2 else ("", "")
+                floor = 8 * moved[at] * systems / BYTES_PER_US
+                rows.append((mechanism.name, systems, floor, *(times[at] for times in own), *peers))
+        print(f"{mechanism.name}: {lu}, backward error {max(errors):.1e}", flush=True)
+
+    for name, rows in tables.items():
+        print_heading(name, "systems", "floor", "by system", "width 32", "width 128", "per thread", "dense")
+        for row in rows:
+            print_row(*row)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""Batches for the LU benchmarks, and the check of their solutions."""
+
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+import scipy.sparse
+
+import cprim
+
+DISTINCT = 128  # systems, which a batch repeats; every width divides it
+
+
+class Mechanism:
+    """A Matrix Market pattern with the values of I / step - J, for a Jacobian whose columns conserve mass and whose
+    lifetimes span twelve orders of magnitude."""
+
+    def __init__(self, path: Path) -> None:
+        self.name = path.stem
+        matrix = scipy.io.mmread(path)
+        self.lu = cprim.SparseLU(matrix.astype(bool) + scipy.sparse.eye_array(matrix.shape[0], dtype=bool))
+        self.rows_of_entries = np.repeat(np.arange(self.lu.rows), np.diff(self.lu.indptr))
+        random, columns = np.random.default_rng(0), self.lu.indices
+        on_diagonal = self.rows_of_entries == columns
+        yields = random.random((DISTINCT, self.lu.nnz)) / np.bincount(columns)[columns]
+        rates = 10 ** random.uniform(-6, 6, (DISTINCT, self.lu.rows))
+        self.values = np.where(on_diagonal, 1, -yields) * rates[:, columns] + 1e-2 * on_diagonal
+        self.b = random.uniform(-1, 1, (DISTINCT, self.lu.rows))
+
+    def dense(self, count: int) -> np.ndarray:
+        matrices = np.zeros((count, self.lu.rows, self.lu.rows))
+        matrices[:, self.rows_of_entries, self.lu.indices] = self.values[:count]
+        return matrices
+
+    def backward_error(self, x: np.ndarray) -> float:
+        """The largest |b - A x| / (|A| |x| + |b|) over the rows of `x`, whose first is a repeat of system 0."""
+        dense, b = self.dense(len(x)).astype(np.longdouble), self.b[: len(x), :, None]
+        error = float((np.abs(b - dense @ x[..., None]) / (np.abs(dense) @ np.abs(x[..., None]) + np.abs(b))).max())
+        if not error < 1e-8:
+            raise AssertionError(f"a solution of {self.name} has a backward error of {error}")
+        return error
+
+
+def read_mechanisms(folder: Path) -> list[Mechanism]:
+    mechanisms = sorted(map(Mechanism, folder.glob("*.mtx")), key=lambda mechanism: mechanism.lu.rows)
+    if not mechanisms:
+        raise SystemExit(f"{folder} has no .mtx file")
+    return mechanisms
+
+
+def batch_of(distinct, systems: int, width: int):
+    """Repeats the rows of a NumPy array or a tensor, system by system or interleaved."""
+    groups = distinct if width == 1 else distinct.reshape(-1, width, distinct.shape[1]).swapaxes(1, 2)
+    repeated = groups[np.arange(-(-systems // width)) % len(groups)]
+    return np.ascontiguousarray(repeated) if isinstance(repeated, np.ndarray) else repeated.contiguous()
+
+
+def late_solutions(x, systems: int, width: int):
+    """A few solutions from the last repeat of the distinct systems."""
+    first = (systems - 1) // DISTINCT * DISTINCT
+    count = min(4, systems - first)
+    return x[first : first + count] if width == 1 else x[first // width, :, :count].T
+
+
+def print_row(*cells: object) -> None:
+    texts = (f"{cell:.{0 if cell >= 100 else 1}f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|---" * len(cells) + "|")
