@@ -30,22 +30,8 @@ FN u32 load_acquire(const u32 *address) {
     return value;
 }
 
-FN u64 load_relaxed_64(const u64 *address) {
-    u64 value;
-    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(address) : "memory");
-    return value;
-}
-
 FN void store_relaxed(u32 *address, u32 value) {
     asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(value) : "memory");
-}
-
-FN void store_release(u32 *address, u32 value) {
-    asm volatile("st.release.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(value) : "memory");
-}
-
-FN void store_relaxed_64(u64 *address, u64 value) {
-    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(value) : "memory");
 }
 
 /* Two words at a multiple of 16 bytes, in one instruction. Each word is atomic, but the pair is not. */

@@ -69,8 +69,6 @@ FN u32 lanes_alike(u32 value, u32 bit) {
 }
 FN u32 lane_read(u32 value, u32 lane) { return __shfl_sync(ALL_LANES, value, lane); }
 FN u32 lane_read_xor(u32 value, u32 mask) { return __shfl_xor_sync(ALL_LANES, value, mask); }
-/* The value of the lane `distance` below, or the lane's own where there is none. */
-FN u32 lane_read_below(u32 value, u32 distance) { return __shfl_up_sync(ALL_LANES, value, distance); }
 
 /* `value` plus that of the lane `distance` below, where there is one. */
 FN u32 lane_add_below(u32 value, u32 distance) {

@@ -20,29 +20,23 @@ FN void global_fence(void) {}
 
 FN u32 load_relaxed(const u32 *address) { return *(const volatile u32 *)address; }
 FN u32 load_acquire(const u32 *address) { return load_relaxed(address); }
-FN u64 load_relaxed_64(const u64 *address) { return *(const volatile u64 *)address; }
 
 FN void store_relaxed(u32 *address, u32 value) {
     emulator_before_signal();
     *address = value;
 }
 
-FN void store_release(u32 *address, u32 value) { store_relaxed(address, value); }
-
-FN void store_relaxed_64(u64 *address, u64 value) {
-    emulator_before_signal();
-    *address = value;
-}
-
 FN void load_relaxed_pair(u64 *pair, const u64 *address) {
     if ((size_t)address % sizeof(struct vector)) __builtin_trap();
-    for (u32 word = 0; word < 2; word++) pair[word] = load_relaxed_64(address + word);
+    for (u32 word = 0; word < 2; word++) pair[word] = ((const volatile u64 *)address)[word];
 }
 
 FN void store_relaxed_pair(u64 *address, u64 first, u64 second) {
     if ((size_t)address % sizeof(struct vector)) __builtin_trap();
-    store_relaxed_64(address, first);
-    store_relaxed_64(address + 1, second);
+    emulator_before_signal();
+    address[0] = first;
+    emulator_before_signal();
+    address[1] = second;
 }
 
 #endif

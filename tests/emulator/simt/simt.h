@@ -39,10 +39,6 @@ FN void warp_sync(void) { emulator_warp_sync(); }
 UNCHECKED_FN u32 lane_read(u32 value, u32 lane) { return emulator_exchange(value)[lane % 32]; }
 FN u32 lane_read_xor(u32 value, u32 mask) { return lane_read(value, thread_index() ^ mask); }
 
-FN u32 lane_read_below(u32 value, u32 distance) {
-    return lane_read(value, thread_index() - (thread_index() % 32 >= distance ? distance : 0));
-}
-
 FN u32 lane_add_below(u32 value, u32 distance) {
     const u32 below = lane_read(value, thread_index() - distance);
     return thread_index() % 32 >= distance ? value + below : value;
