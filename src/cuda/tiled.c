@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { RESERVED_BYTES = 1024, WIDEST_UNIT = 16 };
+enum { WIDEST_UNIT = 16 };
 
 static const struct kernel_source clear_source = {"cuda/kernels/clear.c", "clear_words", {0}};
 
@@ -30,7 +30,7 @@ static u32 shared_bytes(const struct tiled_kernel *kernel) {
 
 u32 cprim_resident_blocks(const struct gpu *gpu, const struct tiled_kernel *kernel) {
     return min_u32(kernel->policy.blocks,
-                   (gpu->max_shared_bytes + RESERVED_BYTES) / (shared_bytes(kernel) + RESERVED_BYTES));
+                   (gpu->max_shared_bytes + RESERVED_SHARED_BYTES) / (shared_bytes(kernel) + RESERVED_SHARED_BYTES));
 }
 
 cprim_status cprim_load_tiled(const struct gpu *gpu, const struct tiled_kernel *kernel, const struct kernel **loaded) {

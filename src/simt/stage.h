@@ -3,6 +3,8 @@
 #ifndef CPRIM_SIMT_STAGE_H
 #define CPRIM_SIMT_STAGE_H
 
+#define PIECE_BYTES 16
+#include "simt/pieces.h"
 #include "simt/tiles.h"
 #include "simt/warp.h"
 
@@ -35,7 +37,7 @@ FN u32 warp_in_block(void) { return uniform(thread_index() / WARP); }
 
 FN u32 trailing_zeros(u32 bits) { return bit_count(~bits & (bits - 1)); }
 
-FN bool is_vector_aligned(const void *pointer) { return (u64)pointer % sizeof(struct vector) == 0; }
+FN bool is_vector_aligned(const void *pointer) { return low_bits(pointer, VECTOR_BYTES) == 0; }
 
 /* The bits of this lane's items that lie at `position` in the round, or after it. */
 FN u32 items_from(i32 position) {
@@ -73,65 +75,64 @@ FN void rotate_bytes(void *bytes, u32 size, u32 distance) {
     copy_from_words(bytes, words, size);
 }
 
-/* The widest access that suits an array of things of this size. */
-FN u32 piece_bytes(u32 bytes) { return LESSER(bytes & (0 - bytes), (u32)sizeof(struct vector)); }
-
-FN void read_piece(void *registers, const void *memory, u32 bytes) {
-    struct vector piece = {{0}};
-    if (bytes == 16) piece = *(const struct vector *)memory;
-    if (bytes == 4) piece.word[0] = *(const u32 *)memory;
-    if (bytes < 4) piece.word[0] = bytes == 2 ? *(const u16 *)memory : *(const u8 *)memory;
-    if (bytes == 8) {
-        const u64 pair = *(const u64 *)memory;
-        COPY_BYTES(&piece, &pair, sizeof pair);
-    }
-    copy_from_words(registers, piece.word, bytes);
-}
-
-FN void write_piece(void *memory, const void *registers, u32 bytes) {
-    struct vector piece = {{0}};
-    COPY_BYTES(&piece, registers, bytes);
-    if (bytes == 16) *(struct vector *)memory = piece;
-    if (bytes == 8) *(u64 *)memory = (u64)piece.word[1] << 32 | piece.word[0];
-    if (bytes == 4) *(u32 *)memory = piece.word[0];
-    if (bytes == 2) *(u16 *)memory = (u16)piece.word[0];
-    if (bytes == 1) *(u8 *)memory = (u8)piece.word[0];
-}
-
-/* These move element `index` of an aligned array whose elements have a constant size, in the widest pieces. Lanes that
- * take neighbouring elements meet no bank conflict if an element is an odd number of pieces. */
+/* These move element `index` of an aligned array whose elements have a constant size, in the widest units. Lanes that
+ * take neighbouring elements meet no bank conflict if an element is an odd number of units. */
 FN void read_element(void *registers, const void *array, u32 index, u32 bytes) {
     UNROLL
-    for (u32 at = 0; at < bytes; at += piece_bytes(bytes))
-        read_piece((char *)registers + at, (const char *)array + index * bytes + at, piece_bytes(bytes));
+    for (u32 at = 0; at < bytes; at += unit_of(bytes)) {
+        u32 words[PIECE_WORDS];
+        load_unit(words, (const char *)array + index * bytes + at, unit_of(bytes));
+        copy_from_words((char *)registers + at, words, unit_of(bytes));
+    }
 }
 
 FN void write_element(void *array, u32 index, const void *registers, u32 bytes) {
     UNROLL
-    for (u32 at = 0; at < bytes; at += piece_bytes(bytes))
-        write_piece((char *)array + index * bytes + at, (const char *)registers + at, piece_bytes(bytes));
+    for (u32 at = 0; at < bytes; at += unit_of(bytes)) {
+        u32 words[PIECE_WORDS] = {0};
+        COPY_BYTES(words, (const char *)registers + at, unit_of(bytes));
+        store_unit((char *)array + index * bytes + at, words, 0, unit_of(bytes));
+    }
+}
+
+/* For what no asynchronous copy can take: bytes at any address. The first and the last vector go byte by byte, so
+ * that nothing around them is read. */
+FN void stage_misaligned(char *shared, const char *global, u32 bytes) {
+    const u32 inner = max_u32(bytes / VECTOR_BYTES, 2) - 2;
+    UNROLL_BY(2)
+    for (u32 at = 1 + lane_index(); at <= inner; at += WARP) {
+        u32 words[PIECE_WORDS];
+        load_piece(words, global + at * VECTOR_BYTES, VECTOR_BYTES);
+        store_piece(shared + at * VECTOR_BYTES, words, VECTOR_BYTES);
+    }
+    NO_UNROLL
+    for (u32 edge = lane_index(); edge < bytes - inner * VECTOR_BYTES; edge += WARP) {
+        const u32 at = edge < VECTOR_BYTES ? edge : edge + inner * VECTOR_BYTES;
+        shared[at] = global[at];
+    }
 }
 
 /* Starts copying `bytes`, of at most the constant `room`. They are there after finish_staging. */
 FN void start_staging(void *shared, const void *global, u32 bytes, u32 room, u32 alignment) {
-    const u32 vectors = is_vector_aligned(global) ? bytes / sizeof(struct vector) : 0, lane = lane_index();
+    const u32 vectors = is_vector_aligned(global) ? bytes / VECTOR_BYTES : 0, lane = lane_index();
     struct vector *const to = (struct vector *)shared + lane;
     const struct vector *const from = (const struct vector *)global + lane;
-    if (vectors == room / sizeof(struct vector)) {
+    if (vectors == room / VECTOR_BYTES) {
         UNROLL
-        for (u32 at = 0; at < room / sizeof(struct vector); at += WARP)
-            if (at + WARP <= room / sizeof(struct vector) || at + lane < vectors) start_vector_copy(to + at, from + at);
+        for (u32 at = 0; at < room / VECTOR_BYTES; at += WARP)
+            if (at + WARP <= room / VECTOR_BYTES || at + lane < vectors) start_vector_copy(to + at, from + at);
         return;
     }
     NO_UNROLL
     for (u32 at = 0; at + lane < vectors; at += WARP) start_vector_copy(to + at, from + at);
-    const u32 unit = LESSER(alignment, (u32)sizeof(u32));
-    UNROLL_BY(8)
-    for (u32 at = vectors * (u32)sizeof(struct vector) / unit + lane; at < bytes / unit; at += WARP) {
-        if (unit == 4) start_copy((u32 *)shared + at, (const u32 *)global + at);
-        if (unit == 2) ((u16 *)shared)[at] = ((const u16 *)global)[at];
-        if (unit == 1) ((u8 *)shared)[at] = ((const u8 *)global)[at];
+    const u32 done = vectors * VECTOR_BYTES;
+    if (alignment < sizeof(u32)) {
+        stage_misaligned((char *)shared + done, (const char *)global + done, bytes - done);
+        return;
     }
+    UNROLL_BY(4)
+    for (u32 at = done / sizeof(u32) + lane; at < bytes / sizeof(u32); at += WARP)
+        start_copy((u32 *)shared + at, (const u32 *)global + at);
 }
 
 FN void finish_staging(void) {
@@ -144,14 +145,10 @@ FN i64 first_of_warp(u32 tile, u32 warp) { return (i64)tile * TILE_ITEMS + warp 
 /* Starts bringing a warp's part of a tile into the L2 cache, if that lies wholly among the `count` items. */
 FN void prefetch_tile(const void *items, u32 item_bytes, i64 count, u32 tile, u32 warp) {
     const i64 first = first_of_warp(tile, warp);
-    const u32 skipped = (0 - (u32)(u64)items) % sizeof(struct vector);
+    const u32 skipped = (0 - (u32)(u64)items) % VECTOR_BYTES;
     if (lane_index() == 0 && first + WARP_ITEMS <= count)
         prefetch_vectors((const struct vector *)((const char *)items + first * item_bytes + skipped),
-                         (WARP_ITEMS * item_bytes - skipped) / sizeof(struct vector));
+                         (WARP_ITEMS * item_bytes - skipped) / VECTOR_BYTES);
 }
-
-/* A lane's first index when a warp writes elements from `first` on, such that each store starts at a multiple of 32.
- * It is negative for the lanes that sit the first store out. */
-FN i32 first_aligned_index(i64 first) { return (i32)lane_index() - (i32)(first & (WARP - 1)); }
 
 #endif

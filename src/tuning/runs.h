@@ -27,7 +27,7 @@ static const struct tile_policy by_key_sm90[] = {
     {      9,     256,    12,      2,      4},
     {     10,     512,    10,      2,      2},
     {     12,     512,     6,      3,      2},
-    {     16,     512,    14,      1,      2},
+    {     16,     512,     7,      2,      2},
     {     20,     256,     7,      2,      3},
     {     24,     512,     3,      3,      2},
     {     32,     256,     7,      1,      4},
@@ -47,7 +47,7 @@ static const struct tile_policy lengths_portable[] = {
 
 static const struct tile_policy lengths_sm90[] = {
     /* bytes  threads  items  rounds  blocks */
-    {      2,     256,    28,      2,      5},
+    {      2,     128,    28,      2,     10},
     {      4,     512,    28,      2,      2},
     {      8,     512,    14,      2,      2},
     {     16,     512,     7,      2,      2},

@@ -92,17 +92,28 @@ FN u32 first_slot(u32 marks, u32 *total) {
     return first;
 }
 
-/* How many of `count` runs from `first` on the outputs have room for. */
-FN i32 with_room(const struct runs_params *params, i64 first, u32 count) {
-    return (i32)clamp_i64(params->max_runs - first, 0, count);
+/* The runs that a lane writes, counted from the warp's first: `lead` if it is wanted, and then every 32nd up to `end`.
+ * Each of the warp's stores starts at a multiple of 32, and only the leading one has special cases. */
+struct sweep {
+    i32 lead, end;
+    bool leads;
+};
+
+/* For as many of `count` runs as the outputs have room for. `first` is -1 in the first warp, whose first head ends no
+ * run. */
+FN struct sweep sweep_of(const struct runs_params *params, i64 first, u32 count) {
+    const i32 lead = (i32)lane_index() - (i32)(first & (WARP - 1)),
+              end = (i32)clamp_i64(params->max_runs - first, 0, count);
+    const struct sweep sweep = {lead, end, lead >= (first < 0) && lead < end};
+    return sweep;
 }
 
 FN void write_keys(const struct runs_params *params, const run_key_t *packed, i64 first, u32 count) {
-    run_key_t *const keys = (run_key_t *)params->starts + first;
-    const i32 end = with_room(params, first, count);
+    run_key_t *const keys = (run_key_t *)pinned((run_key_t *)params->starts + first);
+    const struct sweep sweep = sweep_of(params, first, count);
+    if (sweep.leads) keys[sweep.lead] = packed[sweep.lead];
     UNROLL_BY(4)
-    for (i32 at = first_aligned_index(first); at < end; at += WARP)
-        if (at >= 0) keys[at] = packed[at];
+    for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) keys[at] = packed[at];
 }
 
 #endif

@@ -73,31 +73,36 @@ FN void list_positions(u16 *positions, const struct marks *marks) {
 
 FN void write_lengths(const struct runs_params *params, const u16 *positions, struct share share, u32 count,
                       struct tally prefix) {
-    const i64 first = (i64)prefix.heads - 1; /* -1 in the first warp, whose first head ends no run */
+    const i64 first = (i64)prefix.heads - 1;
     const index_t previous = (index_t)(prefix.value - (u64)share.first);
-    index_t *const lengths = (index_t *)params->results + first;
-    const i32 end = with_room(params, first, count);
+    index_t *const lengths = (index_t *)pinned((index_t *)params->results + first);
+    const struct sweep sweep = sweep_of(params, first, count);
+    if (sweep.leads) lengths[sweep.lead] = positions[sweep.lead] - (sweep.lead ? positions[sweep.lead - 1] : previous);
     UNROLL_BY(4)
-    for (i32 at = first_aligned_index(first); at < end; at += WARP)
-        if (at >= (first < 0)) lengths[at] = positions[at] - (at ? positions[at - 1] : previous);
+    for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) lengths[at] = positions[at] - positions[at - 1];
 }
 
-/* Run `at` has the marks 2 * at and 2 * at + 1, counted from the first that starts a run, which may be the one before
- * the warp's. */
+/* Marks pair up as runs. The warp's first may end a run that is `open`, and its last may start one. */
 FN void write_non_trivial(const struct runs_params *params, const u16 *positions, struct share share, u32 count,
                           struct tally prefix) {
-    const i64 first = (i64)(prefix.heads / 2);
     const u32 open = prefix.heads % 2;
-    const index_t previous = (index_t)(prefix.value - (u64)share.first);
-    index_t *const offsets = (index_t *)params->starts + first, *const lengths = (index_t *)params->results + first;
-    const i32 end = with_room(params, first, (open + count + 1) / 2);
+    const i64 first = (i64)(prefix.heads / 2) + open;
+    index_t *const offsets = (index_t *)pinned((index_t *)params->starts + first);
+    index_t *const lengths = (index_t *)pinned((index_t *)params->results + first);
+    const index_t before = (index_t)share.first - 1;
+    if (count == 0) return;
+    if (open && lane_index() == 0 && first <= params->max_runs)
+        lengths[-1] = (index_t)(share.first + positions[0] - prefix.value + 1);
+    positions += open;
+    count -= open;
+    if (count % 2 && lane_index() == 0 && first + count / 2 < params->max_runs)
+        offsets[count / 2] = before + positions[count - 1];
+
+    const struct sweep sweep = sweep_of(params, first, count / 2);
     UNROLL_BY(2)
-    for (i32 at = first_aligned_index(first); at < end; at += WARP) {
-        if (at < 0) continue;
-        const i32 mark = 2 * at - (i32)open;
-        const index_t second = mark < 0 ? previous : positions[mark];
-        if (mark >= 0) offsets[at] = (index_t)share.first + second - 1;
-        if (mark + 1 < (i32)count) lengths[at] = positions[mark + 1] - second + 1;
+    for (i32 at = sweep.lead + (sweep.lead < 0 ? WARP : 0); at < sweep.end; at += WARP) {
+        offsets[at] = before + positions[2 * at];
+        lengths[at] = positions[2 * at + 1] - positions[2 * at] + 1;
     }
 }
 

@@ -49,13 +49,12 @@ FN void pack_round(struct stage *stage, struct share share, u32 round, struct pr
         stage->aggregates[first] = heads & 1 ? before.value : combine(before.value, stage->aggregates[first]);
 }
 
-/* `first` is -1 in the first warp, whose first head ends no run. */
 FN void write_aggregates(const struct runs_params *params, const value_t *packed, i64 first, u32 count) {
-    out_t *const aggregates = (out_t *)params->results + first;
-    const i32 end = with_room(params, first, count);
+    out_t *const aggregates = (out_t *)pinned((out_t *)params->results + first);
+    const struct sweep sweep = sweep_of(params, first, count);
+    if (sweep.leads) aggregates[sweep.lead] = out_of(packed[sweep.lead]);
     UNROLL_BY(4)
-    for (i32 at = first_aligned_index(first); at < end; at += WARP)
-        if (at >= (first < 0)) aggregates[at] = out_of(packed[at]);
+    for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) aggregates[at] = out_of(packed[at]);
 }
 
 FN void prefetch_input(const struct runs_params *params, u32 tile, u32 warp) {

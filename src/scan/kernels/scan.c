@@ -42,7 +42,7 @@ FN out_t result_of(struct tally prefix, value_t value, bool is_warps_first) {
     return out_of(prefix.filled ? combine(prefix.value, value) : value);
 }
 
-#define STORE_ITEMS (sizeof(struct vector) % sizeof(out_t) ? 1 : sizeof(struct vector) / sizeof(out_t))
+#define STORE_ITEMS (VECTOR_BYTES % sizeof(out_t) ? 1 : VECTOR_BYTES / sizeof(out_t))
 
 FN void write_results(out_t *out, const union stage *stage, u32 count, struct tally prefix) {
     const u32 stores = is_vector_aligned(out) ? count / STORE_ITEMS : 0;
