@@ -25,9 +25,14 @@ static void scan_by_user(const struct operation *operation, const void *values, 
     memmove(carry, before, bytes);
 }
 
-static void fold_by_user(const struct operation *operation, const void *values, i64 count, void *result) {
-    memcpy(result, values, operation->value.bytes);
-    scan_by_user(operation, (const char *)values + operation->value.bytes, NULL, count - 1, false, result);
+static void fold_by_user(const struct operation *operation, const void *values, const i64 *bounds, i64 count,
+                         void *results) {
+    const size_t bytes = operation->value.bytes;
+    for (i64 at = 0; at < count; at++) {
+        const char *const first = (const char *)values + bounds[at] * bytes;
+        void *const result = memcpy((char *)results + at * bytes, first, bytes);
+        scan_by_user(operation, first + bytes, NULL, bounds[at + 1] - bounds[at] - 1, false, result);
+    }
 }
 
 static const struct loops *loops_of(const struct operation *operation) {
@@ -53,14 +58,18 @@ static void write_results(const struct operation *operation, const void *values,
         return;
     }
     const u64 format = cprim_element_type(operation->out.type)->infinity;
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot see that the loops wrote them */
     for (i64 at = 0; at < count; at++) ((u16 *)results)[at] = (u16)float_to_half(((const float *)values)[at], format);
 }
 
-static i64 leaf_items(const struct operation *operation) { return widens(operation) ? BUFFER_ITEMS : FOLD_LEAF_ITEMS; }
+static i64 leaf_items(const struct operation *operation) {
+    return widens(operation) ? BUFFER_ITEMS : divide_up(FOLD_LEAF_BYTES, operation->value.bytes);
+}
 
 static void fold_leaf(const struct operation *operation, const void *items, i64 first, i64 end, void *value) {
     u128 buffer[BUFFER_ITEMS];
-    loops_of(operation)->fold(operation, values_at(operation, items, first, end - first, buffer), end - first, value);
+    loops_of(operation)->fold(operation, values_at(operation, items, first, end - first, buffer),
+                              (i64[]){0, end - first}, 1, value);
 }
 
 void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial) {
@@ -78,14 +87,17 @@ void cprim_fold(const struct operation *operation, const void *items, i64 first,
     if (partial->filled) fold_leaf(operation, items, first, end, partial->value);
 }
 
-void cprim_fold_to_result(const struct operation *operation, const void *items, i64 first, i64 end, void *result) {
-    if (end - first <= leaf_items(operation) && !narrows(operation)) {
-        fold_leaf(operation, items, first, end, result);
-        return;
+void cprim_fold_stretches(const struct operation *operation, const void *items, const i64 *bounds, i64 count,
+                          void *results) {
+    const i64 longest = widens(operation) ? 0 : leaf_items(operation);
+    for (i64 at = 0, end = 0; at < count; at = ++end) {
+        while (end < count && bounds[end + 1] - bounds[end] <= longest) end++;
+        loops_of(operation)->fold(operation, items, bounds + at, end - at, (char *)results + at * operation->out.bytes);
+        if (end == count) return;
+        struct partial partial = {.filled = false};
+        cprim_fold(operation, items, bounds[end], bounds[end + 1], &partial);
+        cprim_write_result(operation, &partial, (char *)results + end * operation->out.bytes);
     }
-    struct partial partial;
-    cprim_fold(operation, items, first, end, &partial);
-    if (partial.filled) cprim_write_result(operation, &partial, result);
 }
 
 void cprim_append(const struct operation *operation, struct partial *partial, const struct partial *later) {
@@ -104,9 +116,12 @@ void cprim_write_result(const struct operation *operation, const struct partial 
     write_results(operation, partial->value, 1, result);
 }
 
-static i64 find_value(const void *values, i64 count, const void *value, size_t bytes) {
+/* The value is among them. */
+INLINED i64 find_value(const char *values, i64 count, const void *value, size_t bytes) {
+    if (bytes == 1) return (const char *)memchr(values, *(const char *)value, (size_t)count) - values;
     i64 at = 0;
-    while (at < count && memcmp((const char *)values + at * bytes, value, bytes) != 0) at++;
+#pragma GCC unroll 4
+    while (memcmp(values + at * bytes, value, bytes) != 0) at++;
     return at;
 }
 

@@ -14,8 +14,9 @@ struct partial {
 /* Reduces the items from `first` up to `end`, if there are any. */
 void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial);
 
-/* The same for at least one item, straight to a result. */
-void cprim_fold_to_result(const struct operation *operation, const void *items, i64 first, i64 end, void *result);
+/* The same for `count` stretches that are not empty, each from one bound to the next, straight to results. */
+void cprim_fold_stretches(const struct operation *operation, const void *items, const i64 *bounds, i64 count,
+                          void *results);
 
 void cprim_append(const struct operation *operation, struct partial *partial, const struct partial *later);
 void cprim_write_result(const struct operation *operation, const struct partial *partial, void *result);

@@ -14,7 +14,8 @@
 #define INLINED static inline __attribute__((always_inline))
 
 struct loops {
-    void (*fold)(const struct operation *operation, const void *values, i64 count, void *result); /* at least one */
+    /* Of `count` stretches that are not empty, each from one bound to the next. */
+    void (*fold)(const struct operation *operation, const void *values, const i64 *bounds, i64 count, void *results);
     void (*scan)(const struct operation *operation, const void *values, void *results, i64 count, bool exclusive,
                  void *carry);
     void (*widen)(cprim_type type, const void *items, i64 count, void *values);

@@ -25,34 +25,48 @@ INLINED TYPE NAMED(combine)(u32 op, TYPE a, TYPE b) {
 
 INLINED TYPE NAMED(fold_in_order)(u32 op, const TYPE *values, i64 count) {
     TYPE value = values[0];
-    for (i64 at = 1; at < count; at++) value = NAMED(combine)(op, value, values[at]);
+    for (i64 at = 1; at < count; at++) {
+        __asm__ volatile(""); /* not vectorised: that takes more branches, which short runs cannot predict */
+        value = NAMED(combine)(op, value, values[at]);
+    }
     return value;
 }
 
-#ifdef REAL
-/* The compiler may not reorder floats by itself. */
-INLINED TYPE NAMED(fold_by)(u32 op, const TYPE *values, i64 count) {
+#ifdef HALF
+INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) { return NAMED(fold_in_order)(op, values, count); }
+#else
+INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
     enum { LANES = FOLD_LANE_BYTES / sizeof(TYPE) };
-    if (count < 2 * (i64)LANES) return NAMED(fold_in_order)(op, values, count);
+    if (count < LANES) return NAMED(fold_in_order)(op, values, count);
     TYPE lanes[LANES];
     memcpy(lanes, values, sizeof lanes);
     i64 at = LANES;
     for (; at + LANES <= count; at += LANES)
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++) lanes[lane] = NAMED(combine)(op, lanes[lane], values[at + lane]);
-    for (int lane = 0; at < count; lane++) lanes[lane] = NAMED(combine)(op, lanes[lane], values[at++]);
+#pragma GCC unroll 8
     for (int half = LANES / 2; half; half /= 2)
+#pragma omp simd
         for (int lane = 0; lane < half; lane++) lanes[lane] = NAMED(combine)(op, lanes[lane], lanes[lane + half]);
-    const TYPE value = lanes[0];
-    if (op <= OP_PRODUCT || (value != 0 && !isnan(value))) return value;
-    while (value == 0 ? *values != 0 : !isnan(*values)) values++; /* the first zero or NaN has the right bits */
-    return *values;
+    const TYPE value =
+        at < count ? NAMED(combine)(op, lanes[0], NAMED(fold_in_order)(op, values + at, count - at)) : lanes[0];
+#ifdef REAL
+    if (op > OP_PRODUCT && (value == 0 || isnan(value))) { /* the first zero or NaN has the right bits */
+        while (value == 0 ? *values != 0 : !isnan(*values)) values++;
+        return *values;
+    }
+#endif
+    return value;
 }
-#else
-INLINED TYPE NAMED(fold_by)(u32 op, const TYPE *values, i64 count) { return NAMED(fold_in_order)(op, values, count); }
 #endif
 
+INLINED void NAMED(fold_by)(u32 op, const TYPE *values, const i64 *bounds, i64 count, TYPE *results) {
+    for (i64 at = 0; at < count; at++)
+        results[at] = NAMED(fold_one)(op, values + bounds[at], bounds[at + 1] - bounds[at]);
+}
+
 INLINED TYPE NAMED(scan_by)(u32 op, const TYPE *values, TYPE *results, i64 count, bool exclusive, TYPE carry) {
+#pragma GCC unroll 2
     for (i64 at = 0; at < count; at++) {
         const TYPE through = NAMED(combine)(op, carry, values[at]);
         results[at] = exclusive ? carry : through;
@@ -62,21 +76,21 @@ INLINED TYPE NAMED(scan_by)(u32 op, const TYPE *values, TYPE *results, i64 count
 }
 
 /* In these two, each case compiles to a loop of its own. */
-VECTORISED static void NAMED(fold)(const struct operation *operation, const void *values, i64 count, void *result) {
-    TYPE *const value = result;
+VECTORISED static void NAMED(fold)(const struct operation *operation, const void *values, const i64 *bounds, i64 count,
+                                   void *results) {
     switch (operation->op) {
 #ifdef ARITHMETIC
-    case OP_SUM: *value = NAMED(fold_by)(OP_SUM, values, count); break;
-    case OP_PRODUCT: *value = NAMED(fold_by)(OP_PRODUCT, values, count); break;
+    case OP_SUM: NAMED(fold_by)(OP_SUM, values, bounds, count, results); break;
+    case OP_PRODUCT: NAMED(fold_by)(OP_PRODUCT, values, bounds, count, results); break;
 #ifdef INTEGER
-    case OP_AND: *value = NAMED(fold_by)(OP_AND, values, count); break;
-    case OP_OR: *value = NAMED(fold_by)(OP_OR, values, count); break;
-    case OP_XOR: *value = NAMED(fold_by)(OP_XOR, values, count); break;
+    case OP_AND: NAMED(fold_by)(OP_AND, values, bounds, count, results); break;
+    case OP_OR: NAMED(fold_by)(OP_OR, values, bounds, count, results); break;
+    case OP_XOR: NAMED(fold_by)(OP_XOR, values, bounds, count, results); break;
 #endif
 #endif
     case OP_MIN:
-    case OP_ARGMIN: *value = NAMED(fold_by)(OP_MIN, values, count); break;
-    default: *value = NAMED(fold_by)(OP_MAX, values, count);
+    case OP_ARGMIN: NAMED(fold_by)(OP_MIN, values, bounds, count, results); break;
+    default: NAMED(fold_by)(OP_MAX, values, bounds, count, results);
     }
 }
 

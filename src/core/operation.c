@@ -16,6 +16,12 @@ static u64 format_of(struct item_type item) {
 
 static bool is_signed(struct item_type item) { return cprim_element_type(item.type)->is_signed; }
 
+static const char *name_of(struct item_type item) {
+    static const char *const names[] = {"",    "f16", "bf16", "f32", "f64", "i8",   "i16",  "i32",
+                                        "i64", "u8",  "u16",  "u32", "u64", "i128", "u128", "a struct"};
+    return names[item.type];
+}
+
 static cprim_status read_out_type(struct operation_args args, struct operation *operation) {
     const struct item_type in = operation->in;
     operation->out = in;
@@ -26,8 +32,8 @@ static cprim_status read_out_type(struct operation_args args, struct operation *
     const struct item_type out = operation->out;
     if (out.bytes > in.bytes && !format_of(out) == !format_of(in) && (is_signed(out) || !is_signed(in)))
         return CPRIM_OK;
-    return INVALID("%s is %d, but must be %s (%d) or a wider %s", args.out_type_name, args.out_type, args.type_name,
-                   in.type,
+    return INVALID("%s is %s, but items of %s need that type or a wider %s", args.out_type_name, name_of(out),
+                   name_of(in),
                    format_of(in)   ? "float"
                    : is_signed(in) ? "signed integer"
                                    : "integer");
@@ -43,7 +49,7 @@ static cprim_status read_operator(struct operation_args args, bool on_gpu, struc
     if (operation->op > (u32)args.last_op) return INVALID("op is %d, but must be from 0 to %d", args.op, args.last_op);
     if (operation->in.type == CPRIM_STRUCT) return INVALID("%s is a struct, which needs a function", args.type_name);
     if (format_of(operation->in) && args.op >= CPRIM_AND && args.op <= CPRIM_XOR)
-        return INVALID("op is %d, which works on integers, but %s is a float", args.op, args.type_name);
+        return INVALID("and, or and xor work on integers, but %s is %s", args.type_name, name_of(operation->in));
     return CPRIM_OK;
 }
 
@@ -92,7 +98,7 @@ cprim_status cprim_read_index_type(cprim_type type, i64 largest, struct item_typ
     if (type != CPRIM_DEFAULT_TYPE && type != CPRIM_I32 && type != CPRIM_I64)
         return INVALID("index_type is %d, but must be CPRIM_I32 or CPRIM_I64", type);
     if (type != CPRIM_I64 && largest > INT32_MAX)
-        return INVALID("index_type is CPRIM_I32, but a result may be as large as %lld; use CPRIM_I64", largest);
+        return INVALID("index_type has 32 bits, but a result may be as large as %lld; use 64 bits", largest);
     *index = cprim_built_in_type(type == CPRIM_I64 ? CPRIM_I64 : CPRIM_I32);
     return CPRIM_OK;
 }

@@ -12,7 +12,7 @@ struct segment {
     i64 number, first, end;
 };
 
-static struct segment segment_at(const struct reduce_params *params, i64 number) {
+static inline struct segment segment_at(const struct reduce_params *params, i64 number) {
     if (!params->offsets.data) return (struct segment){0, 0, params->count};
     return (struct segment){number, clamp_i64(int_at(params->offsets, number), 0, params->count),
                             clamp_i64(int_at(params->offsets, number + 1), 0, params->count)};
@@ -37,16 +37,31 @@ static void write_segment(const struct operation *operation, const struct reduce
         ((i32 *)params->indices)[segment.number] = (i32)index;
 }
 
-static void reduce_short(const struct operation *operation, const struct reduce_params *params,
-                         struct segment segment) {
-    if (segment.end > segment.first && !params->indices) {
-        cprim_fold_to_result(operation, params->in, segment.first, segment.end,
-                             result_at(operation, params, segment.number));
-        return;
+static bool is_long(struct segment segment) { return segment.end - segment.first >= LONG_SEGMENT; }
+
+/* Reduces the segments from `number` up to `end` that are not long, and returns whether any is. */
+static bool reduce_short(const struct operation *operation, const struct reduce_params *params, i64 number, i64 end) {
+    bool any_long = false;
+    while (number < end) {
+        const struct segment first = segment_at(params, number);
+        i64 bounds[FOLD_BATCH + 1], count = 0;
+        bounds[0] = first.first;
+        for (; !params->indices && count < min_i64(FOLD_BATCH, end - number); count++) {
+            const struct segment segment = segment_at(params, number + count);
+            if (segment.end <= segment.first || is_long(segment)) break;
+            bounds[count + 1] = segment.end;
+        }
+        number += max_i64(count, 1);
+        any_long |= is_long(first);
+        if (count) {
+            cprim_fold_stretches(operation, params->in, bounds, count, result_at(operation, params, first.number));
+        } else if (!is_long(first)) {
+            struct partial partial;
+            cprim_fold(operation, params->in, first.first, first.end, &partial);
+            write_segment(operation, params, first, &partial);
+        }
     }
-    struct partial partial;
-    cprim_fold(operation, params->in, segment.first, segment.end, &partial);
-    write_segment(operation, params, segment, &partial);
+    return any_long;
 }
 
 static void reduce_long(const struct operation *operation, const struct reduce_params *params, struct segment segment) {
@@ -66,23 +81,16 @@ static void reduce_long(const struct operation *operation, const struct reduce_p
 cprim_status cprim_reduce_cpu(const struct operation *operation, const struct reduce_params *params) {
     const i64 segments = params->segments;
     const int threads = cprim_threads_for(min_i64((params->count + segments) / FOLD_CHUNK_ITEMS, segments));
-    i64 first_long = segments, last_long = -1;
-    /* clang-format off */
-#pragma omp parallel for num_threads(threads) schedule(dynamic, segments / threads / FOLD_SEGMENT_BATCHES + 1) \
-    reduction(min : first_long) reduction(max : last_long)
-    /* clang-format on */
-    for (i64 number = 0; number < segments; number++) {
-        const struct segment segment = segment_at(params, number);
-        if (segment.end - segment.first < LONG_SEGMENT) {
-            reduce_short(operation, params, segment);
-        } else {
-            first_long = min_i64(first_long, number);
-            last_long = max_i64(last_long, number);
-        }
+    bool any_long = false;
+    if (threads == 1) {
+        any_long = reduce_short(operation, params, 0, segments);
+    } else {
+        const i64 batch = divide_up(segments, (i64)threads * FOLD_SEGMENT_BATCHES);
+#pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(| : any_long)
+        for (i64 number = 0; number < segments; number += batch)
+            any_long |= reduce_short(operation, params, number, min_i64(number + batch, segments));
     }
-    for (i64 number = first_long; number <= last_long; number++) {
-        const struct segment segment = segment_at(params, number);
-        if (segment.end - segment.first >= LONG_SEGMENT) reduce_long(operation, params, segment);
-    }
+    for (i64 number = 0; any_long && number < segments; number++)
+        if (is_long(segment_at(params, number))) reduce_long(operation, params, segment_at(params, number));
     return CPRIM_OK;
 }

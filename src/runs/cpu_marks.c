@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { WORD_BITS = 64 };
-
 INLINED bool halves_differ(u16 a, u16 b, u16 infinity) {
     const u16 a_size = a & 0x7fff, b_size = b & 0x7fff;
     return (a != b) & ((a_size | b_size) != 0) & ((a_size <= infinity) | (b_size <= infinity));

@@ -5,10 +5,12 @@
 #include "runs/runs.h"
 #include "tuning/fold_cpu.h"
 
+enum { WORD_BITS = 64 };
+
 struct marks {
     i64 first, end; /* positions */
     i64 count, first_mark, last_mark;
-    u64 words[FOLD_CHUNK_ITEMS / 64];
+    u64 words[FOLD_CHUNK_ITEMS / WORD_BITS];
 };
 
 /* For the chunk that starts at `first`. Without marks, the first and the last are both `end`. */

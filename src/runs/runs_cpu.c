@@ -22,46 +22,65 @@ static void *aggregate_at(const struct runs_problem *problem, i64 run) {
     return (char *)problem->params.results + run * problem->result.bytes;
 }
 
-/* The chunk's first aggregate is left out, since it may have started in another. */
-INLINED void write_mark(const struct runs_problem *problem, enum runs_kind kind, size_t key_bytes,
-                        struct progress before, i64 position, bool is_first) {
-    const struct runs_params *const params = &problem->params;
-    const i64 run = kind == NON_TRIVIAL_RUNS ? before.marks >> 1 : before.marks;
-    if (kind == NON_TRIVIAL_RUNS) {
-        const bool ends = before.marks & 1;
-        if (run < params->max_runs)
-            write_index(ends ? params->results : params->starts, problem->result.bytes, run,
-                        ends ? position - before.last_mark + 1 : position - 1);
-        return;
-    }
-    if (run < params->max_runs && position < params->count)
-        memcpy((char *)params->starts + run * key_bytes, (const char *)params->keys + position * key_bytes, key_bytes);
-    if (run == 0 || run > params->max_runs) return;
-    if (kind == RUN_LENGTHS)
-        write_index(params->results, problem->result.bytes, run - 1, position - before.last_mark);
-    else if (!is_first)
-        cprim_fold_to_result(&problem->operation, params->values, before.last_mark, position,
-                             aggregate_at(problem, run - 1));
+/* `positions` has that of the mark before, and then those of `count` marks, of which `first` is the number. */
+static void write_non_trivial(const struct runs_problem *problem, const i64 *positions, i64 first, i64 count) {
+    const struct runs_params params = problem->params;
+    const u32 bytes = problem->result.bytes;
+    count = min_i64(count, 2 * params.max_runs - first);
+    for (i64 at = first % 2; at < count; at += 2)
+        write_index(params.starts, bytes, (first + at) / 2, positions[at + 1] - 1);
+    for (i64 at = 1 - first % 2; at < count; at += 2)
+        write_index(params.results, bytes, (first + at) / 2, positions[at + 1] - positions[at] + 1);
 }
 
-INLINED void write_marks_by(const struct runs_problem *shared, size_t key_bytes, const struct marks *marks,
-                            struct progress before) {
-    const struct runs_problem problem = *shared; /* which no store can alias */
-    for (i64 start = marks->first; start < marks->end; start += 64)
-        for (u64 word = marks->words[(start - marks->first) / 64]; word; word &= word - 1) {
-            const i64 position = start + __builtin_ctzll(word);
-            write_mark(&problem, problem.kind, key_bytes, before, position, position == marks->first_mark);
-            before = (struct progress){before.marks + 1, position};
-        }
+INLINED void gather_by(size_t bytes, char *gathered, const char *keys, const i64 *positions, i64 count) {
+    for (i64 at = 0; at < count; at++) memcpy(gathered + at * bytes, keys + positions[at] * bytes, bytes);
+}
+
+static void write_keys(const struct runs_problem *problem, const i64 *positions, i64 first, i64 count) {
+    const struct runs_params *const params = &problem->params;
+    count = min_i64(count - (positions[count] == params->count), params->max_runs - first);
+    if (count <= 0) return;
+    char *const keys = (char *)params->starts + first * problem->key.bytes;
+    switch (problem->key.bytes) { /* so that a key is copied by one instruction */
+    case 1: gather_by(1, keys, params->keys, positions + 1, count); break;
+    case 2: gather_by(2, keys, params->keys, positions + 1, count); break;
+    case 4: gather_by(4, keys, params->keys, positions + 1, count); break;
+    case 8: gather_by(8, keys, params->keys, positions + 1, count); break;
+    default: gather_by(sizeof(u128), keys, params->keys, positions + 1, count);
+    }
+}
+
+/* A chunk's first aggregate is left out, since it may have started in another. */
+static void write_batch(const struct runs_problem *problem, const i64 *positions, i64 first, i64 count,
+                        bool starts_chunk) {
+    if (problem->kind == NON_TRIVIAL_RUNS) {
+        write_non_trivial(problem, positions, first, count);
+        return;
+    }
+    write_keys(problem, positions, first, count);
+    const i64 end = min_i64(count, problem->params.max_runs + 1 - first);
+    void *const lengths = problem->params.results;
+    const u32 bytes = problem->result.bytes;
+    if (problem->kind == RUN_LENGTHS)
+        for (i64 at = first == 0; at < end; at++)
+            write_index(lengths, bytes, first + at - 1, positions[at + 1] - positions[at]);
+    else if (end > starts_chunk)
+        cprim_fold_stretches(&problem->operation, problem->params.values, positions + starts_chunk, end - starts_chunk,
+                             aggregate_at(problem, first + starts_chunk - 1));
 }
 
 static void write_marks(const struct runs_problem *problem, const struct marks *marks, struct progress before) {
-    switch (problem->key.bytes) { /* so that a key is copied by one instruction */
-    case 1: write_marks_by(problem, 1, marks, before); break;
-    case 2: write_marks_by(problem, 2, marks, before); break;
-    case 4: write_marks_by(problem, 4, marks, before); break;
-    case 8: write_marks_by(problem, 8, marks, before); break;
-    default: write_marks_by(problem, sizeof(u128), marks, before);
+    i64 positions[1 + FOLD_BATCH + WORD_BITS], count = 0, done = 0;
+    positions[0] = before.last_mark;
+    for (i64 start = marks->first; start < marks->end; start += WORD_BITS) {
+        for (u64 word = marks->words[(start - marks->first) / WORD_BITS]; word; word &= word - 1)
+            positions[++count] = start + __builtin_ctzll(word);
+        if (count < FOLD_BATCH && (count == 0 || done + count < marks->count)) continue;
+        write_batch(problem, positions, before.marks + done, count, done == 0);
+        positions[0] = positions[count];
+        done += count;
+        count = 0;
     }
 }
 

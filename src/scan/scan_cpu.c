@@ -3,6 +3,7 @@
 #include "scan/scan.h"
 
 #include "core/fold.h"
+#include "core/types.h"
 #include "tuning/fold_cpu.h"
 
 #include <string.h>
@@ -10,7 +11,14 @@
 cprim_status cprim_scan_cpu(const struct operation *operation, const struct scan_params *params, bool exclusive) {
     struct partial total = {.filled = params->has_initial};
     memcpy(total.value, &params->first, sizeof params->first);
-#pragma omp parallel for ordered schedule(static, 1) num_threads(cprim_threads_for(params->count / FOLD_CHUNK_ITEMS))
+    const int threads = cprim_threads_for(params->count / FOLD_CHUNK_ITEMS);
+    const bool is_exact =
+        operation->op != OP_USER && (operation->op > OP_PRODUCT || !cprim_element_type(operation->in.type)->infinity);
+    if (threads == 1 && is_exact) { /* chunks would change nothing */
+        cprim_scan_items(operation, params->in, params->out, params->count, exclusive, &total);
+        return CPRIM_OK;
+    }
+#pragma omp parallel for ordered schedule(static, 1) num_threads(threads)
     for (i64 first = 0; first < params->count; first += FOLD_CHUNK_ITEMS) {
         const i64 end = min_i64(first + FOLD_CHUNK_ITEMS, params->count);
         struct partial chunk, before;

@@ -30,7 +30,7 @@ static void test_operators(void) {
     invalid(REDUCE(.op = 9), "op is 9");
     invalid(REDUCE(.op = -1), "op is -1");
     invalid(SCAN_OF(.out = out.data, .op = CPRIM_ARGMAX), "op is 8, but must be from 0 to 6");
-    invalid(REDUCE(.op = CPRIM_XOR), "type is a float");
+    invalid(REDUCE(.op = CPRIM_XOR), "type is f32");
     invalid(REDUCE(.type = 99), "type is 99");
     invalid(REDUCE(.type = CPRIM_STRUCT, .item_struct = struct_of(&spans)), "needs a function");
     invalid(REDUCE(.op = CPRIM_MIN, .function = function), "give one");
@@ -49,9 +49,9 @@ static void test_types(void) {
     invalid(REDUCE(.type = CPRIM_U32, .out_type = CPRIM_F64), "a wider integer");
     invalid(REDUCE(.type = CPRIM_F16, .out_type = CPRIM_BF16), "a wider float");
     invalid(REDUCE(.op = CPRIM_ARGMIN, .index_type = CPRIM_U8), "index_type is 9");
-    invalid(REDUCE(.op = CPRIM_ARGMIN, .count = 1LL << 32), "use CPRIM_I64");
+    invalid(REDUCE(.op = CPRIM_ARGMIN, .count = 1LL << 32), "use 64 bits");
     invalid(cprim_run_length_encode_prepare(context, &(cprim_run_length_encode_args){.count = 1LL << 31}),
-            "use CPRIM_I64");
+            "use 64 bits");
     invalid(cprim_reduce_by_key_prepare(context, &(cprim_reduce_by_key_args){.key_type = CPRIM_STRUCT}),
             "key_type is 15");
 }
@@ -99,7 +99,7 @@ static void test_falling_offsets(void) {
 
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
-    context = open_context(argv[1]);
+    context = open_named(argv[1]);
     in = make_guarded(context, BYTES, 0, &random_source);
     out = make_guarded(context, BYTES, 0, &random_source);
     more = make_guarded(context, BYTES, 0, &random_source);

@@ -25,9 +25,6 @@ struct variant {
 struct variant random_variant(enum family family, struct random *random);
 const struct tile_policy *policy_of(const struct variant *variant, bool measured);
 
-/* The CPU's for "cpu", and else a GPU's. */
-cprim_context *open_context(const char *name);
-
 /* Draws the data, the layout and the way of calling. Runs and segments are often a multiple of `stride` long. */
 bool check_case(cprim_context *context, struct variant variant, int64_t count, int64_t stride, struct random *random);
 

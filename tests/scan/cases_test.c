@@ -5,20 +5,20 @@
 
 #include "tuning/fold_cpu.h"
 
+#include <omp.h>
 #include <string.h>
 
 static const struct tile_policy tiny_tiles = {.threads = 64, .items = 1, .rounds = 1, .blocks = 20};
 
-static int check_variant(const cprim_context *shared, const char *mode, long number, int64_t max_count) {
+static int check_variant(cprim_context *context, const char *mode, long number, int64_t max_count) {
     struct random random = {(uint64_t)number};
     const struct variant variant = random_variant((enum family)(number % FAMILIES), &random);
     const bool is_large = strcmp(mode, "large") == 0, is_deep = strcmp(mode, "deep") == 0;
     const struct tile_policy *const policy =
-        is_deep ? &tiny_tiles : policy_of(&variant, is_large && shared->gpu->architecture == 90);
-    cprim_context context = *shared;
-    context.tile_policy = is_large || is_deep ? policy : NULL;
+        is_deep ? &tiny_tiles : policy_of(&variant, is_large && context->gpu->architecture == 90);
+    context->tile_policy = is_large || is_deep ? policy : NULL;
 
-    const int64_t stride = context.gpu ? tile_items(*policy) : FOLD_CHUNK_ITEMS;
+    const int64_t stride = context->gpu ? tile_items(*policy) : FOLD_CHUNK_ITEMS;
     const int64_t most = max_count / (int64_t)(out_bytes(&variant) / 32 + 1);
     const int64_t counts[] = {0,
                               1,
@@ -33,7 +33,7 @@ static int check_variant(const cprim_context *shared, const char *mode, long num
                               random_between(&random, most * 3 / 4, most)};
     int failures = 0;
     for (size_t at = 0; at < COUNT_OF(counts); at++)
-        failures += !check_case(&context, variant, counts[at], stride, &random);
+        failures += !check_case(context, variant, counts[at], stride, &random);
     return failures;
 }
 
@@ -41,12 +41,20 @@ int main(int argc, char **argv) {
     EXPECT(argc == 4 || argc == 5);
     const long variants = strtol(argv[2], NULL, 10), max_count = strtol(argv[3], NULL, 10);
     const long seed = argc == 5 ? strtol(argv[4], NULL, 10) : 0;
-    cprim_context *const context = open_context(argv[1]);
+    cprim_context *const first = open_named(argv[1]); /* or exits as skipped */
     int failures = 0;
-#pragma omp parallel for schedule(dynamic) reduction(+ : failures) if (context->gpu)
-    for (long number = seed; number < seed + variants; number++)
-        failures += check_variant(context, argv[1], number, max_count);
+
+    /* Threads compile side by side. On the CPU they are left to the calls. */
+#pragma omp parallel reduction(+ : failures) if (first->gpu)
+    {
+        cprim_context *const context = open_named(argv[1]);
+#pragma omp barrier
+#pragma omp for schedule(dynamic)
+        for (long number = seed; number < seed + variants; number++)
+            failures += check_variant(context, argv[1], number, max_count);
+        cprim_context_destroy(context);
+    }
     printf("%d cases of %ld variants failed\n", failures, variants);
-    cprim_context_destroy(context);
+    cprim_context_destroy(first);
     return failures > 0;
 }

@@ -62,9 +62,8 @@ static struct total total_of(const struct trial *trial, const struct guarded *in
 }
 
 static void call(const struct trial *trial, struct call call) {
-    /* Other threads share the GPU, and with it the allocator. */
     const enum way way = (enum way)random_below(trial->random, trial->in_place ? IN_GRAPH_TWICE : WAYS);
-    EXPECT_OK(make_call(trial->context, call, way == WITH_ALLOCATOR ? WITH_OWN_SCRATCH : way));
+    EXPECT_OK(make_call(trial->context, call, way));
 }
 
 /* Of a run or a segment. */

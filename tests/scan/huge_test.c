@@ -81,7 +81,7 @@ static void test_runs_of_one(void) {
 
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
-    context = open_context(argv[1]);
+    context = open_named(argv[1]);
     items = allocate(count);
     results = allocate(8 * sizeof *results);
     EXPECT_OK(cprim_copy(context, results, (int64_t[3]){0}, 3 * sizeof *results, NULL));

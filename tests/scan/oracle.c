@@ -26,12 +26,15 @@ cprim_struct struct_of(const struct variant *variant) {
     return (cprim_struct){"struct span", variant->span_bytes, variant->span_alignment};
 }
 
-/* A span's first two bytes are where it starts and ends. The others add up. */
+/* A span's first two bytes are where it starts and ends. Some others add up, and the rest are the later span's. */
 static void join_spans(void *result, const void *earlier, const void *later, void *bytes) {
     const u8 *const a = earlier, *const b = later;
-    u8 *const joined = result;
     EXPECT(a[1] == b[0] && a[0] < SPAN_MODULUS && b[1] < SPAN_MODULUS);
-    for (size_t at = 0; at < (size_t)bytes; at++) joined[at] = at == 0 ? a[0] : at == 1 ? b[1] : (u8)(a[at] + b[at]);
+    u8 sum[CPRIM_MAX_STRUCT_BYTES];
+    memcpy(sum, b, (size_t)bytes);
+    for (size_t at = 2; at < (size_t)bytes; at += 1 + at / 4) sum[at] += a[at];
+    sum[0] = a[0];
+    memcpy(result, sum, (size_t)bytes);
 }
 
 cprim_function span_function(const struct variant *variant, char declarations[512]) {
@@ -42,7 +45,7 @@ cprim_function span_function(const struct variant *variant, char declarations[51
              variant->span_alignment, variant->span_bytes);
     const char *const source = "unsigned char *x = (unsigned char *)&a, *y = (unsigned char *)&b;\n"
                                "if (x[1] != y[0] || x[0] > 250 || y[1] > 250) STOP();\n"
-                               "for (unsigned at = 2; at < sizeof a; at++) y[at] += x[at];\n"
+                               "for (unsigned at = 2; at < sizeof a; at += 1 + at / 4) y[at] += x[at];\n"
                                "y[0] = x[0];\n"
                                "return b;";
     return (cprim_function){source, declarations, .combine = join_spans, .data = (void *)variant->span_bytes};

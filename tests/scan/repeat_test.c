@@ -116,7 +116,7 @@ static void expect_accurate_sums(const struct bench *bench) {
 int main(int argc, char **argv) {
     EXPECT(argc == 3);
     const int repeats = (int)strtol(argv[2], NULL, 10);
-    cprim_context *const context = open_context(argv[1]);
+    cprim_context *const context = open_named(argv[1]);
     struct bench bench = {context, .inputs = {make_input(context, 0), make_input(context, sizeof(float))}};
     EXPECT_OK(cprim_allocate(context, OUTPUT_BYTES, (void **)&bench.out));
     EXPECT_OK(cprim_allocate(context, repeats * sizeof(u64), (void **)&bench.checksums));

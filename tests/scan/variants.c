@@ -4,15 +4,6 @@
 #include "tuning/runs.h"
 #include "tuning/scan.h"
 
-#include <string.h>
-
-cprim_context *open_context(const char *name) {
-    cprim_context *context = NULL;
-    if (strcmp(name, "cpu") != 0) return open_gpu();
-    EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
-    return context;
-}
-
 const struct tile_policy *policy_of(const struct variant *variant, bool measured) {
     static const struct tile_tuning *const tunings[] = {&whole_tuning,  &segments_tuning, &scan_tuning,
                                                         &by_key_tuning, &lengths_tuning,  &lengths_tuning};
