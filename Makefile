@@ -42,6 +42,7 @@ bench: all $(VENV)/pip
 	$(VENV)/python bench/topk.py $(SUITES)
 	$(BUILD)/cprim_overheads
 	$(VENV)/python bench/host_cost.py
+	$(VENV)/python bench/scan.py
 	$(VENV)/python bench/map.py --library $(BUILD)/libcprim.so
 
 install: all

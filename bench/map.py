@@ -5,8 +5,6 @@ Every result is checked before it is timed. Prints Markdown tables.
 
 import argparse
 import ctypes
-import statistics
-import time
 from collections.abc import Callable, Iterator
 from ctypes import c_int64, c_size_t, c_void_p
 from pathlib import Path
@@ -17,9 +15,8 @@ import torch
 
 import cprim
 from adapters import DEFAULT_FOLDER, find_adapter
-from timing import EventClock
+from timing import BYTES_PER_US, EventClock, host_us
 
-BYTES_PER_US = 3e6  # an H100's copy bandwidth
 BUILT_IN = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 Call = Callable[[], object]
@@ -196,15 +193,6 @@ def cpu_cases() -> Iterator[Case]:
             lambda ranges=ranges: cprim.batch_copy(out, x, **ranges),
             lambda: np.copyto(out, x),
         )
-
-
-def host_us(call: Call) -> float:
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e6
 
 
 def main() -> None:

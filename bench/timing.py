@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 
 COLD_BYTES = 200 << 20  # four times an H100's L2 cache
+BYTES_PER_US = 3e6  # an H100's copy bandwidth
 REPLAYS = 5
 LONGEST_REPLAY_US = 5000  # slow calls need fewer copies
 
@@ -90,3 +91,13 @@ class EventClock:
             self._end.synchronize()
             times.append(self._start.elapsed_time(self._end) * 1e3)
         return statistics.median(times[1:])
+
+
+def host_us(call: Callable[[], object]) -> float:
+    """The median of a few calls on the CPU, with warm caches."""
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times) * 1e6

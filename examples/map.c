@@ -1,8 +1,5 @@
 /* Scales two points, takes the differences of their numbers, and reorders those: on a GPU if there is one. */
-#include <cprim/cprim.h>
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "example.h"
 
 struct point {
     float x, y, z;
@@ -15,15 +12,8 @@ static void scale(void *result, const void *const *operands, void *data) {
     *(struct point *)result = (struct point){a.x * b, a.y * b, a.z * b};
 }
 
-static void check(cprim_status status) {
-    if (status == CPRIM_OK) return;
-    fprintf(stderr, "%s\n", cprim_last_error());
-    exit(1);
-}
-
 int main(void) {
-    cprim_context *context = NULL;
-    if (cprim_context_create(0, &context) != CPRIM_OK) check(cprim_context_create(CPRIM_CPU, &context));
+    cprim_context *const context = open_any_device();
     float numbers[6] = {1, 2, 4, 7, 11, 16}, *points = NULL, *gathered = NULL;
     check(cprim_allocate(context, sizeof numbers, (void **)&points));
     check(cprim_allocate(context, sizeof numbers, (void **)&gathered));

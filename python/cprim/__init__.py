@@ -11,6 +11,8 @@ from cprim._info import Gpu, Info, info
 from cprim._lu import Factors, Solution, SparseLU
 from cprim._map import adjacent_difference, transform
 from cprim._native import version as __version__
+from cprim._runs import non_trivial_runs, reduce_by_key, run_length_encode
+from cprim._scan import reduce, scan
 from cprim._source import Source
 from cprim._topk import TopK, kth_value, topk
 
@@ -27,6 +29,11 @@ __all__ = [
     "batch_copy",
     "info",
     "kth_value",
+    "non_trivial_runs",
+    "reduce",
+    "reduce_by_key",
+    "run_length_encode",
+    "scan",
     "topk",
     "transform",
 ]

@@ -204,6 +204,14 @@ bool borrow_integers(struct loan *loan, const char *name, PyObject *object, stru
     }
 }
 
+bool borrow_offsets(struct loan *loan, PyObject *object, struct array *array) {
+    REQUIRE(borrow_integers(loan, "offsets", object, array));
+    if (array->shape.rank != 1 || array->shape.sizes[0] == 0)
+        return RAISE(PyExc_ValueError,
+                     "offsets must be a flat array with one entry more than there are rows or segments");
+    return is_contiguous(array) || replace_with_copy(loan, "offsets", array);
+}
+
 bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct array *array) {
     return borrow(loan, name, object, EXPORT_OUTPUT, array);
 }

@@ -56,6 +56,9 @@ bool borrow_integers(struct loan *loan, const char *name, PyObject *object, stru
 /* The same for an array or list of any numbers, which comes back in C order with this type. */
 bool borrow_as(struct loan *loan, const char *name, PyObject *object, cprim_type type, struct array *array);
 
+/* The same for the bounds of rows or segments, which come back flat, in a row and at least one. */
+bool borrow_offsets(struct loan *loan, PyObject *object, struct array *array);
+
 bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct array *array);
 
 /* Replaces an input with a copy in C order. */

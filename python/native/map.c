@@ -152,15 +152,6 @@ static cprim_status prepare_transform(cprim_context *context, void *args) {
     return cprim_transform_prepare(context, args);
 }
 
-/* Runs or only prepares the work, and returns what the caller gets. */
-static PyObject *finish(struct loan *loan, struct work work, cprim_status (*prepare)(cprim_context *, void *),
-                        PyObject *prepare_only, const struct result *result) {
-    bool only_prepares = false;
-    REQUIRE(read_flag("prepare_only", prepare_only, &only_prepares));
-    REQUIRE(run(loan, only_prepares ? (struct work){prepare, work.args, work.stream, 0, NULL} : work));
-    return only_prepares ? Py_NewRef(Py_None) : finish_result(result);
-}
-
 static PyObject *transform(struct loan *loan, PyObject *const *arguments) {
     struct transform call = {.loan = loan, .arguments = arguments};
     struct result result = {0};
@@ -174,7 +165,7 @@ static PyObject *transform(struct loan *loan, PyObject *const *arguments) {
     call.args.out_type = items.type;
     call.args.out_struct = items.described;
     const struct work work = {transform_now, &call.args, &call.args.stream, call.args.count, &result.array};
-    return finish(loan, work, prepare_transform, arguments[PREPARE_ONLY], &result);
+    return run_for_results(loan, work, prepare_transform, arguments[PREPARE_ONLY], &result, 1);
 }
 
 enum {
@@ -207,7 +198,7 @@ static PyObject *adjacent_difference(struct loan *loan, PyObject *const *argumen
     REQUIRE(find_result(loan, "out", arguments[DIFFERENCE_OUT], x.shape, x.type, &result));
     args.out = result.array.data;
     const struct work work = {subtract_now, &args, &args.stream, args.count, &result.array};
-    return finish(loan, work, prepare_difference, arguments[DIFFERENCE_PREPARE_ONLY], &result);
+    return run_for_results(loan, work, prepare_difference, arguments[DIFFERENCE_PREPARE_ONLY], &result, 1);
 }
 
 PyObject *python_transform(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {

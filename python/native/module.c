@@ -4,6 +4,8 @@
 #include "copy.h"
 #include "lu.h"
 #include "map.h"
+#include "runs.h"
+#include "scan.h"
 #include "topk.h"
 
 static PyMethodDef functions[] = {
@@ -14,6 +16,10 @@ static PyMethodDef functions[] = {
     {"copy_ranges", (PyCFunction)(void (*)(void))python_copy_ranges, METH_FASTCALL, NULL},
     {"lu_analyse", python_lu_analyse, METH_VARARGS, NULL},
     {"lu_run", (PyCFunction)(void (*)(void))python_lu_run, METH_FASTCALL, NULL},
+    {"reduce", (PyCFunction)(void (*)(void))python_reduce, METH_FASTCALL, NULL},
+    {"scan", (PyCFunction)(void (*)(void))python_scan, METH_FASTCALL, NULL},
+    {"reduce_by_key", (PyCFunction)(void (*)(void))python_reduce_by_key, METH_FASTCALL, NULL},
+    {"run_lengths", (PyCFunction)(void (*)(void))python_run_lengths, METH_FASTCALL, NULL},
     {"describe", python_describe, METH_O, NULL},
     {"gpu_count", python_gpu_count, METH_NOARGS, NULL},
     {"cache_directory", python_cache_directory, METH_NOARGS, NULL},

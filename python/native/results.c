@@ -26,4 +26,19 @@ PyObject *finish_result(const struct result *result) {
     return Py_NewRef(result->object);
 }
 
+PyObject *run_for_results(struct loan *loan, struct work work, cprim_status (*prepare)(cprim_context *, void *),
+                          PyObject *prepare_only, const struct result *results, int count) {
+    bool only_prepares = false;
+    REQUIRE(read_flag("prepare_only", prepare_only, &only_prepares));
+    REQUIRE(run(loan, only_prepares ? (struct work){prepare, work.args, work.stream, 0, NULL} : work));
+    if (only_prepares) return Py_NewRef(Py_None);
+    if (count == 1) return finish_result(results);
+    PyObject *const tuple = hold(loan, PyTuple_New(count));
+    for (int at = 0; tuple && at < count; at++) {
+        PyObject *const result = finish_result(&results[at]);
+        REQUIRE(result && PyTuple_SetItem(tuple, at, result) == 0);
+    }
+    return Py_XNewRef(tuple);
+}
+
 bool assign(PyObject *destination, PyObject *source) { return PyObject_SetItem(destination, Py_Ellipsis, source) == 0; }

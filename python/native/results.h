@@ -2,7 +2,7 @@
 #ifndef CPRIM_PYTHON_RESULTS_H
 #define CPRIM_PYTHON_RESULTS_H
 
-#include "arrays.h"
+#include "run.h"
 
 struct result {
     struct array array; /* for the call */
@@ -15,6 +15,11 @@ bool find_result(struct loan *loan, const char *name, PyObject *out, struct shap
 
 /* After the call: fills an `out` that is not in C order. Returns a new reference. */
 PyObject *finish_result(const struct result *result);
+
+/* Runs the work, and returns its result or a tuple of several. With `prepare_only` it calls `prepare` instead, and
+ * returns None. */
+PyObject *run_for_results(struct loan *loan, struct work work, cprim_status (*prepare)(cprim_context *, void *),
+                          PyObject *prepare_only, const struct result *results, int count);
 
 /* `destination[...] = source`, by the framework. */
 bool assign(PyObject *destination, PyObject *source);

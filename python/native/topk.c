@@ -105,10 +105,7 @@ static bool read_offsets(struct call *call) {
     if (!given(call, OFFSETS)) return true;
     if (call->x.shape.rank != 1)
         return RAISE(PyExc_ValueError, "x has %d dimensions, but must have 1 with offsets", call->x.shape.rank);
-    REQUIRE(borrow_integers(&call->loan, "offsets", call->arguments[OFFSETS], &offsets));
-    if (offsets.shape.rank != 1 || offsets.shape.sizes[0] == 0)
-        return RAISE(PyExc_ValueError, "offsets must be a flat array with one entry more than there are rows");
-    REQUIRE(is_contiguous(&offsets) || replace_with_copy(&call->loan, "offsets", &offsets));
+    REQUIRE(borrow_offsets(&call->loan, call->arguments[OFFSETS], &offsets));
     call->args.offsets = ints_of(&offsets);
 
     call->batch_sizes[0] = call->flat_sizes[0] = offsets.shape.sizes[0] - 1;

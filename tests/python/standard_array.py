@@ -14,6 +14,16 @@ class StandardArray:
             raise AttributeError(name)
         return getattr(np, name)
 
+    @property
+    def shape(self):
+        return self.array.shape
+
+    def __getitem__(self, index):
+        return type(self)(self.array[index])
+
+    def __int__(self):
+        return int(self.array)
+
     def __dlpack__(self, max_version=None):
         return self.array.__dlpack__()
 

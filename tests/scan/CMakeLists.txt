@@ -32,3 +32,9 @@ lint_kernel(scan/kernels/scan.c ${macros} EXCLUSIVE=1)
 lint_kernel(runs/kernels/reduce_by_key.c ${macros} KEY_BYTES=2 KEY_FORMAT=0)
 lint_kernel(runs/kernels/lengths.c ITEMS=12 ROUNDS=2 OPERATOR=3 IN_BYTES=8 IN_FORMAT=0 SIGNED=0 VALUE_BYTES=8 VALUE_FORMAT=0
             OUT_BYTES=8 STRUCT_UNIT=0 KEY_BYTES=4 KEY_FORMAT=0x7f800000 INDEX_BYTES=4 NON_TRIVIAL=0)
+
+add_executable(example_scan ${PROJECT_SOURCE_DIR}/examples/scan.c)
+target_link_libraries(example_scan PRIVATE cprim)
+add_test(NAME example_scan COMMAND example_scan)
+add_emulated_test(example_scan 80 example_scan)
+set_tests_properties(example_scan emulated_sm80_example_scan PROPERTIES PASS_REGULAR_EXPRESSION "day 5: 4, 19 so far")

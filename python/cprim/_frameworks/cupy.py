@@ -27,11 +27,11 @@ class CuPy(Framework):
 
     def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
         with like.device:
-            return cupy.empty(shape, dtype_of(like, type_code))
+            return cupy.empty(shape, dtype_of(type_code))
 
     def copy(self, array: Any, type_code: int) -> Any:
         with array.device:
-            return array.astype(dtype_of(array, type_code), order="C")
+            return array.astype(dtype_of(type_code), order="C")
 
     def from_host(self, like: Any, numbers: Any) -> Any:
         with like.device:

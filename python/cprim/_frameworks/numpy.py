@@ -8,9 +8,9 @@ from cprim._frameworks import DLPACK_VERSION, TYPE_NAMES, Framework, Shape, not_
 _DTYPES = {code: np.dtype(name) for code, name in TYPE_NAMES.items() if name != "bfloat16"}
 
 
-def dtype_of(like: Any, type_code: int) -> Any:
-    """bfloat16 comes from ml_dtypes, and is asked for only when `like` has it."""
-    return _DTYPES.get(type_code, like.dtype)
+def dtype_of(type_code: int) -> Any:
+    """NumPy knows bfloat16 by name once ml_dtypes is imported, as it is if any array has that dtype."""
+    return _DTYPES[type_code] if type_code in _DTYPES else np.dtype(TYPE_NAMES[type_code])
 
 
 class NumPy(Framework):
@@ -31,7 +31,7 @@ class NumPy(Framework):
             raise ValueError("out must hold aligned arrays in the machine's byte order")
 
     def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
-        return np.empty(shape, dtype_of(like, type_code))
+        return np.empty(shape, dtype_of(type_code))
 
     def from_host(self, like: Any, numbers: Any) -> Any:
         return np.asarray(numbers)

@@ -1,0 +1,46 @@
+"""One item that the caller gives as a Python object."""
+
+import operator
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from cprim._frameworks import TYPE_NAMES
+
+_NAMES = TYPE_NAMES | {13: "int128", 14: "uint128"}  # by cprim_type; any other is a struct
+_FLOAT_CODES = {"float16": "e", "float32": "f", "float64": "d"}
+
+
+def _bfloat16(value: float) -> bytes:
+    (bits,) = struct.unpack("I", struct.pack("f", value))
+    return struct.pack("H", 0x7FFF if value != value else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+
+
+def _encode(value: Any, type_name: str, size: int) -> bytes:
+    if type_name == "struct":
+        encoded = memoryview(value).tobytes()
+        if len(encoded) != size:
+            raise OverflowError
+        return encoded
+    if "int" in type_name:
+        return operator.index(value).to_bytes(size, "little", signed=type_name.startswith("int"))
+    number = type(value).__float__(value)  # float() would read a str
+    return _bfloat16(number) if type_name == "bfloat16" else struct.pack(_FLOAT_CODES[type_name], number)
+
+
+def encoder(name: str, value: object) -> Callable[[int, int], bytes] | None:
+    """The extension calls the result once it knows the item's type and size."""
+    if value is None:
+        return None
+
+    def encode(type_code: int, size: int) -> bytes:
+        type_name = _NAMES.get(type_code, "struct")
+        try:
+            return _encode(value, type_name, size)
+        except OverflowError:
+            raise ValueError(f"{name} is {value!r}, which does not fit a {size}-byte {type_name}") from None
+        except (TypeError, AttributeError):
+            wanted = "bytes or an array on the CPU" if type_name == "struct" else f"a number of type {type_name}"
+            raise TypeError(f"{name} is {value!r}, but must be {wanted}") from None
+
+    return encode

@@ -1,0 +1,80 @@
+"""Reductions and scans. The extension does the checks and the work."""
+
+from typing import Any, Literal, overload
+
+from cprim import _native
+from cprim._constants import encoder
+from cprim._frameworks import FRAMEWORKS
+from cprim._source import Function
+from cprim._topk import Array, Integers
+
+
+@overload
+def reduce(x: Array, op: Function = ..., *, return_values: Literal[True], **options: Any) -> tuple[Array, Array]: ...
+@overload
+def reduce(x: Array, op: Function = ..., **options: Any) -> Array: ...
+def reduce(  # type: ignore[misc]  # the overloads pass on these keywords unseen
+    x: Any,
+    op: Function = "sum",
+    *,
+    offsets: Integers | None = None,
+    dtype: object = None,
+    identity: object = None,
+    index_dtype: object = None,
+    return_values: bool = False,
+    out: Any = None,
+    item_type: str | None = None,
+    prepare_only: bool = False,
+) -> Any:
+    """All items of x reduced to one, in an array without dimensions; or with `offsets`, each segment of a flat x.
+
+    Args:
+        op: "sum", "product", "min", "max", "and", "or" or "xor". "argmin" or "argmax" for the index of the first such
+            item in its segment, or -1 if that is empty. Or any associative function of a and b: C source for an array
+            on a GPU, a ctypes function pointer for one on the CPU.
+        offsets: Segment i is `x[offsets[i]:offsets[i + 1]]`.
+        dtype: A wider type to combine the items in, "int128" and "uint128" too. By default that of `out`, or of x:
+            so integers wrap.
+        identity: The result of an empty segment. A function needs it with `offsets`, or if x is empty.
+        index_dtype: int32, or by default int64.
+        return_values: With "argmin" or "argmax", return (values, indices). `out` is then such a pair.
+        out: An array to write into, with any strides.
+        item_type: "int128", "uint128" or the name of a struct. The last axis of x and the result is then one item.
+        prepare_only: Check the call and load its kernels, but run nothing and return None.
+    """
+    has_indices = isinstance(op, str) and op in ("argmin", "argmax")
+    if not has_indices and (return_values or index_dtype is not None):
+        raise ValueError(f"return_values and index_dtype are for 'argmin' and 'argmax', but op is {op!r}")
+    if return_values and out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
+        raise TypeError("out must be a pair (values, indices), of which either may be None")
+    values, indices = out if return_values and out else (None, out) if has_indices else (out, None)
+    # fmt: off
+    result = _native.reduce(
+        FRAMEWORKS[type(x)], x, op, dtype, encoder("identity", identity), values, item_type, prepare_only, offsets,
+        index_dtype, indices,
+    )
+    # fmt: on
+    return result[1] if has_indices and result and not return_values else result
+
+
+def scan(
+    x: Array,
+    op: Function = "sum",
+    *,
+    exclusive: bool = False,
+    initial: object = None,
+    dtype: object = None,
+    out: Array | None = None,
+    item_type: str | None = None,
+    prepare_only: bool = False,
+) -> Array:
+    """For each item of a flat x, the reduction of all up to it. The other arguments are those of `reduce`.
+
+    Args:
+        exclusive: Leave the item itself out. The first result is then `initial`, or the identity of `op`.
+        initial: A result to start from, as if it were an item before the first.
+        out: An array to write into, with any strides. It may be x.
+    """
+    framework, start = FRAMEWORKS[type(x)], encoder("initial", initial)
+    result: Array = _native.scan(framework, x, op, dtype, start, out, item_type, prepare_only, exclusive)
+    return result

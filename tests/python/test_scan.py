@@ -1,0 +1,184 @@
+"""cprim.reduce, cprim.scan and the three calls for runs."""
+
+import ctypes
+import doctest
+import struct
+from pathlib import Path
+
+import jax.numpy as jnp
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+
+import cprim
+from kinds import KINDS, MUTABLE_KINDS
+from oracle import assert_same_bits
+from scan_cases import CASES, sample, source, starts_of
+from tensors import DEVICES, needs_gpu
+
+INTEGERS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
+UFUNCS = {"sum": np.add, "min": np.minimum, "max": np.maximum, "product": np.multiply, "prod": np.multiply}
+BITWISE = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
+X = np.arange(6, dtype=np.int32)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("case", CASES)
+def test_every_kind_of_array(kind, case):
+    case(kind.make, kind.read)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind.marks])
+def test_source(kind):
+    source(kind.make, kind.read)
+
+
+@pytest.mark.parametrize("dtype", [*INTEGERS, "f2", "f4", "f8", ml_dtypes.bfloat16])
+def test_operators_agree_with_numpy(dtype):
+    x, keys = sample(dtype, 60), sample("i1", 60, seed=1)
+    for op, ufunc in (UFUNCS | BITWISE if dtype in INTEGERS else UFUNCS).items():
+        assert_same_bits(cprim.scan(x, op), ufunc.accumulate(x, dtype=dtype))
+        assert_same_bits(cprim.reduce(x, op), np.array(ufunc.reduce(x, dtype=dtype)))
+        assert_same_bits(cprim.reduce_by_key(keys, x, op)[1], ufunc.reduceat(x, starts_of(keys), dtype=dtype))
+    assert_same_bits(cprim.scan(x[:1], exclusive=True, initial=3), np.array([3], dtype))
+
+
+def test_nans_and_zeros():
+    x = np.array([-0.0, 0.0, np.nan, -np.nan, np.inf, 1], np.float32)
+    values, lengths = cprim.run_length_encode(x)
+    assert_same_bits(values, x[[0, 2, 4, 5]])
+    assert lengths.tolist() == [2, 2, 1, 1]
+    assert_same_bits(cprim.scan(x, "max"), x[[0, 0, 2, 2, 2, 2]])
+    assert cprim.reduce(x, "argmin") == cprim.reduce(x, "argmax") == 2
+
+
+def test_halves_accumulate_in_float32():
+    ones = np.ones(5000, np.float16)
+    assert cprim.reduce(ones) == cprim.scan(ones)[-1] == cprim.reduce_by_key(ones, ones)[1][0] == 5000
+
+
+def test_no_items():
+    x = np.zeros(0, np.float32)
+    assert (cprim.reduce(x), cprim.reduce(x, "min"), cprim.reduce(x, "argmin")) == (0, np.inf, -1)
+    outputs = cprim.scan(x), cprim.reduce(x, offsets=[0]), *cprim.reduce_by_key(x, x), *cprim.non_trivial_runs(X[:1])
+    assert all(output.shape == (0,) for output in outputs)
+
+
+def test_128_bits():
+    def wide(*numbers):
+        return np.frombuffer(b"".join(n.to_bytes(16, "little", signed=True) for n in numbers), np.int64).reshape(-1, 2)
+
+    assert_same_bits(cprim.scan(np.full(3, -(2**62)), dtype="int128"), wide(-(2**62), -(2**63), -3 * 2**62))
+    x = wide(2**64, 2**64, 0, -5)
+    assert_same_bits(cprim.reduce(x, "min", item_type="int128"), wide(-5)[0])
+    assert_same_bits(cprim.scan(x[:1], initial=2**100, item_type="int128"), wide(2**100 + 2**64))
+    keys, sums = cprim.reduce_by_key(x, x, key_type="int128", item_type="int128")
+    assert_same_bits(keys, x[1:])
+    assert_same_bits(sums, wide(2**65, 0, -5))
+
+
+def test_a_function_pointer_on_the_host():
+    number = ctypes.POINTER(ctypes.c_int32)
+
+    @ctypes.CFUNCTYPE(None, number, number, number, ctypes.c_void_p)
+    def later_if_odd(result, a, b, data):
+        result[0] = b[0] if b[0] % 2 else a[0]
+
+    assert cprim.scan(X, later_if_odd).tolist() == [0, 1, 1, 3, 3, 5]
+    sums = cprim.reduce(X.reshape(6, 1), later_if_odd, offsets=[0, 0, 5], identity=struct.pack("i", 9), item_type="s")
+    assert sums.tolist() == [[9], [3]]
+
+
+def test_any_layout_gives_the_same_result():
+    x = sample("f8", 600)
+    misaligned = np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1)
+    for same in (np.repeat(x, 2)[::2], x[::-1].copy()[::-1], misaligned, x.astype(">f8")):
+        assert_same_bits(cprim.scan(same), x.cumsum())
+        assert_same_bits(cprim.reduce_by_key(same, same)[1], np.add.reduceat(x, starts_of(x)))
+    assert cprim.reduce(np.asfortranarray(x.reshape(20, 30)), "argmax") == x.argmax()
+
+
+@pytest.mark.parametrize("kind", MUTABLE_KINDS)
+def test_out(kind):
+    host = sample("i4", 100)
+    x, wide = kind.make(host), kind.make(np.zeros((100, 2), np.int64))
+    cprim.scan(x, out=wide[:, 1])
+    np.testing.assert_array_equal(kind.read(wide), np.stack([0 * host, host.cumsum()], axis=1))
+
+    out = kind.make(np.zeros(90, np.int32)), kind.make(np.zeros(90, np.int32)), kind.make(np.array(0))
+    cprim.run_length_encode(x, out=out, trim=False)
+    values, lengths, count = map(kind.read, out)
+    np.testing.assert_array_equal(np.repeat(values[:count], lengths[:count]), host)
+    offsets, _ = cprim.non_trivial_runs(x, out=(None, out[1]))
+    assert kind.read(offsets).dtype == np.int32
+
+    index = kind.make(np.array(0, np.int32))
+    assert cprim.reduce(x, "argmax", out=index) is index and kind.read(index) == host.argmax()
+    assert cprim.scan(x, out=x) is x
+    np.testing.assert_array_equal(kind.read(x), host.cumsum())
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_prepare_only_runs_nothing(device):
+    x = torch.ones(10, device=device)
+    assert cprim.scan(x, out=x, prepare_only=True) is None
+    assert cprim.reduce(x, "argmin", prepare_only=True) is None
+    assert cprim.reduce_by_key(x, x, prepare_only=True) is None
+    assert x.tolist() == [1] * 10
+
+
+@needs_gpu
+def test_an_untrimmed_call_replays_in_a_graph():
+    keys = torch.zeros(100_000, dtype=torch.int32, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        _, lengths, count = cprim.run_length_encode(keys, trim=False)
+    for length in (10, 250):
+        keys.copy_(torch.arange(100_000) // length)
+        graph.replay()
+        assert lengths[:count].tolist() == [length] * (100_000 // length)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: cprim.reduce(X, "mean"), ValueError, "op is 'mean'.*'argmax'"),
+        (lambda: cprim.scan(X, "argmax"), ValueError, "op is 'argmax'"),
+        (lambda: cprim.scan(X, "a + b"), ValueError, "only on a GPU"),
+        (lambda: cprim.scan(X, max), TypeError, "op has type"),
+        (lambda: cprim.scan(X.astype("f4"), "xor"), ValueError, "work on integers"),
+        (lambda: cprim.scan(X.reshape(2, 3)), ValueError, "2 dimensions"),
+        (lambda: cprim.scan(X, dtype="int8"), ValueError, "is i8, but items of i32"),
+        (lambda: cprim.scan(X, dtype="int64", out=X.copy()), TypeError, "out has dtype int32"),
+        (lambda: cprim.scan(X, out=X[:5].copy()), ValueError, "out has shape"),
+        (lambda: cprim.scan(X[:5], out=X[1:]), ValueError, "overlaps"),
+        (lambda: cprim.scan(X, initial=2**31), ValueError, "does not fit a 4-byte int32"),
+        (lambda: cprim.scan(X, initial=1.5), TypeError, "initial is 1.5"),
+        (lambda: cprim.scan(X.astype("f4"), initial="1"), TypeError, "initial is '1'"),
+        (lambda: cprim.scan(jnp.array(X), dtype="int64"), TypeError, "no such array"),
+        (lambda: cprim.reduce(X, offsets=[]), ValueError, "one entry more"),
+        (lambda: cprim.reduce(X.reshape(2, 3), offsets=[0, 1]), ValueError, "2 dimensions"),
+        (lambda: cprim.reduce(X, return_values=True), ValueError, "are for 'argmin'"),
+        (lambda: cprim.reduce(X.reshape(2, 3), item_type="s"), ValueError, "needs a function"),
+        (lambda: cprim.reduce_by_key(X, X[:5]), ValueError, "6 keys, but 5 values"),
+        (lambda: cprim.reduce_by_key(X, torch.ones(6)), TypeError, "values has type Tensor"),
+        (lambda: cprim.run_length_encode(X.reshape(2, 3), item_type="s"), ValueError, "must be None, 'int128'"),
+        (lambda: cprim.run_length_encode(X, max_runs=5), ValueError, "there are 6 runs"),
+        (lambda: cprim.run_length_encode(X, max_runs=0), ValueError, "at least 1"),
+        (lambda: cprim.run_length_encode(X, out=(X[:0], None)), ValueError, "at least 1"),
+        (lambda: cprim.run_length_encode(X, out=(np.zeros(6), None)), TypeError, "must have int32"),
+        (lambda: cprim.run_length_encode(X, out=(None, np.zeros(6))), TypeError, "int32 or int64"),
+        (lambda: cprim.run_length_encode(X, out=X), TypeError, "out must hold"),
+    ],
+)
+def test_refusals(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
+
+
+@pytest.mark.parametrize("name", ["scan.md", "runs.md"])
+def test_the_manuals_show_true_results(name):
+    manual = str(Path(__file__).parents[2] / "docs" / name)
+    results = doctest.testfile(manual, module_relative=False, globs={"cprim": cprim, "numpy": np})
+    assert results.attempted and not results.failed
