@@ -17,6 +17,7 @@ struct filter_launch {
 };
 
 struct topk_plan {
+    cprim_context *context;
     const struct topk_tuning *tuning;
     size_t scratch_bytes;
     u32 parts; /* per row */
@@ -30,8 +31,9 @@ struct topk_plan {
     i64 split_rows;
     u32 part_length, long_length, long_factor, giant_length;
 
-    /* Or the radix kernel, and the order kernel for output by value. */
+    /* Or the radix kernel, and for output by value a sort and the order kernel. */
     const struct kernel *radix, *order;
+    size_t sort_scratch_bytes;
 };
 
 static inline bool uses_filter(const struct topk_plan *plan) { return plan->whole.kernel || plan->merge.kernel; }
@@ -43,7 +45,7 @@ cprim_status cprim_topk_launch(const struct topk_plan *plan, const struct topk_p
 /* Each leaves its kernels null if the problem is not for it. The GPU's context must be current. */
 cprim_status cprim_topk_plan_count(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
-cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
+cprim_status cprim_topk_plan_radix(const struct topk_problem *problem, struct topk_plan *plan);
 
 cprim_status cprim_topk_run_count(const struct topk_plan *plan, const struct topk_problem *problem, void *stream);
 cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,

@@ -209,6 +209,6 @@ cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_pro
         if (plan->whole.kernel) return plan_long_rows(gpu, problem, plan);
         if (parts > 1 && plan->merge.kernel) return CPRIM_OK;
     }
-    *plan = (struct topk_plan){.tuning = plan->tuning};
+    *plan = (struct topk_plan){.context = plan->context, .tuning = plan->tuning};
     return CPRIM_OK;
 }

@@ -29,12 +29,13 @@ size_t cprim_topk_scratch_allowance(const struct topk_problem *problem) {
 }
 
 cprim_status cprim_topk_plan(const cprim_context *context, const struct topk_problem *problem, struct topk_plan *plan) {
-    *plan = (struct topk_plan){.tuning = context->topk_tuning ? context->topk_tuning
+    *plan = (struct topk_plan){.context = (cprim_context *)context,
+                               .tuning = context->topk_tuning ? context->topk_tuning
                                                               : topk_tuning_for(context->gpu->architecture)};
     TRY(cprim_topk_plan_count(context->gpu, problem, plan));
     if (plan->count) return CPRIM_OK;
     TRY(cprim_topk_plan_filter(context->gpu, problem, plan));
-    return uses_filter(plan) ? CPRIM_OK : cprim_topk_plan_radix(context->gpu, problem, plan);
+    return uses_filter(plan) ? CPRIM_OK : cprim_topk_plan_radix(problem, plan);
 }
 
 cprim_status cprim_topk_launch(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,

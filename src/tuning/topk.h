@@ -48,7 +48,6 @@ struct radix_policy {
     u32 loads;                     /* items per thread at a time; a power of two up to 32 */
     u32 blocks_per_multiprocessor; /* rows are cut into parts until there are so many */
     u32 min_part_items;
-    u32 order_threads, order_run; /* a block of order.c sorts a run in shared memory */
 };
 
 /* Where rows have bounds, those far longer than the usual one are left to another launch with larger crews. Between
@@ -224,8 +223,8 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 /*                                                                               ragged rows              radix */
-static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, {512, 2, 16, 2, 16384, 1024, 2048}};
-static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, {512, 2, 16, 2, 16384, 1024, 2048}};
+static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, {512, 2, 16, 2, 16384}};
+static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, {512, 2, 16, 2, 16384}};
 
 /* clang-format on */
 

@@ -22,7 +22,7 @@ add_emulated_test(kernel_count 90 ${CMAKE_COMMAND} -E env CPRIM_EMULATOR_SYNTAX_
 add_compile_tests(topk compile_gpu_test 1)
 
 set(variant ITEM_BYTES=4 FORMAT=0x7f800000 SIGNED=1 SMALLEST=0 MAGNITUDE=0 OUTPUT=0 TOPK_PLAIN=0 STRIDED=0 HAS_IDS=0
-            WIDE_INDICES=0 LOADS=4 RUN=2048)
+            WIDE_INDICES=0 LOADS=4)
 foreach(kernel count order radix)
     lint_kernel(topk/kernels/${kernel}.c ${variant})
 endforeach()

@@ -29,7 +29,8 @@ static cprim_topk_args nth_variant(int n, i64 rows, i64 row_bytes, i64 k) {
 
 static void expect_within_limit(cprim_context *context, cprim_topk_args args) {
     const size_t input = (size_t)((args.offsets.i32 ? 1 : args.rows) * args.cols) * cprim_type_size(args.type);
-    const size_t rank = args.type == CPRIM_F64 ? 16 : 8, sorting = args.k > 1024 ? 2 * rank * args.rows * args.k : 0;
+    const size_t listed = (size_t)(args.rows * args.k) * (cprim_type_size(args.type) + sizeof(i32));
+    const size_t sorting = args.k > 1024 ? (1 << 20) + 16 * (size_t)args.rows + listed * 41 / 20 : 0;
     EXPECT(scratch_for(context, args) <= (1 << 20) + input / 20 + (args.order == CPRIM_BY_VALUE ? sorting : 0));
 }
 

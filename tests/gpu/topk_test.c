@@ -50,7 +50,7 @@ static const struct job paths[] = {
 /* clang-format on */
 
 static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 2, 500, 4};
-static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 64, 128};
+static const struct radix_policy small_radix = {128, 1, 2, 3, 400};
 
 struct effort {
     int variants, cases;

@@ -44,26 +44,22 @@ struct radix_tally {
     u64 better, tied;
 };
 
-/* Scratch arrays start at `first_row`. */
 struct radix_params {
     i64 first_row;
     u32 parts; /* blocks per row. With one, a single launch runs every step. */
     u32 step;
     u64 *histograms;             /* [row][digit][bin], zeroed */
     struct radix_tally *tallies; /* [row][part][warps + 1]: what precedes each warp in its part, and the total */
-    void *ranks;                 /* [row][k]: the winners, where order.c is to sort them */
-    i64 *positions;              /* [row][k], where they do not fit a rank's place, which then holds the slot here */
+    void *keys, *positions;      /* [row][k]: the winners, where they are to be sorted; an unused slot has 0 and -1 */
+    bool wide_positions;
     struct topk_problem problem;
 };
 
-/* order.c sorts runs of `ranks`, then merges pairs of runs until one is left. */
 struct order_params {
     i64 first_row;
     u32 blocks_per_row;
-    i64 run; /* the length of the sorted runs in `ranks`; 1 at first */
-    const void *ranks;
-    const i64 *positions;
-    void *merged; /* null in the last launch, which writes the outputs */
+    const void *keys;
+    struct int_array positions;
     struct topk_problem problem;
 };
 

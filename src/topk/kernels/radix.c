@@ -21,7 +21,7 @@ struct search {
     struct radix_shared *shared;
     struct team team;
     struct topk_row row;
-    i64 row_number; /* within this launch */
+    i64 row_number;
     u32 part;
     i64 start; /* this warp's stretch */
     u32 length;
@@ -186,20 +186,23 @@ FN struct radix_tally stored_tally_before(struct search *search) {
     return total;
 }
 
-FN rank_t *row_ranks(const struct search *search) {
-    return (rank_t *)search->params->ranks + search->row_number * search->params->problem.k;
+FN void list_for_sort(const struct search *search, i64 slot, bits_t key, i64 position) {
+    const struct radix_params *const params = search->params;
+    const i64 at = search->row_number * params->problem.k + slot;
+    ((item_t *)params->keys)[at] = (item_t)key;
+    if (params->wide_positions)
+        ((i64 *)params->positions)[at] = position;
+    else
+        ((i32 *)params->positions)[at] = (i32)position;
 }
 
 FN void write_winner(const struct search *search, u64 slot, i64 position) {
-    const bits_t bits = READ_ONLY(item_address(search, position));
     const struct topk_problem *const problem = &search->params->problem;
-    i64 *const positions = search->params->positions;
-    if (OUTPUT != TOPK_BY_VALUE) {
+    const bits_t bits = READ_ONLY(item_address(search, position));
+    if (OUTPUT == TOPK_BY_VALUE)
+        list_for_sort(search, (i64)slot, item_key(bits), position);
+    else
         write_slot(problem, &search->row, (i64)slot, bits, index_of(problem, &search->row, position));
-        return;
-    }
-    if (positions) positions[search->row_number * problem->k + slot] = position;
-    row_ranks(search)[slot] = rank_of(item_key(bits), ~(positions ? (u32)slot : (u32)position));
 }
 
 /* Each lane takes the flags of LOADS neighbours, lists its winners, and then the warp writes them side by side. */
@@ -236,7 +239,7 @@ FN void write_unused_slots(const struct search *search) {
     for (i64 slot = first + (i64)search->part * THREADS + thread_index(); slot < topk_slots(problem);
          slot += (i64)search->params->parts * THREADS) {
         if (OUTPUT == TOPK_BY_VALUE)
-            row_ranks(search)[slot] = 0;
+            list_for_sort(search, slot, 0, -1);
         else
             write_unused_slot(problem, &search->row, slot, item_order());
     }
@@ -248,9 +251,9 @@ FN struct search open_search(const struct radix_params *params) {
     search.shared = (struct radix_shared *)shared_memory(0);
     search.team.slots = &search.shared->team;
     search.team.turn = 0;
-    search.row_number = block_index() / params->parts;
+    search.row_number = params->first_row + block_index() / params->parts;
     search.part = block_index() % params->parts;
-    search.row = topk_row_of(&params->problem, params->first_row + search.row_number);
+    search.row = topk_row_of(&params->problem, search.row_number);
     const i64 stretch = divide_up(search.row.length, (i64)params->parts * THREADS) * WARP;
     search.start = min_i64(((i64)search.part * TEAM_WARPS + team_warp()) * stretch, search.row.length);
     search.length = (u32)min_i64(stretch, search.row.length - search.start);
