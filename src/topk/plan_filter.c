@@ -13,10 +13,8 @@ static const struct kernel_source filter_source = {
 static const struct kernel_source direct_source = {
     "topk/kernels/direct.c", "topk_direct", {VARIANT_MACROS, POLICY_MACROS}};
 
-/* Bytes take as much work as words, so they are planned like words. */
-static u32 policy_item_bytes(const struct topk_problem *problem) {
-    return problem->item_bytes == 1 ? 4 : problem->item_bytes;
-}
+/* Only halves are compared two at a time. Other items take about as much work as words, and are planned like them. */
+static u32 policy_item_bytes(const struct topk_problem *problem) { return problem->item_bytes == 2 ? 2 : 4; }
 
 /* The shape as it is compiled for this item size. */
 static struct filter_shape fitted(const struct filter_shape *given, const struct topk_problem *problem) {
@@ -25,6 +23,7 @@ static struct filter_shape fitted(const struct filter_shape *given, const struct
     if (problem->item_bytes == 8) {
         shape.max_k /= 2;
         shape.capacity /= 2;
+        if (shape.team == WARP_THREADS && shape.traits & FILTER_ONE_TILE) shape.loads *= 2; /* as many items */
         shape.held = min_u32(shape.held, MOST_HELD_BYTES / 8);
     }
     shape.capacity = max_u32(shape.capacity, shape.max_k + 2 * shape.edge);
@@ -77,7 +76,7 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
-    if (direct && job->stage == LONG_ROWS) return CPRIM_OK;
+    if (one_tile && (job->stage == LONG_ROWS || problem->flat)) return CPRIM_OK; /* their lengths are unknown */
     if ((shape.traits & FILTER_ORDERED) && !is_ordered(output)) return CPRIM_OK;
     while (launch->cluster < min_i64(tiles, policy->cluster)) launch->cluster *= 2;
     launch->tile_items = team_tile_items(&shape, problem) * launch->cluster;
@@ -109,7 +108,7 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
 
 static bool suits(const struct filter_policy *policy, const struct topk_problem *problem, i64 rows, i64 length) {
     return rows <= policy->max_rows && length <= policy->max_row_bytes / policy_item_bytes(problem) &&
-           problem->k <= policy->max_k;
+           problem->k <= policy->max_k / (problem->item_bytes == 8 ? 2 : 1);
 }
 
 /* Takes the first policy that suits `rows` slices of this length, and can run the job. */

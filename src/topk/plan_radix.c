@@ -1,6 +1,7 @@
 /* Planning and launching kernels/radix.c, and for output by value a sort and kernels/order.c. */
 #include "topk/plan.h"
 
+#include "core/context.h"
 #include "core/error.h"
 #include <cprim/sort.h>
 

@@ -1,6 +1,6 @@
 /* Top-k's GPU policies. A problem goes to the count kernel if a row of its table suits it; else to the first row of the
- * filter table that suits it and that the GPU can run; else to the radix kernel. At one type and k, batches of up to
- * 1024 rows of up to 2^20 items must meet no more than a dozen kernels. */
+ * filter table that suits it and that the GPU can run; else to the radix kernel. On sm_90, at one type and k, batches
+ * of up to 1024 rows of up to 2^20 items must meet no more than a dozen kernels. */
 #ifndef CPRIM_TUNING_TOPK_H
 #define CPRIM_TUNING_TOPK_H
 
@@ -37,7 +37,7 @@ struct filter_shape {
 };
 
 struct filter_policy {
-    i64 max_k, max_rows, max_row_bytes; /* an 8-bit item counts as 4 bytes */
+    i64 max_k, max_rows, max_row_bytes; /* an 8- or 64-bit item counts as 4 bytes, and a k of the latter double */
     const struct filter_shape *shape;
     u32 cluster; /* the most blocks on one slice; 1 for a kernel without clusters */
     u32 slices;  /* rows are cut into parts, for a second launch to merge, until there are about so many; or 0 */
@@ -168,7 +168,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  2048,   ANY,       ANY, &held_256x32,     1,     0},
     {  2048,     7, 128 * KIB, &shared_quick,   16,     0},
     {  2048,   ANY,       ANY, &held_512x32,     1,     0},
-    {   512,   ANY,  16 * KIB, &medium_128,      1,     0},
+    {   512,   ANY,  16 * KIB, &medium_128,      1,     0}, /* these two meet only ragged batches */
     {  2048,   ANY,  32 * KIB, &large_256,       1,     0},
     {  2048,     7, 512 * KIB, &shared_sorter,  16,     0},
     {  2048,    15, 256 * KIB, &shared_sorter,   8,     0},

@@ -159,13 +159,23 @@ nv_result cuOccupancyMaxActiveClusters(int *clusters, nv_function function, cons
     return give(clusters, fits(function, given));
 }
 
+static bool overlaps(const struct nv_launch *given) {
+    bool found = false;
+    for (unsigned at = 0; at < given->attribute_count; at++) found |= given->attributes[at].id == NV_LAUNCH_OVERLAP;
+    return found;
+}
+
 nv_result cuLaunchKernelEx(const struct nv_launch *given, nv_function function, void **parameters, void **extra) {
     if (!current_context) return NV_INVALID_CONTEXT;
     if (extra || !function->kernel || !fits(function, given)) return NV_INVALID_VALUE;
     pthread_mutex_lock(&device_lock);
     launch = (struct launch){function->kernel, parameters[0],     function->params_bytes, given->grid[0],
-                             given->block[0],  cluster_of(given), given->shared_bytes};
+                             given->block[0],  cluster_of(given), given->shared_bytes,    overlaps(given)};
     run_launch();
+    if (launch.must_await) {
+        fputs("emulator: no thread of an overlapping launch waited for the one before\n", stderr);
+        abort();
+    }
     pthread_mutex_unlock(&device_lock);
     return NV_SUCCESS;
 }

@@ -128,6 +128,7 @@ void emulator_cluster_wait(void) {
     if (cluster_barrier.passed == current->cluster_waits++) wait_at(&cluster_barrier);
 }
 
+void emulator_await_previous_launch(void) { launch.must_await = false; }
 u32 emulator_block_count(void) { return launch.blocks; }
 
 void emulator_wait_for_other_blocks(void) { wait_at(&postponed); }

@@ -23,6 +23,7 @@ bool emulator_block_sync(bool flag);
 void emulator_cluster_arrive(void);
 void emulator_cluster_wait(void);
 
+void emulator_await_previous_launch(void);
 u32 emulator_block_count(void);
 void emulator_wait_for_other_blocks(void);
 

@@ -68,6 +68,7 @@ struct launch {
     const void *params;
     size_t params_bytes;
     u32 blocks, threads, cluster_size, shared_bytes;
+    bool must_await; /* it overlaps the launch before, which nothing else on the stream waits for */
 };
 
 extern struct launch launch;

@@ -29,10 +29,13 @@ int main(int argc, char **argv) {
     bool failed = false;
     for (int at = 1; at < argc; at++) {
         const int64_t k = strtol(argv[at], NULL, 10);
-        const uint64_t dense = count_kernels((cprim_topk_args){.k = k});
-        const uint64_t ragged = count_kernels((cprim_topk_args){.k = k, .lengths.i32 = unread});
-        printf("k %d: %d kernels, and %d with lengths\n", (int)k, (int)dense, (int)ragged);
-        failed |= dense > MOST_KERNELS || ragged > MOST_KERNELS;
+        for (int variant = 0; variant < 4; variant++) {
+            const bool wide = variant / 2, ragged = variant % 2;
+            const uint64_t count = count_kernels(
+                (cprim_topk_args){.type = wide ? CPRIM_F64 : CPRIM_F32, .k = k, .lengths.i32 = ragged ? unread : NULL});
+            printf("k %d, %s, %s: %d kernels\n", (int)k, wide ? "f64" : "f32", ragged ? "ragged" : "dense", (int)count);
+            failed |= count > MOST_KERNELS;
+        }
     }
     return failed;
 }

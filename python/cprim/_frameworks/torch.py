@@ -32,7 +32,7 @@ class Torch(Framework):
 
     def export_input(self, array: Any) -> object:
         if array.requires_grad and torch.is_grad_enabled():
-            raise ValueError("the tensor requires a gradient: use cprim.torch.topk, or detach it")
+            raise ValueError("the tensor requires a gradient: detach it, or for top-k use cprim.torch.topk")
         return array.resolve_neg() if array.is_neg() else array
 
     def check_writable(self, array: Any) -> None:

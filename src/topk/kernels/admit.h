@@ -17,13 +17,13 @@ FN void admit_strays(struct filter_shared *shared, const struct source *source) 
     if (team_thread() >= strays) return;
     const u32 position = team_thread() + (team_thread() < source->head ? 0 : source->vectors * VECTOR_ITEMS);
     shared->candidates[team_thread()] =
-        candidate_of(READ_ONLY(item_address(source, position)), place_of(source, position));
+        candidate_of(read_item(item_address(source, position)), place_of(source, position));
 }
 
 FN void start_fetch(const struct source *source, u32 offset, rank_t *slot) {
     const item_t *const item = SCALAR_LOADS ? item_address(source, offset) : source->items + source->head + offset;
     if (SCALAR_LOADS && ITEM_BYTES < 4) { /* the word around it may reach outside the buffer */
-        *slot = candidate_of(READ_ONLY(item), place_in_body(offset));
+        *slot = candidate_of(read_item(item), place_in_body(offset));
         return;
     }
     const u32 *const word = (const u32 *)(item - offset % (ITEM_BYTES < 4 ? 4 / ITEM_BYTES : 1));

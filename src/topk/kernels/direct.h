@@ -50,12 +50,12 @@ FN void load_holding(const struct source *source, struct holding *holding) {
     for (u32 item = 0; item < HELD; item++) holding->costs[item] = worst_item(item_order());
     if (!HAS_IDS && start + WARP * HELD <= source->length) {
         UNROLL
-        for (u32 item = 0; item < HELD; item++) holding->costs[item] = READ_ONLY(first + item * step);
+        for (u32 item = 0; item < HELD; item++) holding->costs[item] = read_item(first + item * step);
     } else if (!holding->idle) {
         UNROLL
         for (u32 item = 0; item < HELD; item++) {
             if (!is_present(source, start + lane_index() + item * WARP)) continue;
-            holding->costs[item] = READ_ONLY(first + item * step);
+            holding->costs[item] = read_item(first + item * step);
             holding->present |= (u32)HAS_IDS << item;
         }
     }
@@ -169,7 +169,7 @@ FN void place_listed(struct direct_shared *shared, const struct slice *slice, u3
         UNROLL
         for (u32 at = 0; at < WRITE_BATCH; at++) {
             positions[at] = shared->positions[min_u32(first + at * TEAM, count - 1)];
-            items[at] = READ_ONLY(item_address(&slice->source, positions[at]));
+            items[at] = read_item(item_address(&slice->source, positions[at]));
         }
         UNROLL
         for (u32 at = 0; at < WRITE_BATCH; at++)

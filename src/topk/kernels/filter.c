@@ -92,6 +92,6 @@ KERNEL(topk_filter, struct filter_params) {
     if (!is_left_to_others(&params, row, slice.row.length)) select_only_slice(&slice, number);
 
     /* The launch for long rows runs beside this one, and what follows on the stream waits only for this one. */
-    if (!TOPK_PLAIN && number == params.slices - 1) await_previous_launch();
+    if (!TOPK_PLAIN && STAGE == WHOLE_ROWS && number == params.slices - 1) await_previous_launch();
 }
 #endif

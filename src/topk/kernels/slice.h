@@ -24,8 +24,8 @@ FN void narrow_to_part(struct slice *slice, u32 part) {
 FN void turn_to_parts(struct slice *slice) {
     const struct filter_params *const params = slice->params;
     const i64 whole_parts = slice->row.length / params->part_length, rest = slice->row.length % params->part_length;
-    await_previous_launch(); /* which may still be writing them; pinning keeps the loads behind it */
-    slice->source.items = (const item_t *)pinned((const item_t *)params->part_items + slice->scratch_at);
+    await_previous_launch(); /* which may still be writing them */
+    slice->source.items = (const item_t *)params->part_items + slice->scratch_at;
     slice->source.length = (u32)(whole_parts * slice->source.k + min_i64(rest, slice->source.k));
 }
 

@@ -94,7 +94,7 @@ FN void load_items(const struct source *source, u32 number, u32 load, struct til
     for (u32 at = 0; at < VECTOR_ITEMS; at++) {
         const u32 position = offset_of(vector_at(source, number, load), at), item = load * VECTOR_ITEMS + at;
         const bool present = is_present(source, position);
-        put_item(&vector, at, present ? READ_ONLY(item_address(source, position)) : worst_item(item_order()));
+        put_item(&vector, at, present ? read_item(item_address(source, position)) : worst_item(item_order()));
         if (present) tile->present.word[item / 32] |= item_flag(item);
     }
     tile->vectors[load] = vector;
@@ -108,7 +108,7 @@ FN void reload_tile(const struct source *source, u32 number, struct tile *tile) 
         if (SCALAR_LOADS) {
             load_items(source, number, load, tile);
         } else if (vector_at(source, number, load) < source->vectors) {
-            tile->vectors[load] = read_only_vector(body_of(source) + vector_at(source, number, load));
+            tile->vectors[load] = read_vector(body_of(source) + vector_at(source, number, load));
             tile->present.word[load * VECTOR_ITEMS / 32] |= vector_flags(load);
         }
     }

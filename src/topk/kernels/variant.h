@@ -15,12 +15,21 @@ FN struct order item_order(void) {
     return order;
 }
 
+/* A merge may start while its input is still being written, so it cannot use the read-only path. */
+#if STAGE == MERGED_PARTS
+FN bits_t read_item(const item_t *address) { return *address; }
+FN struct vector read_vector(const struct vector *address) { return *address; }
+#else
+FN bits_t read_item(const item_t *address) { return READ_ONLY(address); }
+FN struct vector read_vector(const struct vector *address) { return read_only_vector(address); }
+#endif
+
 FN bits_t item_key(bits_t bits) { return key_of(bits, item_order()); }
 
 /* The bits of the item at `address`, whose key is known. Memory is read only where the key leaves them open. */
 FN bits_t own_bits(bits_t key, const item_t *address) {
     const bits_t bits = bits_of(key, item_order());
-    return shares_key(bits, item_order()) ? READ_ONLY(address) : bits;
+    return shares_key(bits, item_order()) ? read_item(address) : bits;
 }
 
 /* Of the tied items of a thread, in the order of their positions, those that are written if `wanted` more win. */

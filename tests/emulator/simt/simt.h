@@ -33,7 +33,7 @@ FN u32 add_greater_64(u32 count, u64 a, u64 b) { return count + (a > b); }
 FN void block_sync(void) { emulator_block_sync(false); }
 FN bool block_sync_any(bool flag) { return emulator_block_sync(flag); }
 FN void let_next_launch_start(void) {} /* launches run one after the other */
-FN void await_previous_launch(void) {}
+FN void await_previous_launch(void) { emulator_await_previous_launch(); }
 FN void warp_sync(void) { emulator_warp_sync(); }
 
 UNCHECKED_FN u32 lane_read(u32 value, u32 lane) { return emulator_exchange(value)[lane % 32]; }
