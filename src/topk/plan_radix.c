@@ -41,17 +41,17 @@ static i64 count_parts(const struct gpu *gpu, const struct radix_policy *policy,
 }
 
 /* The winners are listed by position and the sort is stable, so ties and unused slots need no care. */
-static cprim_sort_args sort_of(const struct topk_problem *problem, i64 rows, void *keys, void *positions) {
+static cprim_sort_args sort_of(const struct topk_problem *problem, void *keys, void *positions) {
     static const cprim_type key_types[] = {[1] = CPRIM_U8, [2] = CPRIM_U16, [4] = CPRIM_U32, [8] = CPRIM_U64};
     return (cprim_sort_args){.key_type = key_types[problem->item_bytes],
                              .keys = keys,
                              .sorted_keys = keys,
-                             .count = rows * problem->k,
+                             .count = problem->rows * problem->k,
                              .value_type = has_wide_positions(problem) ? CPRIM_I64 : CPRIM_I32,
                              .values = positions,
                              .sorted_values = positions,
                              .descending = true,
-                             .segments = rows};
+                             .segments = problem->rows};
 }
 
 static cprim_status load_kernels(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
@@ -83,7 +83,8 @@ cprim_status cprim_topk_plan_radix(const struct topk_problem *problem, struct to
     TRY(load_kernels(gpu, problem, plan));
     if (!plan->order) return CPRIM_OK;
 
-    const cprim_sort_args sort = sort_of(problem, problem->rows, NULL, NULL);
+    i64 unread[2]; /* the size depends on which arrays are given */
+    const cprim_sort_args sort = sort_of(problem, unread, unread + 1);
     TRY(cprim_sort_scratch_size(plan->context, &sort, &plan->sort_scratch_bytes));
     plan->scratch_bytes += plan->sort_scratch_bytes;
     return CPRIM_OK;
@@ -92,7 +93,7 @@ cprim_status cprim_topk_plan_radix(const struct topk_problem *problem, struct to
 static cprim_status order_by_value(const struct topk_plan *plan, const struct radix_params *found, char *scratch,
                                    void *stream) {
     const struct topk_problem *const problem = &found->problem;
-    cprim_sort_args sort = sort_of(problem, problem->rows, found->keys, found->positions);
+    cprim_sort_args sort = sort_of(problem, found->keys, found->positions);
     sort.stream = stream;
     sort.scratch = scratch;
     sort.scratch_bytes = plan->sort_scratch_bytes;
