@@ -144,7 +144,7 @@ static void test_reads_stay_inside(int64_t size) {
 }
 
 static void test_all(int64_t max_bytes) {
-    static const int64_t sizes[] = {0, 1, 15, 16, 17, 63, 64, 65, 66, 79, 80, 81, 95, 96, 127, 128, 129, 1000};
+    static const int64_t sizes[] = {0, 1, 2, 3, 6, 15, 16, 17, 63, 64, 65, 66, 79, 80, 81, 95, 96, 127, 128, 129, 1000};
     for (size_t at = 0; at < COUNT_OF(sizes); at++) test_every_misalignment(sizes[at], (enum form)(at % FORMS));
     for (int64_t longest = 4; longest <= max_bytes; longest *= 4)
         for (int64_t item_bytes = 1; item_bytes <= 4; item_bytes += 3)

@@ -30,11 +30,12 @@ FN u32 enter_copy(struct tile_table *table, struct copy copy, i64 grain, u32 slo
     struct ends ends = ends_of(copy);
     const i64 slot = grain * GRAIN_VECTORS;
     const u64 shift = ends.head - (u64)slot * VECTOR_BYTES;
-    const struct addresses start = {copy.source - ends.lead, copy.destination - ends.lead};
+    const struct addresses start = {copy.source + ends.lead, copy.destination + ends.lead};
     const struct addresses body = {start.source + shift, start.destination + shift};
     const struct slots slots = {(u32)clamp_i64(slot, 0, slot_count),
                                 (u32)clamp_i64(slot + (i64)(body_bytes(ends) / VECTOR_BYTES), 0, slot_count)};
-    if (grain < 0) ends.head = ends.tail = 0;
+    if (grain < 0) ends.head = ends.tail = ends.lead = ends.trail = 0;
+    if (grain >= 0 && copy.bytes) prefetch_line(global_at(copy.source)); /* ends are loaded only a few at a time */
     table->loose.starts[thread_index()] = start;
     table->loose.ends[thread_index()] = ends;
     table->bodies[thread_index()] = body;
@@ -114,11 +115,12 @@ FN void copy_grains(struct tile_table *table, struct placed_copy own, u64 begin,
     }
     const u32 warp_longest = warp_max(loose);
     if (lane_index() == 0) table->longest_ends[thread_index() / WARP] = warp_longest;
-    const bool bytewise =
-        block_sync_any(loose && (own.copy.source | own.copy.destination | own.copy.bytes) % WORD_BYTES);
+    const bool has_ends = own.begin >= begin && own.begin < end && own.copy.bytes;
+    const bool ragged =
+        block_sync_any(has_ends && (own.copy.source | own.copy.destination | own.copy.bytes) % WORD_BYTES);
 
     const struct copies copies = table->touched;
-    const struct looseness looseness = {warp_max(table->longest_ends[lane_index() % WARPS]), bytewise};
+    const struct looseness looseness = {warp_max(table->longest_ends[lane_index() % WARPS]), ragged};
     const struct ends *const ends = table->loose.ends;
     if (grains == copies.last - copies.first + 1 && !body_bytes(ends[copies.first]) && !body_bytes(ends[copies.last]))
         copy_ends(&table->loose, copies, looseness, LOOSE_LOADS); /* each has one grain, and so no body */
