@@ -7,31 +7,50 @@
 
 #define OWN_LINES "\n#line 1 \"cprim\"\n"
 
+struct token {
+    const char *begin, *end; /* the same at the end of the text */
+};
+
 static bool is_word_part(char character) { return isalnum((u8)character) || character == '_'; }
 
-static const char *skip_comment(const char *text) {
+/* Returns `text` if it starts with neither a space nor a comment. */
+static const char *skip_blank(const char *text) {
     if (text[0] == '/' && text[1] == '/') return strchrnul(text, '\n');
     const char *const end = text[0] == '/' && text[1] == '*' ? strstr(text + 2, "*/") : NULL;
-    return end ? end + 2 : text;
+    return end ? end + 2 : text + (isspace((u8)*text) != 0);
 }
 
-/* Finds the next `word` outside comments, and returns what follows it, or null. */
-static const char *after_word(const char *text, const char *word) {
-    while (*text) {
-        const char *end = text;
-        while (is_word_part(*end)) end++;
-        if ((size_t)(end - text) == strlen(word) && !strncmp(text, word, strlen(word))) return end;
-        if (end == text) end = skip_comment(text);
-        text = end == text ? text + 1 : end;
+/* A word, a literal in quotes, or one other character. */
+static struct token next_token(const char *text) {
+    while (skip_blank(text) != text) text = skip_blank(text);
+    const char *end = text;
+    while (is_word_part(*end)) end++;
+    if (*text == '"' || *text == '\'')
+        for (end++; *end && *end != *text; end++) end += *end == '\\' && end[1];
+    return (struct token){text, is_word_part(*text) || !*end ? end : end + 1};
+}
+
+static bool is_token(struct token token, const char *word) {
+    return (size_t)(token.end - token.begin) == strlen(word) && !strncmp(token.begin, word, strlen(word));
+}
+
+/* Statements without a `return` are a body too, which the compiler refuses. As an expression, all but the first would
+ * be ignored. */
+static bool is_body(const char *source) {
+    bool ended = false;
+    for (struct token token = next_token(source); *token.begin; token = next_token(token.end)) {
+        if (is_token(token, "return") || (ended && !is_token(token, ";"))) return true;
+        ended = is_token(token, ";");
     }
-    return NULL;
+    return false;
 }
 
 /* The user's macros must not reach the kernel. */
 static void undefine_macros(const char *text, FILE *file) {
-    for (const char *line = text; line; line = strchr(line + 1, '\n')) {
-        char name[256];
-        if (sscanf(line, " # define %255[A-Za-z0-9_]", name) == 1) fprintf(file, "#undef %s\n", name);
+    for (struct token token = next_token(text); *token.begin; token = next_token(token.end)) {
+        const struct token directive = next_token(token.end), name = next_token(directive.end);
+        if (is_token(token, "#") && is_token(directive, "define") && is_word_part(*name.begin))
+            fprintf(file, "#undef %.*s\n", (int)(name.end - name.begin), name.begin);
     }
 }
 
@@ -55,23 +74,22 @@ static unsigned half_format(const struct item_type *item) {
 static void write_type(const char *alias, const struct item_type *item, FILE *file) {
     fprintf(file, "\n#line 1 \"the type's name\"\ntypedef %s %s_t;\n", name_of(item), alias);
     if (item->type == CPRIM_STRUCT)
-        fprintf(file, "STATIC_ASSERT(sizeof(%s_t) == %u, \"the items have %u bytes, and this type has not\");\n", alias,
+        fprintf(file, "static_assert(sizeof(%s_t) == %u, \"the items have %u bytes, and this type has not\");\n", alias,
                 item->bytes, item->bytes);
 }
 
 static void write_body(const struct user_code *code, FILE *file) {
-    fputs("FN result_t cprim_body(", file);
+    fputs("CPRIM_INLINE result_t cprim_body(", file);
     for (int at = 0; at < code->operand_count; at++) fprintf(file, "%s%c_t %c", at ? ", " : "", 'a' + at, 'a' + at);
-    fprintf(file, ") { %s\n#line 1 \"source\"\n%s\n;}\n", after_word(code->source, "return") ? "" : "return",
-            code->source);
+    fprintf(file, ") { %s\n#line 1 \"source\"\n%s\n\n;}\n", is_body(code->source) ? "" : "return", code->source);
 }
 
 static void write_bridge(const struct user_code *code, FILE *file) {
     fputs("FN void user_function(void *result, const void *const *operands) {\n", file);
     for (int at = 0; at < code->operand_count; at++)
-        fprintf(file, "%c_t %c; cprim_take(&%c, operands[%d], %u, %u);\n", 'a' + at, 'a' + at, 'a' + at, at,
+        fprintf(file, "FROM_USER(%c_t) %c; cprim_take(&%c, operands[%d], %u, %u);\n", 'a' + at, 'a' + at, 'a' + at, at,
                 code->operands[at].bytes, half_format(&code->operands[at]));
-    fputs("const result_t value = cprim_body(", file);
+    fputs("const FROM_USER(result_t) value = FROM_USER(cprim_body)(", file);
     for (int at = 0; at < code->operand_count; at++) fprintf(file, "%s%c", at ? ", " : "", 'a' + at);
     fprintf(file, ");\ncprim_give(result, &value, %u, %u);\n}\n", code->result.bytes, half_format(&code->result));
 }
@@ -86,7 +104,6 @@ void cprim_user_code_write(const struct user_code *code, FILE *file) {
     write_body(code, file);
     undefine_macros(declarations, file);
     undefine_macros(code->source, file);
-    fputs(OWN_LINES, file);
+    fputs(OWN_LINES "END_USER_CODE\n#include \"simt/user.h\"\n", file);
     write_bridge(code, file);
-    fputs("END_USER_CODE\n#include \"simt/user.h\"\n", file);
 }

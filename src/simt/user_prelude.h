@@ -1,8 +1,7 @@
-/* What stands before the user's code: the parts of the C library that NVRTC lacks, and the passing of items. */
+/* What stands before the user's code: the parts of the C library that NVRTC lacks. It includes no other header of
+ * ours, whose names the user may need. */
 #ifndef CPRIM_SIMT_USER_PRELUDE_H
 #define CPRIM_SIMT_USER_PRELUDE_H
-
-#include "simt/halves.h"
 
 #ifdef __CUDACC__
 typedef signed char int8_t;
@@ -19,27 +18,19 @@ typedef unsigned long uintptr_t;
 #define restrict __restrict__
 
 /* A namespace keeps the user's names apart from the kernel's. Diagnostic 940 is a missing `return`. */
-#define BEGIN_USER_CODE PRAGMA(nv_diag_error 940) namespace cprim_user {
-#define END_USER_CODE                                                                                                  \
-    }                                                                                                                  \
-    using cprim_user::user_function;
+#define BEGIN_USER_CODE _Pragma("nv_diag_error 940") namespace cprim_user {
+#define END_USER_CODE }
+#define FROM_USER(name) cprim_user::name
+#define CPRIM_INLINE static __device__ __forceinline__
 #else
+#include <assert.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 #define BEGIN_USER_CODE
 #define END_USER_CODE
+#define FROM_USER(name) name
+#define CPRIM_INLINE static inline
 #endif
-
-/* From an item to the user's value and back. Halves, which have a `format`, are floats to the user. */
-FN void cprim_take(void *value, const void *item, u32 bytes, u64 format) {
-    u16 bits = 0;
-    COPY_BYTES(format ? &bits : value, item, bytes);
-    if (format) *(float *)value = half_to_float(bits, format);
-}
-
-FN void cprim_give(void *item, const void *value, u32 bytes, u64 format) {
-    const u16 bits = format ? (u16)float_to_half(*(const float *)value, format) : 0;
-    COPY_BYTES(item, format ? &bits : value, bytes);
-}
 
 #endif

@@ -37,6 +37,8 @@ static void test_errors(void) {
     EXPECT(strstr(cprim_last_error(), "oops") != NULL);
     EXPECT_FAILURE(prepare_floats("a", "\n\nint broken = ;"), CPRIM_COMPILE_ERROR, "declarations(3)");
     EXPECT_FAILURE(prepare_floats("if (a > 0) return a;", NULL), CPRIM_COMPILE_ERROR, "missing return");
+    EXPECT_FAILURE(prepare_floats("a *= 2; a + 1", NULL), CPRIM_COMPILE_ERROR, "missing return");
+    EXPECT_FAILURE(prepare_floats("a + '", "\"\\"), CPRIM_COMPILE_ERROR, "declarations(1)");
     EXPECT_FAILURE(prepare("a", point, CPRIM_STRUCT, (cprim_struct){"struct point", 12, 4}), CPRIM_COMPILE_ERROR,
                    "12 bytes");
     EXPECT_FAILURE(prepare("a", point, CPRIM_STRUCT, (cprim_struct){NULL, 8, 4}), CPRIM_INVALID_ARGUMENT, "no name");
@@ -50,6 +52,10 @@ static void test_what_compiles(void) {
     /* These names are the kernel's too. */
     EXPECT_OK(prepare_floats("struct group g = {TILE}; return a + g.thread_index + stage;",
                              "#define TILE 3\n  #  define stage 1\nstruct group { int thread_index; };"));
+    EXPECT_OK(prepare_floats("a + ALIGNED + ARCHITECTURE // \\", "enum { ALIGNED, ARCHITECTURE };"));
+    EXPECT_OK(prepare_floats("a * UNROLL * FN", "#define UNROLL 4\n#/**/define FN 2\n"));
+    EXPECT_OK(prepare_floats("a + sizeof \"\\\" return; x\" + ';';;", ""));
+    EXPECT_OK(prepare_floats("a += sizeof \"//\"; return a;", NULL));
 }
 
 int main(void) {
