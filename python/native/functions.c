@@ -65,10 +65,14 @@ bool view_items(const char *name, PyObject *item_type, const struct array *array
     return true;
 }
 
-bool read_items(struct loan *loan, const char *name, PyObject *item_type, struct array *array, struct items *items) {
-    REQUIRE(view_items(name, item_type, array, items));
+bool is_usable(const struct array *array, const struct items *items) {
     const size_t bytes = items->type == CPRIM_STRUCT ? items->described.bytes : cprim_type_size(items->type);
     const size_t low_bits = (bytes - 1) & ~bytes & (WIDEST_ALIGNMENT - 1);
-    if (size_of(array->shape) == 0 || (is_contiguous(array) && !((uintptr_t)array->data & low_bits))) return true;
-    return replace_with_copy(loan, name, array) && view_items(name, item_type, array, items);
+    return size_of(array->shape) == 0 || (is_contiguous(array) && !((uintptr_t)array->data & low_bits));
+}
+
+bool read_items(struct loan *loan, const char *name, PyObject *item_type, struct array *array, struct items *items) {
+    REQUIRE(view_items(name, item_type, array, items));
+    return is_usable(array, items) ||
+           (replace_with_copy(loan, name, array) && view_items(name, item_type, array, items));
 }

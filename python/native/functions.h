@@ -14,6 +14,9 @@ struct items {
     struct shape shape;
 };
 
+/* Whether the array is in C order, and aligned for these items. */
+bool is_usable(const struct array *array, const struct items *items);
+
 /* The items of an input, which is replaced with a copy unless it is aligned and in C order. With an `item_type` of None
  * they are its elements. Otherwise its last axis is one item: "int128", "uint128", or the name of a struct. */
 bool read_items(struct loan *loan, const char *name, PyObject *item_type, struct array *array, struct items *items);

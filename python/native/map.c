@@ -24,7 +24,8 @@ struct transform {
         } number;
     } inputs[CPRIM_MAX_INPUTS];
     const struct input *leader; /* the first array that has the result's shape */
-    cprim_type common_type;     /* of the arrays' elements */
+    cprim_type common_type;     /* of the arrays that have no item type */
+    bool has_doubles;
 };
 
 static const char *const input_names[] = {"input a", "input b", "input c", "input d",
@@ -51,15 +52,28 @@ static bool is_number(const struct loan *loan, PyObject *object) {
 }
 
 /* A float is a double for now. */
-static bool read_number(const char *name, PyObject *object, struct input *input) {
+static bool read_number(struct loan *loan, const char *name, PyObject *object, struct input *input) {
+    const bool is_plain = PyIndex_Check(object) || PyFloat_Check(object);
+    if (!is_plain && PyObject_HasAttrString(object, "item")) /* NumPy's bool and complex would pass for floats */
+        REQUIRE(object = hold(loan, PyObject_CallMethod(object, "item", NULL)));
     input->array.object = NULL;
     input->items = (struct items){.type = PyIndex_Check(object) ? CPRIM_I64 : CPRIM_F64};
     if (input->items.type == CPRIM_F64) {
         input->number.real = PyFloat_AsDouble(object);
         return !PyErr_Occurred();
     }
-    input->number.integer = object == Py_True;
-    return PyBool_Check(object) || read_integer(name, object, &input->number.integer);
+    PyObject *const whole = PyNumber_Index(object);
+    REQUIRE(whole);
+    int overflow = 0;
+    input->number.integer = PyLong_AsLongLongAndOverflow(whole, &overflow);
+    if (overflow) {
+        input->items.type = CPRIM_U64;
+        input->number.integer = (int64_t)PyLong_AsUnsignedLongLong(whole);
+    }
+    Py_DECREF(whole);
+    if (!PyErr_Occurred()) return true;
+    PyErr_Clear();
+    return RAISE(PyExc_ValueError, "%s is %R, which does not fit in 64 bits", name, object);
 }
 
 static PyObject *item_type_of(const struct transform *call, int at) {
@@ -70,13 +84,15 @@ static PyObject *item_type_of(const struct transform *call, int at) {
 static bool read_input(struct transform *call, int at) {
     PyObject *const object = PyTuple_GetItem(call->arguments[INPUTS], at);
     struct input *const input = &call->inputs[at];
-    if (is_number(call->loan, object)) return read_number(input_names[at], object, input);
+    if (is_number(call->loan, object)) return read_number(call->loan, input_names[at], object, input);
     REQUIRE(borrow_alike(call->loan, input_names[at], object, &input->array));
     REQUIRE(read_items(call->loan, input_names[at], item_type_of(call, at), &input->array, &input->items));
-    call->common_type = common_type(call->common_type, input->array.type);
+    if (input->items.type == input->array.type) call->common_type = common_type(call->common_type, input->array.type);
+    call->has_doubles |= input->array.type == CPRIM_F64;
     const struct input *const leader = call->leader;
-    if (!leader || (size_of(leader->items.shape) == 1 && input->items.shape.rank >= leader->items.shape.rank &&
-                    !same_shape(input->items.shape, leader->items.shape)))
+    const struct shape shape = input->items.shape;
+    if (!leader ||
+        (size_of(leader->items.shape) == 1 && (size_of(shape) != 1 || shape.rank > leader->items.shape.rank)))
         call->leader = input;
     return true;
 }
@@ -110,7 +126,7 @@ static bool describe_input(struct transform *call, int at, bool needs_doubles) {
     const struct shape own = input->items.shape, shape = call->leader->items.shape;
     described->data = input->array.data;
     described->kind = same_shape(own, shape) ? CPRIM_ARRAY : CPRIM_SINGLE;
-    return described->kind == CPRIM_ARRAY || (size_of(own) == 1 && own.rank <= shape.rank) ||
+    return described->kind == CPRIM_ARRAY || size_of(own) == 1 ||
            wrong_shape(call->loan, input_names[at], own, "one item, or shape", shape);
 }
 
@@ -157,9 +173,9 @@ static PyObject *transform(struct loan *loan, PyObject *const *arguments) {
     struct result result = {0};
     struct items items = {0};
     REQUIRE(read_inputs(&call) && read_function(loan, "op", arguments[OP], &call.args.op));
-    REQUIRE(find_transformed(&call, &result, &items));
+    REQUIRE(find_transformed(&call, &result, &items) && align_result(loan, &items, &result));
     for (int at = 0; at < call.args.input_count; at++)
-        REQUIRE(describe_input(&call, at, call.common_type == CPRIM_F64 || result.array.type == CPRIM_F64));
+        REQUIRE(describe_input(&call, at, call.has_doubles || result.array.type == CPRIM_F64));
     call.args.count = size_of(items.shape);
     call.args.out = result.array.data;
     call.args.out_type = items.type;
@@ -195,7 +211,8 @@ static PyObject *adjacent_difference(struct loan *loan, PyObject *const *argumen
     cprim_adjacent_difference_args args = {items.type, items.described, .in = x.data, .count = size_of(items.shape)};
     REQUIRE(arguments[DIFFERENCE_OP] == Py_None || read_function(loan, "op", arguments[DIFFERENCE_OP], &args.op));
     REQUIRE(read_flag("right", arguments[RIGHT], &args.right));
-    REQUIRE(find_result(loan, "out", arguments[DIFFERENCE_OUT], x.shape, x.type, &result));
+    REQUIRE(find_result(loan, "out", arguments[DIFFERENCE_OUT], x.shape, x.type, &result) &&
+            align_result(loan, &items, &result));
     args.out = result.array.data;
     const struct work work = {subtract_now, &args, &args.stream, args.count, &result.array};
     return run_for_results(loan, work, prepare_difference, arguments[DIFFERENCE_PREPARE_ONLY], &result, 1);

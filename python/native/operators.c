@@ -53,7 +53,7 @@ bool find_results(struct loan *loan, const char *name, PyObject *out, PyObject *
         return RAISE(PyExc_TypeError, "the results need dtype %s, but the input's framework made no such array",
                      name_of_type(element));
     if (*type == CPRIM_DEFAULT_TYPE) *type = result->array.type;
-    return true;
+    return align_result(loan, &(struct items){.type = *type, .described = values->items.described}, result);
 }
 
 bool find_indices(struct loan *loan, const char *name, PyObject *out, PyObject *index_dtype, struct shape shape,

@@ -2,6 +2,11 @@
 
 #include "scalars.h"
 
+static bool allocate_shaped(struct loan *loan, struct shape shape, cprim_type type, struct array *array) {
+    struct layout layout;
+    return make_layout(loan, shape, &layout) && allocate(loan, &layout, type, array);
+}
+
 bool find_result(struct loan *loan, const char *name, PyObject *out, struct shape shape, cprim_type type,
                  struct result *result) {
     struct array *const array = &result->array;
@@ -12,13 +17,16 @@ bool find_result(struct loan *loan, const char *name, PyObject *out, struct shap
         if (type != CPRIM_DEFAULT_TYPE && array->type != type)
             return RAISE(PyExc_TypeError, "%s has dtype %s, but must have %s", name, name_of_type(array->type),
                          name_of_type(type));
-        if (is_contiguous(array)) return true;
-        type = array->type;
+        return align_result(loan, &(struct items){.type = array->type}, result);
     }
-    struct layout layout;
-    REQUIRE(make_layout(loan, shape, &layout) && allocate(loan, &layout, type, array));
-    if (out == Py_None) result->object = array->object;
+    REQUIRE(allocate_shaped(loan, shape, type, array));
+    result->object = array->object;
     return true;
+}
+
+bool align_result(struct loan *loan, const struct items *items, struct result *result) {
+    struct array *const array = &result->array;
+    return is_usable(array, items) || allocate_shaped(loan, array->shape, array->type, array);
 }
 
 PyObject *finish_result(const struct result *result) {

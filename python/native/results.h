@@ -2,6 +2,7 @@
 #ifndef CPRIM_PYTHON_RESULTS_H
 #define CPRIM_PYTHON_RESULTS_H
 
+#include "functions.h"
 #include "run.h"
 
 struct result {
@@ -13,7 +14,10 @@ struct result {
 bool find_result(struct loan *loan, const char *name, PyObject *out, struct shape shape, cprim_type type,
                  struct result *result);
 
-/* After the call: fills an `out` that is not in C order. Returns a new reference. */
+/* After find_result, for items that need more alignment than the array's elements. */
+bool align_result(struct loan *loan, const struct items *items, struct result *result);
+
+/* After the call: fills an `out` that is misaligned or not in C order. Returns a new reference. */
 PyObject *finish_result(const struct result *result);
 
 /* Runs the work, and returns its result or a tuple of several. With `prepare_only` it calls `prepare` instead, and

@@ -66,6 +66,19 @@ def wide_integers(make, read):
     assert read(result).tolist() == [[0, 0, 1, 0], [2, 0, 0, 7]]
 
 
+def integer_constants(make, read):
+    x, factor = numbers(np.uint32), 0x9E3779B97F4A7C15
+    result = cprim.transform("(a * b >> 32) + (b > 0) * c", make(x), factor, np.True_)
+    assert_same_bits(read(result), (x * np.uint64(factor) >> np.uint64(32)).astype(np.uint32) + 1)
+
+
+def structs_leave_the_common_type_alone(make, read):
+    x, maps = numbers(np.int32), numbers(np.int32, (COUNT, 2), 1)
+    apply = cprim.Source("b.scale * a + b.shift", AFFINE)
+    result = cprim.transform(apply, make(x), make(maps.view(np.float32)), item_type=(None, "affine"))
+    assert_same_bits(read(result), maps[:, 0] * x + maps[:, 1])
+
+
 def own_operator(make, read):
     x = numbers(np.int32)
     assert_same_bits(
@@ -95,6 +108,8 @@ CASES = [
     eight_inputs_and_a_body,
     structs,
     wide_integers,
+    integer_constants,
+    structs_leave_the_common_type_alone,
     own_operator,
 ]
 WRITING_CASES = [in_place, struct_output]

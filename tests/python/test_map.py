@@ -61,6 +61,7 @@ def test_function_pointers_on_the_host():
     a, b = numbers("f4", 50), numbers("f4", 50, 1)
     assert_same_bits(cprim.transform(a_times_2_plus_b, a, b), a * 2 + b)
     assert_same_bits(cprim.transform(a_times_2_plus_b, 1.5, b), 3 + b)
+    assert_same_bits(cprim.transform(a_times_2_plus_b, a[:1, None], b), a[0] * 2 + b)
     assert_same_bits(cprim.adjacent_difference(a, ten_a_plus_b), np.append(a[:1], 10 * a[1:] + a[:-1]))
 
 
@@ -96,6 +97,14 @@ def test_wide_integers_borrow_across_words():
     assert cprim.adjacent_difference(words, item_type="int128").tolist() == [[1, 0], [2**64 - 1, 0]]
 
 
+def test_out_needs_only_the_alignment_of_its_elements():
+    x = (1 << np.arange(7))[1:].reshape(3, 2)
+    expected = np.diff(x, axis=0, prepend=0)
+    assert cprim.adjacent_difference(x, out=x, item_type="int128") is x
+    np.testing.assert_array_equal(x, expected)
+    assert cprim.scan(x, out=x, item_type="int128").tolist() == [[2, 4], [8, 16], [32, 64]]
+
+
 X = np.ones(4, np.float32)
 OP = a_times_2_plus_b
 
@@ -110,7 +119,9 @@ OP = a_times_2_plus_b
         (TypeError, "input b has type Tensor", lambda: cprim.transform(OP, X, torch.ones(4))),
         (TypeError, "input b has type str", lambda: cprim.transform(OP, X, "2")),
         (TypeError, "complex", lambda: cprim.transform(OP, X, 2j)),
+        (TypeError, "complex", lambda: cprim.transform(OP, X, np.complex64(2j))),
         (ValueError, "64 bits", lambda: cprim.transform(OP, X, 1 << 64)),
+        (ValueError, "64 bits", lambda: cprim.transform(OP, X, -(1 << 63) - 1)),
         (TypeError, "dtype is", lambda: cprim.transform(OP, X, X, dtype=complex)),
         (TypeError, "out has dtype float32", lambda: cprim.transform(OP, X, X, dtype="int8", out=X)),
         (ValueError, "out has shape", lambda: cprim.transform(OP, X, X, out=X[:3])),
