@@ -11,6 +11,7 @@
 enum {
     VECTOR = 16,
     WORD = 4,
+    SECTOR = 32,
     REGISTERS = 64 << 10,
     ITEMS_PER_EDGE = 64 /* keeps scratch memory under 2% of the input */
 };
@@ -40,7 +41,7 @@ static void choose_tile(const struct map_tuning *tuning, const struct map_proble
     if (plan->staged) {
         plan->group = widest > WIDEST_GROUPED ? 1 : WORD / min_u32(size_bits & -size_bits, WORD);
         const u32 least = problem->neighbour ? ITEMS_PER_EDGE : VECTOR;
-        plan->tile = max_u32(tuning->staged_bytes / (read + written) / VECTOR * VECTOR, least);
+        plan->tile = max_u32(tuning->staged_bytes / (read + written) / SECTOR * SECTOR, least);
     } else {
         plan->group = VECTOR / widest;
         const i64 loads = divide_up(tuning->thread_bytes, max_u32(read * plan->group, 1));
@@ -130,10 +131,17 @@ static bool needs_no_margin(const struct map_problem *problem, const struct map_
     return aligned;
 }
 
+/* A sector that two blocks each write a part of is slow, so the tiles' output starts as aligned as its items allow. */
+static i64 first_aligned_item(const struct map_problem *problem, const struct map_plan *plan, u32 least) {
+    const u32 bytes = problem->out_item.bytes, mask = (plan->staged ? SECTOR : HEAD_ALIGNMENT) - 1;
+    u32 first = least;
+    while ((((uintptr_t)problem->out + first * bytes) & mask) >= (bytes & -bytes)) first++;
+    return first;
+}
+
 static struct sections sections_of(const struct map_problem *problem, const struct map_plan *plan) {
-    const u32 bytes = problem->out_item.bytes, margin = needs_no_margin(problem, plan) ? 0 : MARGIN;
-    const uintptr_t to_line = -((uintptr_t)problem->out + margin * bytes) % HEAD_ALIGNMENT;
-    const i64 first = min_i64(margin + (plan->staged ? 0 : (i64)to_line / bytes), problem->count);
+    const u32 margin = needs_no_margin(problem, plan) ? 0 : MARGIN;
+    const i64 first = min_i64(first_aligned_item(problem, plan, margin), problem->count);
     const i64 groups = max_i64(problem->count - margin - first, 0) / plan->group;
     return (struct sections){problem->count, first, first + groups * plan->group};
 }

@@ -26,19 +26,12 @@ FN const char *item_at(const struct map_params *params, u32 input, i64 index) {
     return params->inputs[input].data + index * input_bytes(input);
 }
 
-/* These touch the item's bytes alone. Only unstaged items are known to be aligned. */
+/* This touches the item's bytes alone. Only unstaged items are known to be aligned. */
 FN void load_item(u32 *words, const char *item, u32 bytes) {
     if (STAGED)
         COPY_BYTES(words, item, bytes);
     else
         load_unit(words, item, bytes);
-}
-
-FN void store_item(char *item, const u32 *words, u32 bytes) {
-    if (STAGED)
-        COPY_BYTES(item, words, bytes);
-    else
-        store_piece(item, words, bytes);
 }
 
 /* A group that has the single inputs, and nothing else yet. */

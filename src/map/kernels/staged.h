@@ -5,11 +5,19 @@
 
 #include "map/kernels/group.h"
 
+#define TURN_BYTES (THREADS * VECTOR_BYTES)
+STATIC_ASSERT((THREADS & (THREADS - 1)) == 0, "own_offset wraps around");
+
+/* Where this thread's first vector lies from `first` on, such that a warp's vectors fill whole cache lines. */
+FN u32 own_offset(const char *first) {
+    return (thread_index() * VECTOR_BYTES - low_bits(first, LINE_BYTES)) % TURN_BYTES;
+}
+
 /* Starts copying the vectors that hold the bytes, and returns where the first byte will be. */
 FN const char *stage(char *room, const char *first, u32 bytes) {
     const u32 skew = low_bits(first, VECTOR_BYTES);
     NO_UNROLL
-    for (u32 at = thread_index() * VECTOR_BYTES; at < skew + bytes; at += THREADS * VECTOR_BYTES)
+    for (u32 at = own_offset(first - skew); at < skew + bytes; at += TURN_BYTES)
         start_vector_copy((struct vector *)(room + at), (const struct vector *)(first - skew + at));
     return room + skew;
 }
@@ -20,10 +28,8 @@ FN void write_out(char *out, const char *results, u32 bytes) {
     const u32 loose = thread_index() < head ? thread_index() : thread_index() + body;
     if (loose < bytes) out[loose] = results[loose];
 
-    /* A warp's vectors fill whole cache lines. */
-    const u32 turn = THREADS * VECTOR_BYTES;
     NO_UNROLL
-    for (u32 at = (thread_index() * VECTOR_BYTES - low_bits(out + head, LINE_BYTES)) % turn; at < body; at += turn) {
+    for (u32 at = own_offset(out + head); at < body; at += TURN_BYTES) {
         u32 words[PIECE_WORDS] = {0};
         load_piece(words, results + head + at, VECTOR_BYTES);
         store_piece(out + head + at, words, VECTOR_BYTES);
