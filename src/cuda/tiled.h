@@ -11,7 +11,7 @@
 #define TILED_MACROS                                                                                                   \
     "ITEMS", "ROUNDS", "OPERATOR", "IN_BYTES", "IN_FORMAT", "SIGNED", "VALUE_BYTES", "VALUE_FORMAT", "OUT_BYTES",      \
         "STRUCT_UNIT"
-enum { TILED_MACRO_COUNT = 10, MAX_OWN_MACROS = 4 };
+enum { TILED_MACRO_COUNT = 10, MAX_OWN_MACROS = 5 };
 
 struct tiled_kernel {
     const struct kernel_source *source;

@@ -57,4 +57,6 @@ static const struct tile_policy lengths_sm90[] = {
 static const struct tile_tuning by_key_tuning = {by_key_portable, by_key_sm90, 16 << 20, 4 << 20};
 static const struct tile_tuning lengths_tuning = {lengths_portable, lengths_sm90, 8 << 20, 4 << 20};
 
+enum { DENSE_PERCENT = 25 }; /* of a warp's items that are marks, from which on it tests each to list them */
+
 #endif

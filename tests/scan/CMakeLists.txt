@@ -31,7 +31,7 @@ lint_kernel(reduce/kernels/segments.c ${macros} OFFSET_BYTES=4 OFFSETS_AHEAD=128
 lint_kernel(scan/kernels/scan.c ${macros} EXCLUSIVE=1)
 lint_kernel(runs/kernels/reduce_by_key.c ${macros} KEY_BYTES=2 KEY_FORMAT=0)
 lint_kernel(runs/kernels/lengths.c ITEMS=12 ROUNDS=2 OPERATOR=3 IN_BYTES=8 IN_FORMAT=0 SIGNED=0 VALUE_BYTES=8 VALUE_FORMAT=0
-            OUT_BYTES=8 STRUCT_UNIT=0 KEY_BYTES=4 KEY_FORMAT=0x7f800000 INDEX_BYTES=4 NON_TRIVIAL=0)
+            OUT_BYTES=8 STRUCT_UNIT=0 KEY_BYTES=4 KEY_FORMAT=0x7f800000 INDEX_BYTES=4 NON_TRIVIAL=0 DENSE_PERCENT=25)
 
 add_executable(example_scan ${PROJECT_SOURCE_DIR}/examples/scan.c)
 target_link_libraries(example_scan PRIVATE cprim)

@@ -59,14 +59,20 @@ FN struct tally find_marks(struct marks *marks, const struct runs_params *params
     return tally;
 }
 
-FN void list_positions(u16 *positions, const struct marks *marks) {
+/* Testing every item is quicker than finding each mark where they are many. */
+FN void list_positions(u16 *positions, const struct marks *marks, u32 count) {
     warp_sync();
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
-        u16 *next = positions + marks->first_slots[round];
-        NO_UNROLL
-        for (u32 bits = marks->bits[round]; bits; bits &= bits - 1)
-            *next++ = (u16)(lane_position(round) + trailing_zeros(bits));
+        u32 slot = marks->first_slots[round], bits = marks->bits[round];
+        if (100 * count >= DENSE_PERCENT * WARP_ITEMS) {
+            UNROLL
+            for (u32 at = 0; at < ITEMS; at++)
+                if (bits & 1u << at) positions[slot++] = (u16)(lane_position(round) + at);
+        } else {
+            NO_UNROLL
+            for (; bits; bits &= bits - 1) positions[slot++] = (u16)(lane_position(round) + trailing_zeros(bits));
+        }
     }
     warp_sync();
 }
@@ -123,7 +129,7 @@ KERNEL(run_lengths, struct runs_params) {
 
     const u32 count = (u32)own.heads;
     if (!NON_TRIVIAL) write_keys(&params, stage->keys, (i64)prefix.heads, count - holds_the_end(share));
-    list_positions(stage->positions, &marks);
+    list_positions(stage->positions, &marks, count);
     if (NON_TRIVIAL)
         write_non_trivial(&params, stage->positions, share, count, prefix);
     else
