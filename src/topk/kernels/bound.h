@@ -160,7 +160,8 @@ struct first_bounds {
 };
 
 /* In a sorted, smooth or tied row the weakest warp says little. It shows in that all groups of some other warp reach
- * its bound. Then the few best warps give a better one if they have k groups among them, or else a histogram does. */
+ * its bound. Then the few best warps give a better one if they have k groups among them, or else a histogram does.
+ * So does it where each member of a cluster would collect k from each of many tiles. */
 FN struct first_bounds first_bounds(struct crew *crew, const struct source *source, const struct tile *tile) {
     const struct maxima maxima = group_maxima(tile);
     const u32 need = (per_member(source->k) + TEAM_WARPS - 1) / TEAM_WARPS;
@@ -171,14 +172,13 @@ FN struct first_bounds first_bounds(struct crew *crew, const struct source *sour
     struct range likely = across_members(crew, range_of(team.bound, rank_of(team.best, leading_word(team.lowest))));
     rank_t raised = 0;
     const u32 warps = (source->k + WARP_GROUPS - 1) / WARP_GROUPS;
-    if (TEAM > WARP && 2 * warps <= TEAM_WARPS) {
-        if (team.lowest >= key_in(likely.low))
-            raised =
-                nth_of_warps(&crew->team, bound_among_ties(source, tile, &maxima, 0, WARP_GROUPS), max_u32(warps, 1));
-    } else if (TEAM > WARP && MAX_K > TEAM / 2 * GROUPS && need <= WARP_GROUPS) {
-        if (place_in(likely.high) > leading_word(key_in(likely.low)))
-            likely = raised_by_histogram(crew, &maxima, source->k, likely);
-    }
+    const bool by_warps = TEAM > WARP && 2 * warps <= TEAM_WARPS;
+    const bool would_crowd = CLUSTERED && !ONE_TILE && (u64)source->k * source->tiles > CAPACITY / 2;
+    if (TEAM > WARP && MAX_K > TEAM / 2 * GROUPS && (!by_warps || would_crowd) && need <= WARP_GROUPS &&
+        place_in(likely.high) > leading_word(key_in(likely.low)))
+        likely = raised_by_histogram(crew, &maxima, source->k, likely);
+    else if (by_warps && team.lowest >= key_in(likely.low))
+        raised = nth_of_warps(&crew->team, bound_among_ties(source, tile, &maxima, 0, WARP_GROUPS), max_u32(warps, 1));
     const struct first_bounds bounds = {likely, max_rank(likely.low, raised)};
     return bounds;
 }

@@ -14,13 +14,14 @@
 /* Warps and lanes trade places from load to load, so that each sees many phases of a row that has a period. */
 #define SKEW (3 * WARP + 5)
 
-/* Short pieces sample a smooth row better, which spares a cluster a round of exchanges. Long ones read 1% faster. */
-#define PIECE (CLUSTERED && !ONE_TILE && !PREFETCH ? WARP : TEAM)
+/* Short pieces sample a smooth row better, which spares a cluster a round of exchanges. Long ones read 1% faster, and
+ * keep a large k of tied items within the first tile. */
+FN u32 piece_vectors(u32 load) { return CLUSTERED && !ONE_TILE && !PREFETCH && (load || MAX_K <= EDGE) ? WARP : TEAM; }
 
 FN u32 vector_at(const struct source *source, u32 tile, u32 load) {
-    const u32 thread = team_thread() ^ load * SKEW % TEAM;
-    const u32 piece = (load * members() + member()) * (TEAM / PIECE) + (PIECE == TEAM ? 0 : thread / PIECE);
-    return (piece * source->tiles + tile) * PIECE | (PIECE == TEAM ? thread : thread % PIECE);
+    const u32 thread = team_thread() ^ load * SKEW % TEAM, size = piece_vectors(load);
+    const u32 piece = (load * members() + member()) * (TEAM / size) + (size == TEAM ? 0 : thread / size);
+    return (piece * source->tiles + tile) * size | (size == TEAM ? thread : thread % size);
 }
 
 /* How far into the body an item of a vector lies. Items that are read one by one go to the lanes in turn, so that each
