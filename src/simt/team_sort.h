@@ -74,17 +74,18 @@ struct sort_bins {
     struct squeeze squeeze;
     rank_t top;
     u32 shift;
+    bool crowded;
 };
 
 FN u32 sort_bin(const struct sort_bins *bins, rank_t rank) {
     return (u32)((bins->top - squeezed_rank(bins->squeeze, rank)) >> bins->shift);
 }
 
-/* Spreads distinct ranks over SORT_BINS bins, and compares only within each. That is several times faster than the
- * network, which takes over if a bin gets more than `crowd`. `spare` holds `count` ranks in whole quads. `order` says
- * what the keys are of. */
-FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, struct vector *bins, u32 crowd,
-                  struct order order) {
+/* Spreads distinct ranks over SORT_BINS bins in `spare`, which holds `count` in whole quads, so that sorted_at need
+ * only compare within each. That is several times faster than the network, which takes over if a bin gets more than
+ * `crowd`. `order` says what the keys are of. */
+FN struct sort_bins team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, struct vector *bins,
+                              u32 crowd, struct order order) {
     u32 *const counters = (u32 *)bins;
     const struct vector zeros = {{0}};
     pad_quad(spare, count);
@@ -95,14 +96,15 @@ FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, st
     range = team_range(team, warp_range(range));
     const struct squeeze squeeze = squeeze_for(range, order);
     range = range_of(squeezed_rank(squeeze, range.low), squeezed_rank(squeeze, range.high));
-    const struct sort_bins spread = {squeeze, range.high, shift_for(range, SORT_BINS)};
+    struct sort_bins spread = {squeeze, range.high, shift_for(range, SORT_BINS), false};
 
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) shared_add(&counters[sort_bin(&spread, ranks[at])], 1);
     team_sync();
-    if (start_bins(team, bins, crowd)) {
+    spread.crowded = start_bins(team, bins, crowd);
+    if (spread.crowded) {
         sort_by_network(ranks, count);
-        return;
+        return spread;
     }
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) {
@@ -110,15 +112,25 @@ FN void team_sort(struct team *team, rank_t *ranks, u32 count, rank_t *spare, st
         spare[shared_add(&counters[sort_bin(&spread, rank)], 1)] = rank;
     }
     team_sync();
+    return spread;
+}
 
-    /* Each counter now marks its bin's end. Ranks of other bins that share a quad compare as they should. */
-    NO_UNROLL
-    for (u32 at = team_thread(); at < count; at += TEAM) {
-        const rank_t rank = spare[at];
-        const u32 bin = sort_bin(&spread, rank), start = bin ? counters[bin - 1] / 4 * 4 : 0;
-        ranks[start + count_better(spare + start, counters[bin] - start, rank, 1)] = rank;
-    }
-    team_sync();
+/* A rank, and how many are better. */
+struct counted {
+    rank_t rank;
+    u32 better;
+};
+
+/* One of the ranks after team_sort, near place `at`. Each counter then marks its bin's end. Ranks of other bins that
+ * share a quad compare as they should. */
+FN struct counted sorted_at(const struct sort_bins *spread, const rank_t *ranks, const rank_t *spare,
+                            const struct vector *bins, u32 at) {
+    struct counted own = {spread->crowded ? ranks[at] : spare[at], at};
+    if (spread->crowded) return own;
+    const u32 *const ends = (const u32 *)bins, bin = sort_bin(spread, own.rank),
+                     start = bin ? ends[bin - 1] / 4 * 4 : 0;
+    own.better = start + count_better(spare + start, ends[bin] - start, own.rank, 1);
+    return own;
 }
 
 #endif

@@ -27,14 +27,9 @@ FN rank_t from_sortable(const struct slice *slice, rank_t rank) {
     return rank_of(key_in(rank), ~(~place_in(rank) >> place_shift(slice)));
 }
 
-/* A thread's turn at a short list: one rank and its place in order, or a place past all others. */
-struct counted {
-    rank_t rank;
-    u32 better;
-};
-
 FN u32 first_to_count(void) { return team_warp() * WARP / LANES_PER_RANK; }
 
+/* A thread's turn at a short list: one rank and its place in order, or a place past all others. */
 FN struct counted count_in_list(const struct rank_quad *list, u32 count, u32 first) {
     const u32 at = first + lane_index() / LANES_PER_RANK;
     struct counted counted = {((const rank_t *)list)[min_u32(at, count - 1)], 0};
@@ -66,10 +61,14 @@ FN void write_sorted(const struct slice *slice, struct unsorted left) {
         return;
     }
     const struct order of_positions = {0, false, false, false};
-    team_sort(&left.team, winners, count, (rank_t *)left.space->spare, left.space->bins, EDGE,
-              OUTPUT == TOPK_BY_INDEX ? of_positions : item_order());
+    rank_t *const spare = (rank_t *)left.space->spare;
+    const struct sort_bins spread = team_sort(&left.team, winners, count, spare, left.space->bins, EDGE,
+                                              OUTPUT == TOPK_BY_INDEX ? of_positions : item_order());
     NO_UNROLL
-    for (u32 at = team_thread(); at < count; at += TEAM) write_ranked(slice, at, from_sortable(slice, winners[at]));
+    for (u32 at = team_thread(); at < count; at += TEAM) {
+        const struct counted own = sorted_at(&spread, winners, spare, left.space->bins, at);
+        write_ranked(slice, own.better, from_sortable(slice, own.rank));
+    }
 }
 
 #endif
