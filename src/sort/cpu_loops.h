@@ -6,6 +6,8 @@
 #include "sort/kernels/radix_key.h"
 #include "sort/sort.h"
 
+enum { BYTE_VALUES = 256, TREND_STEP = 64 };
+
 struct survey {
     u64 least, greatest;
     bool rises, falls; /* no key is less than the one before; every key is */
@@ -17,25 +19,38 @@ struct digits {
     u32 shift;
 };
 
+/* TREND and RANGE each fill half a survey. COUNT_BYTES counts the two low bytes of key - least at once. */
+enum loop_kind { TREND, RANGE, COUNT, COUNT_BYTES, SCATTER, INSERT, REVERSE };
+
 struct loop {
-    enum { SURVEY, COUNT, SCATTER, INSERT, REVERSE } kind;
+    enum loop_kind kind;
     struct columns source, destination;
     i64 begin, end;
     struct digits digits;
-    i64 *counters; /* which COUNT adds to, and where SCATTER puts each digit's next item */
+    i64 *counters; /* which counts add to, and where SCATTER puts each digit's next item */
     struct survey survey;
 };
 
 /* A copy in registers of what the loops need to know of the job. */
 struct layout {
-    struct order order;
-    u64 flip, mask;
-    u32 key_bytes, value_bytes, shift;
+    u64 infinity, flip;
+    struct bit_range bits;
+    u32 key_bytes, value_bytes;
+    bool has_bit_range;
 };
 
+/* Whole keys get the order of key.h without a branch, which their signs would mislead. */
 SPECIALISED u64 key_at(struct layout layout, struct columns items, i64 at) {
-    const u64 bits = top_bits((const char *)items.keys + at * layout.key_bytes, layout.key_bytes);
-    return ((layout.order.infinity ? radix_key(bits, layout.order) : bits) ^ layout.flip) >> layout.shift & layout.mask;
+    const u32 unused = ITEM_BITS - 8 * layout.key_bytes;
+    u64 key = top_bits((const char *)items.keys + at * layout.key_bytes, layout.key_bytes);
+    if (layout.has_bit_range) {
+        if (layout.infinity) key = radix_key(key, (struct order){.infinity = layout.infinity << unused});
+        return (key >> unused ^ layout.flip) >> layout.bits.shift & layout.bits.mask;
+    }
+    if (!layout.infinity) return key >> unused ^ layout.flip;
+    const u64 size = key << 1 >> 1 >> unused, negative = (u64)((i64)key >> (ITEM_BITS - 1));
+    return ((SIGN_BIT >> unused) + (size > layout.infinity ? layout.infinity + 1 : (size ^ negative) - negative)) ^
+           layout.flip;
 }
 
 SPECIALISED void move_pair(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from) {
@@ -44,17 +59,27 @@ SPECIALISED void move_pair(struct layout layout, struct columns destination, i64
     if (value) copy_item((char *)destination.values + to * value, (const char *)source.values + from * value, value);
 }
 
-SPECIALISED struct survey survey_keys(struct layout layout, struct loop loop) {
-    u64 previous = key_at(layout, loop.source, loop.begin), least = previous, greatest = previous;
-    i64 drops = 0;
-    for (i64 at = loop.begin + 1; at < loop.end; at++) {
-        const u64 key = key_at(layout, loop.source, at);
-        least = key < least ? key : least;
-        greatest = key > greatest ? key : greatest;
-        drops += key < previous;
-        previous = key;
+/* It stops early unless there is a trend. */
+SPECIALISED struct survey find_trend(struct layout layout, struct loop loop) {
+    i64 at = loop.begin + 1, drops = 0;
+    while (at < loop.end && (drops == 0 || drops == at - loop.begin - 1)) {
+        u32 more = 0;
+        for (const i64 end = min_i64(at + TREND_STEP, loop.end); at < end; at++) {
+            const u64 key = key_at(layout, loop.source, at), before = key_at(layout, loop.source, at - 1);
+            more += layout.key_bytes <= sizeof(u32) ? (u32)key < (u32)before : key < before; /* for narrow vectors */
+        }
+        drops += more;
     }
-    return (struct survey){least, greatest, drops == 0, drops == loop.end - loop.begin - 1};
+    return (struct survey){.rises = drops == 0, .falls = drops == loop.end - loop.begin - 1};
+}
+
+SPECIALISED struct survey find_range(struct layout layout, struct loop loop) {
+    struct survey survey = {.least = ~0ull};
+    for (i64 at = loop.begin; at < loop.end; at++) {
+        survey.least = min_key(survey.least, key_at(layout, loop.source, at));
+        survey.greatest = max_key(survey.greatest, key_at(layout, loop.source, at));
+    }
+    return survey;
 }
 
 /* The destination may be the source, here and in reverse_items. */
@@ -77,40 +102,68 @@ SPECIALISED void reverse_items(struct layout layout, struct loop loop, struct co
     }
 }
 
-SPECIALISED void run_loop_for(const struct sort_job *job, struct loop *given, u32 key_bytes, u64 infinity) {
+SPECIALISED i64 *counter_of(struct layout layout, struct loop loop, i64 at) {
+    return &loop.counters[(key_at(layout, loop.source, at) - loop.digits.least) >> loop.digits.shift &
+                          loop.digits.mask];
+}
+
+SPECIALISED void scatter_items(struct layout layout, struct loop loop, u32 value_bytes) {
+    layout.value_bytes = value_bytes;
+#pragma GCC unroll 2
+    for (i64 at = loop.begin; at < loop.end; at++)
+        move_pair(layout, loop.destination, (*counter_of(layout, loop, at))++, loop.source, at);
+}
+
+SPECIALISED void run_loop_for(const struct sort_job *job, struct loop *given, u32 key_bytes, u64 infinity,
+                              bool has_bit_range) {
     const struct order order = job->type.order;
-    const struct layout layout = {top_order((struct order){.infinity = infinity}, key_bytes),
-                                  (order.is_signed && !infinity ? SIGN_BIT : 0) ^ (order.smallest ? ITEM_MASK : 0),
-                                  job->params.bits.mask,
-                                  key_bytes,
-                                  job->type.value.bytes,
-                                  ITEM_BITS - 8 * key_bytes + job->params.bits.shift};
+    const u64 all = ITEM_MASK >> (ITEM_BITS - 8 * key_bytes), top = all - all / 2;
+    const u64 flip = (order.is_signed && !infinity ? top : 0) ^ (order.smallest ? all : 0);
+    const struct layout layout = {infinity, flip, job->params.bits, key_bytes, job->type.value.bytes, has_bit_range};
     const struct loop loop = *given;
-    const struct digits digits = loop.digits;
     u64 key;
     char value[CPRIM_MAX_STRUCT_BYTES];
-    if (loop.kind == SURVEY) given->survey = survey_keys(layout, loop);
-    if (loop.kind == INSERT) insert_items(layout, loop, (struct columns){&key, value});
-    if (loop.kind == REVERSE) reverse_items(layout, loop, (struct columns){&key, value});
-    for (i64 at = loop.begin; loop.kind == COUNT && at < loop.end; at++)
-        loop.counters[(key_at(layout, loop.source, at) - digits.least) >> digits.shift & digits.mask]++;
-    for (i64 at = loop.begin; loop.kind == SCATTER && at < loop.end; at++) {
-        i64 *const next =
-            &loop.counters[(key_at(layout, loop.source, at) - digits.least) >> digits.shift & digits.mask];
-        move_pair(layout, loop.destination, (*next)++, loop.source, at);
+    switch (loop.kind) {
+    case TREND: given->survey = find_trend(layout, loop); break;
+    case RANGE: given->survey = find_range(layout, loop); break;
+    case INSERT: insert_items(layout, loop, (struct columns){&key, value}); break;
+    case REVERSE: reverse_items(layout, loop, (struct columns){&key, value}); break;
+    case COUNT:
+        for (i64 at = loop.begin; at < loop.end; at++) ++*counter_of(layout, loop, at);
+        break;
+    case COUNT_BYTES:
+        for (i64 at = loop.begin; at < loop.end; at++) {
+            const u16 bytes = (u16)(key_at(layout, loop.source, at) - loop.digits.least);
+            loop.counters[bytes % BYTE_VALUES]++;
+            loop.counters[BYTE_VALUES + bytes / BYTE_VALUES]++;
+        }
+        break;
+    case SCATTER:
+        if (layout.value_bytes == 0)
+            scatter_items(layout, loop, 0);
+        else if (layout.value_bytes == sizeof(i64))
+            scatter_items(layout, loop, sizeof(i64));
+        else
+            scatter_items(layout, loop, layout.value_bytes);
     }
 }
 
+SPECIALISED void run_loop_of_width(const struct sort_job *job, struct loop *loop, u32 key_bytes) {
+    const u64 infinity = key_bytes > 1 ? job->type.order.infinity : 0;
+    if (job->has_bit_range)
+        run_loop_for(job, loop, key_bytes, infinity, true);
+    else if (infinity)
+        run_loop_for(job, loop, key_bytes, infinity, false);
+    else
+        run_loop_for(job, loop, key_bytes, 0, false);
+}
+
 static void run_loop(const struct sort_job *job, struct loop *loop) {
-    const u64 infinity = job->type.order.infinity;
-    switch (infinity ? -(int)job->type.key.bytes : (int)job->type.key.bytes) {
-    case 1: run_loop_for(job, loop, 1, 0); break;
-    case 2: run_loop_for(job, loop, 2, 0); break;
-    case 4: run_loop_for(job, loop, 4, 0); break;
-    case 8: run_loop_for(job, loop, 8, 0); break;
-    case -2: run_loop_for(job, loop, 2, infinity); break;
-    case -4: run_loop_for(job, loop, 4, infinity); break;
-    default: run_loop_for(job, loop, 8, infinity);
+    switch (job->type.key.bytes) {
+    case 1: run_loop_of_width(job, loop, 1); break;
+    case 2: run_loop_of_width(job, loop, 2); break;
+    case 4: run_loop_of_width(job, loop, 4); break;
+    default: run_loop_of_width(job, loop, 8);
     }
 }
 

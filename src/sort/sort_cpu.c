@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-enum { MAX_BUCKETS = 1 << SORT_CPU_DIGIT_BITS, TWO_PASS_BITS = 16 };
+enum { MAX_BUCKETS = 1 << SORT_CPU_DIGIT_BITS };
+_Static_assert(MAX_BUCKETS >= 2 * BYTE_VALUES, "the counters hold those of two bytes");
 
 /* Items that belong in their own stretch of the output, and the buffer that they are in. */
 struct node {
@@ -17,7 +18,8 @@ struct node {
     int threads;
 };
 
-static struct loop loop_over(const struct sort_job *job, struct node node, int kind, enum sort_buffer destination) {
+static struct loop loop_over(const struct sort_job *job, struct node node, enum loop_kind kind,
+                             enum sort_buffer destination) {
     return (struct loop){.kind = kind,
                          .source = job->params.buffers[node.buffer],
                          .destination = job->params.buffers[destination],
@@ -29,7 +31,7 @@ static int parts_of(struct node node) {
     return (int)clamp_i64((node.end - node.begin) / SORT_CPU_TASK, 1, min_i64(node.threads, SORT_CPU_MAX_PARTS));
 }
 
-/* Each part has its own counters, and surveys overlap by an item. */
+/* Each part has its own counters, and trends overlap by an item. */
 static void run_in_parts(const struct sort_job *job, struct loop *loop, int parts) {
     if (parts == 1) {
         run_loop(job, loop);
@@ -40,7 +42,7 @@ static void run_in_parts(const struct sort_job *job, struct loop *loop, int part
     for (size_t turn = 0; turn < (size_t)parts; turn++) {
         const int part = (int)turn;
         struct loop own = *loop;
-        own.begin = loop->begin + (loop->end - loop->begin) * part / parts - (part > 0 && loop->kind == SURVEY);
+        own.begin = loop->begin + (loop->end - loop->begin) * part / parts - (part > 0 && loop->kind == TREND);
         own.end = loop->begin + (loop->end - loop->begin) * (part + 1) / parts;
         if (own.counters) own.counters += part * MAX_BUCKETS;
         run_loop(job, &own);
@@ -65,7 +67,25 @@ static void copy_node(const struct sort_job *job, struct node node) {
     copy_column(output.values, source.values, node, job->type.value.bytes);
 }
 
-/* Moves the node to another buffer, in the order of its digits, and says where each digit's items end. */
+/* Turns each part's counts into where its items start, and moves the node to another buffer in the order of its digits.
+ */
+static void scatter(const struct sort_job *job, struct node *node, struct digits digits, enum sort_buffer destination,
+                    i64 *counters, int parts) {
+    i64 next = node->begin;
+    for (i64 *first = counters; first <= counters + digits.mask; first++)
+        for (int part = 0; part < parts; part++) {
+            const i64 count = first[part * MAX_BUCKETS];
+            first[part * MAX_BUCKETS] = next;
+            next += count;
+        }
+    struct loop loop = loop_over(job, *node, SCATTER, destination);
+    loop.digits = digits;
+    loop.counters = counters;
+    run_in_parts(job, &loop, parts);
+    node->buffer = destination;
+}
+
+/* Counts and scatters, and says where each digit's items end. */
 static void partition(const struct sort_job *job, struct node *node, struct digits digits, enum sort_buffer destination,
                       i64 *ends) {
     i64 *const shared = parts_of(*node) > 1 ? calloc(parts_of(*node), sizeof(i64[MAX_BUCKETS])) : NULL;
@@ -75,18 +95,9 @@ static void partition(const struct sort_job *job, struct node *node, struct digi
     loop.digits = digits;
     loop.counters = shared ? shared : memset(ends, 0, bytes);
     run_in_parts(job, &loop, parts);
-    i64 next = node->begin;
-    for (i64 *first = loop.counters; first <= loop.counters + digits.mask; first++)
-        for (int part = 0; part < parts; part++) {
-            const i64 count = first[part * MAX_BUCKETS];
-            first[part * MAX_BUCKETS] = next;
-            next += count;
-        }
-    loop.kind = SCATTER;
-    run_in_parts(job, &loop, parts);
+    scatter(job, node, digits, destination, loop.counters, parts);
     if (shared) memcpy(ends, shared + (parts - 1) * MAX_BUCKETS, bytes);
     free(shared);
-    node->buffer = destination;
 }
 
 static enum sort_buffer other_buffer(const struct sort_job *job, enum sort_buffer buffer) {
@@ -96,7 +107,7 @@ static enum sort_buffer other_buffer(const struct sort_job *job, enum sort_buffe
 
 static void sort_node(const struct sort_job *job, struct node node);
 
-static void finish_by(const struct sort_job *job, struct node node, int kind) {
+static void finish_by(const struct sort_job *job, struct node node, enum loop_kind kind) {
     struct loop loop = loop_over(job, node, kind, OUTPUT_BUFFER);
     if (node.end > node.begin) run_loop(job, &loop);
 }
@@ -124,33 +135,52 @@ static void share_buckets(const struct sort_job *job, struct node node, const i6
 #pragma omp taskwait
 }
 
+/* Low byte first. One thread can count both at once, since it has one part whatever the order. */
+static void sort_two_bytes(const struct sort_job *job, struct node *node, u64 least, i64 *counters) {
+    const bool counted = parts_of(*node) == 1;
+    struct loop loop = loop_over(job, *node, COUNT_BYTES, OUTPUT_BUFFER);
+    loop.digits.least = least;
+    loop.counters = memset(counters, 0, sizeof(i64[2 * BYTE_VALUES]));
+    if (counted) run_loop(job, &loop);
+    for (u32 byte = 0; byte < 2; byte++) {
+        const struct digits digits = {least, BYTE_VALUES - 1, 8 * byte};
+        const enum sort_buffer destination = node->buffer == SPARE_BUFFER ? OUTPUT_BUFFER : SPARE_BUFFER;
+        if (counted)
+            scatter(job, node, digits, destination, counters + byte * BYTE_VALUES, 1);
+        else
+            partition(job, node, digits, destination, counters);
+    }
+}
+
+static struct survey survey_node(const struct sort_job *job, struct node node, enum loop_kind kind) {
+    struct loop loop = loop_over(job, node, kind, OUTPUT_BUFFER);
+    run_in_parts(job, &loop, parts_of(node));
+    return loop.survey;
+}
+
 static void sort_node(const struct sort_job *job, struct node node) {
     const i64 count = node.end - node.begin;
-    if (count <= SORT_CPU_INSERTION) {
-        finish_by(job, node, INSERT);
+    const struct survey trend = count > SORT_CPU_INSERTION ? survey_node(job, node, TREND) : (struct survey){0};
+    if (count <= SORT_CPU_INSERTION || trend.falls) {
+        finish_by(job, node, trend.falls ? REVERSE : INSERT);
         return;
     }
-    struct loop loop = loop_over(job, node, SURVEY, OUTPUT_BUFFER);
-    run_in_parts(job, &loop, parts_of(node));
-    if (loop.survey.falls) {
-        finish_by(job, node, REVERSE);
-        return;
-    }
-    const u64 least = loop.survey.least;
-    const u32 varying = loop.survey.rises ? 0 : 64 - __builtin_clzll(loop.survey.greatest - least);
-    const u32 bits = min_u32(varying, min_u32(64 - __builtin_clzll(count), SORT_CPU_DIGIT_BITS));
-    i64 ends[MAX_BUCKETS];
-    if (varying > bits && varying <= TWO_PASS_BITS && count >= SORT_CPU_TWO_PASSES) {
-        const u32 half = (varying + 1) / 2;
-        partition(job, &node, (struct digits){least, (1u << half) - 1, 0},
-                  node.buffer == SPARE_BUFFER ? OUTPUT_BUFFER : SPARE_BUFFER, ends);
-        partition(job, &node, (struct digits){least, (1u << half) - 1, half}, other_buffer(job, node.buffer), ends);
-    } else if (varying) {
-        const struct digits digits = {least, (1u << bits) - 1, varying - bits};
-        partition(job, &node, digits, other_buffer(job, node.buffer), ends);
-        if (digits.shift) {
-            (parts_of(node) > 1 ? share_buckets : sort_buckets)(job, node, ends, ends + digits.mask);
-            return;
+    if (!trend.rises) {
+        const bool is_long = count >= SORT_CPU_TWO_PASSES, is_narrow = job->params.bits.mask <= UINT16_MAX;
+        const struct survey range =
+            is_long && is_narrow ? (struct survey){.greatest = job->params.bits.mask} : survey_node(job, node, RANGE);
+        const u32 varying = 64 - __builtin_clzll(range.greatest - range.least);
+        const u32 bits = min_u32(varying, min_u32(64 - __builtin_clzll(count), SORT_CPU_DIGIT_BITS));
+        const struct digits digits = {range.least, (1u << bits) - 1, varying - bits};
+        i64 ends[MAX_BUCKETS];
+        if (digits.shift && is_long && range.greatest - range.least <= UINT16_MAX) {
+            sort_two_bytes(job, &node, range.least, ends);
+        } else {
+            partition(job, &node, digits, other_buffer(job, node.buffer), ends);
+            if (digits.shift) {
+                (parts_of(node) > 1 ? share_buckets : sort_buckets)(job, node, ends, ends + digits.mask);
+                return;
+            }
         }
     }
     copy_node(job, node);
