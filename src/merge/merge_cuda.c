@@ -88,6 +88,7 @@ cprim_status cprim_merge_plan(const cprim_context *context, void *own, size_t *s
         return FAIL(CPRIM_UNSUPPORTED, "%lld items make %lld tiles, but the limit is %d", count, max_tiles, MAX_GRID);
     if (plan->cut_lanes) {
         plan->cut_list = reserve_scratch(scratch_bytes, max_tiles * shape.ways, sizeof *job->whole.cuts);
+        plan->lead = tuning->lead_bytes / (plan->tile * item_bytes(type));
         TRY(get_kernel(gpu, job, &cuts_source, shape, tuning->cut_threads, &plan->cuts));
     }
     return get_kernel(gpu, job, &merge_source, shape, shape.threads, &plan->merge);
@@ -100,6 +101,7 @@ static cprim_status launch_pass(const struct gpu *gpu, const struct merge_plan *
     pass->group_tiles = (u32)divide_up(group_items, plan->tile);
     pass->tiles =
         (u32)(pass->count / group_items * pass->group_tiles + divide_up(pass->count % group_items, plan->tile));
+    pass->lead = plan->lead;
     if (plan->cuts) {
         const u32 blocks = (u32)divide_up((i64)pass->tiles * plan->cut_lanes, plan->cuts->spec.threads);
         TRY(cprim_kernel_launch(plan->cuts, (struct grid){blocks, 1, follows && can_overlap(gpu)}, pass, stream));

@@ -7,7 +7,8 @@
 
 #define VARIANT_MACROS                                                                                                 \
     "ITEM_BYTES", "FORMAT", "SIGNED", "DESCENDING", "BIT_RANGE", "WORD_BYTES", "VALUE_WORDS", "INDICES", "ITEMS"
-static const struct kernel_source tiles_source = {"sort/kernels/tiles.c", "sort_tiles", {VARIANT_MACROS, "TILES"}};
+static const struct kernel_source tiles_source = {
+    "sort/kernels/tiles.c", "sort_tiles", {VARIANT_MACROS, "TILES", "WIDE"}};
 static const struct kernel_source partition_source = {
     "sort/kernels/partition.c", "sort_partition", {VARIANT_MACROS, "WIDE", "SECTOR"}};
 
@@ -67,7 +68,8 @@ static struct kernel_spec spec_of(const struct sort_job *job, const struct kerne
 
 static cprim_status get_tiles(const struct gpu *gpu, const struct sort_job *job, struct sort_shape shape,
                               enum tile_kind kind, const struct kernel **kernel) {
-    const struct kernel_spec spec = spec_of(job, &tiles_source, shape, tiles_bytes(&job->type, shape), kind, 0);
+    const struct kernel_spec spec = spec_of(job, &tiles_source, shape, tiles_bytes(&job->type, shape), kind,
+                                            kind == SEGMENT_TILES && job->params.offsets.wide);
     return cprim_kernel_get(gpu, &spec, kernel);
 }
 
@@ -78,8 +80,9 @@ static i64 longest_segment(const struct sort_params *params) {
 static const struct sort_policy *policy_for(const struct gpu *gpu, const struct sort_tuning *tuning,
                                             const struct sort_job *job) {
     const struct sort_policy *policy = job->type.key.bytes == sizeof(u64) ? tuning->wide : tuning->narrow;
+    const i64 count = job->params.count, weighted = job->type.order.infinity ? count * tuning->float_weight : count;
     for (; policy->max_count; policy++)
-        if (job->params.count <= policy->max_count &&
+        if ((policy->partition.threads ? weighted : count) <= policy->max_count &&
             (policy->partition.threads || longest_segment(&job->params) <= capacity(policy->tile)) &&
             tiles_bytes(&job->type, policy->tile) <= (u32)gpu->max_shared_bytes)
             return policy;
@@ -109,7 +112,8 @@ static void plan_chunks(const struct sort_tuning *tuning, i64 tile, struct sort_
     struct sort_lists *const lists = &params->lists;
     const i64 blocks = job->plan.partition_blocks;
     const i64 most = tuning->chunk_bytes / staged_bytes(&job->type);
-    lists->chunk_items = max_i64(tile, min_i64((params->count + params->count / 8) / blocks, most));
+    lists->even_items = max_i64(tile, (params->count + params->count / 8) / blocks);
+    lists->chunk_items = max_i64(1, min_i64(lists->even_items, most) / tile) * tile;
     lists->max_chunks = (u32)blocks;
     lists->max_chunk_tasks = (u32)(2 * divide_up(params->count, lists->chunk_items));
     lists->max_solo_tasks = (u32)(params->count / params->leaf_capacity);
@@ -125,13 +129,13 @@ static void plan_chunks(const struct sort_tuning *tuning, i64 tile, struct sort_
 static int key_bits(const struct sort_params *params) { return __builtin_popcountll(params->bits.mask); }
 
 /* A group of buckets is cut in two only if it overfills a leaf, and that can happen at DIGIT_BITS depths. */
-static size_t plan_scratch(const struct sort_policy *policy, struct sort_job *job) {
+static size_t plan_scratch(u32 segments_tile, struct sort_job *job) {
     struct sort_params *const params = &job->params;
     struct sort_plan *const plan = &job->plan;
     const i64 digits = divide_up(key_bits(params), DIGIT_BITS);
     const i64 levels = digits > 1 ? SAMPLED_LEVELS(job->type.key.bytes) + digits - 1 : 0; /* that can make leaves */
     const i64 leaves = levels * (DIGIT_BITS + 1) * (params->count / params->leaf_fill);
-    params->lists.max_leaves = (u32)max_i64(leaves + params->count / capacity(policy->segments), plan->leaf_blocks);
+    params->lists.max_leaves = (u32)max_i64(leaves + params->count / segments_tile, plan->leaf_blocks);
     size_t used = 0;
     reserve_scratch(&used, 1, sizeof(struct sort_progress));
     for (int list = 0; list < 2; list++)
@@ -162,14 +166,17 @@ cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *sc
     params->leaf_capacity = capacity(policy->tile);
     if (longest_segment(params) <= params->leaf_capacity)
         return params->offsets.data ? plan_segments(gpu, tuning, policy->tile, job) : plan_rows(gpu, policy->tile, job);
-    if (params->offsets.data) TRY(plan_segments(gpu, tuning, policy->segments, job));
+    const bool are_short = params->count <= params->segments * tuning->short_average &&
+                           capacity(tuning->short_segments) < capacity(policy->segments);
+    const struct sort_shape segments = are_short ? tuning->short_segments : policy->segments;
+    if (params->offsets.data) TRY(plan_segments(gpu, tuning, segments, job));
 
     params->leaf_fill = params->leaf_capacity * policy->fill_percent / 100;
     plan->partition_blocks = (u32)gpu->multiprocessors * policy->partition.min_blocks;
     plan->leaf_blocks = (u32)gpu->multiprocessors * policy->tile.min_blocks;
     const struct sort_shape shape = partition_shape(gpu, &job->type, policy);
     plan_chunks(tuning, capacity(shape), job);
-    *scratch_bytes = plan_scratch(policy, job);
+    *scratch_bytes = plan_scratch(capacity(segments), job);
     const u32 sector = sector_of(&job->type, policy);
     const struct kernel_spec spec = spec_of(job, &partition_source, shape, partition_bytes(&job->type, shape, sector),
                                             longest_segment(params) > tuning->max_narrow_offset, sector);

@@ -22,6 +22,7 @@ struct merge_tuning {
     const struct merge_policy *merges, *sorts; /* the last row takes any size */
     u32 max_many_way_key_bytes;                /* wider keys are merged two ways at a time */
     u32 cut_threads;
+    u32 lead_bytes; /* how far ahead a pass with cuts.c prefetches */
 };
 
 /* clang-format off */
@@ -31,7 +32,7 @@ static const struct merge_policy merges_sm90[] = {
     /*  max bytes  first pass      other passes    ways lanes   measured on an H100 80GB HBM3 */
     {    8 << 20, {  0, 0,   0},  {256, 4,  44},     2,   0},
     {   64 << 20, {  0, 0,   0},  {256, 4, 124},     2,   0},
-    {  256 << 20, {  0, 0,   0},  {256, 4, 124},     2,   4},
+    {  512 << 20, {  0, 0,   0},  {256, 4, 124},     2,   2},
     {  ALL_BYTES, {  0, 0,   0},  {256, 4, 124},     2,   1},
 };
 
@@ -42,7 +43,7 @@ static const struct merge_policy merge_sorts_sm90[] = {
     {  ALL_BYTES, {512, 2, 132},  {256, 4, 132},     8,   1},
 };
 
-static const struct merge_tuning merge_sm90 = {merges_sm90, merge_sorts_sm90, 16, 128};
+static const struct merge_tuning merge_sm90 = {merges_sm90, merge_sorts_sm90, 16, 128, 4 << 20};
 /* clang-format on */
 
 /* These policies need nothing that other GPUs lack, but are measured on none of them. */

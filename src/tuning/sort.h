@@ -21,10 +21,13 @@ struct sort_policy {
 
 struct sort_tuning {
     const struct sort_policy *narrow, *wide; /* for keys of up to 32 bits, and of 64; they end with a row of zeros */
-    u32 chunk_bytes;                         /* a longer node is shared among blocks */
-    u32 span_waves;                          /* segments are dealt to so many times the resident blocks */
-    u32 lone_phases;                         /* so many first phases have a launch each, and need no tickets */
-    i64 max_narrow_offset;                   /* longer inputs take 64-bit offsets */
+    u32 float_weight;  /* in choosing a partition a float counts so many times, as the fullest bucket is that uneven */
+    u32 chunk_bytes;   /* a longer node is shared among blocks */
+    u32 lone_phases;   /* so many first phases have a launch each, and need no tickets; at least 1 */
+    u32 span_waves;    /* segments are dealt to so many times the resident blocks */
+    u32 short_average; /* segments that are no longer on average take the next shape, if it is smaller */
+    struct sort_shape short_segments;
+    i64 max_narrow_offset; /* longer inputs take 64-bit offsets */
 };
 
 /* clang-format off */
@@ -40,7 +43,10 @@ static const struct sort_policy sort_narrow_sm90[] = {
     {ALL_COUNTS,  {1024, 1, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
     {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
     {   1 << 21,  { 512, 2, 17},   {512, 1, 16},   {256, 4, 17},   50,  192, false},
-    {ALL_COUNTS,  { 512, 2, 17},   {512, 2, 16},   {256, 4, 17},  100,  112,  true},
+    {   4300000,  {1024, 1, 17},   {512, 2, 16},   {256, 4, 17},   50,   96,  true},
+    {   1 << 26,  { 512, 2, 17},   {512, 2, 16},   {256, 4, 17},  100,   96,  true},
+    { 540000000,  { 512, 2, 17},   {1024, 1, 16},  {256, 4, 17},  100,   96,  true},
+    {ALL_COUNTS,  {1024, 1, 17},   {1024, 1, 16},  {256, 4, 17},  100,   96,  true},
     {0},
 };
 
@@ -60,8 +66,8 @@ static const struct sort_policy sort_portable_policies[] = {
     {0},
 };
 
-static const struct sort_tuning sort_sm90     = {sort_narrow_sm90,       sort_wide_sm90,         320 << 10, 2, 2, 0xffff0000};
-static const struct sort_tuning sort_portable = {sort_portable_policies, sort_portable_policies, 320 << 10, 2, 2, 0xffff0000};
+static const struct sort_tuning sort_sm90     = {sort_narrow_sm90,       sort_wide_sm90,         4, 320 << 10, 2, 2, 512, {128, 6, 17}, 0xffff0000};
+static const struct sort_tuning sort_portable = {sort_portable_policies, sort_portable_policies, 4, 320 << 10, 2, 2, 512, {128, 6, 17}, 0xffff0000};
 /* clang-format on */
 
 static inline const struct sort_tuning *sort_tuning_for(int architecture) {
@@ -72,7 +78,7 @@ static inline const struct sort_tuning *sort_tuning_for(int architecture) {
 enum {
     SORT_CPU_INSERTION = 24,   /* up to so many are sorted by insertion */
     SORT_CPU_DIGIT_BITS = 10,  /* at most */
-    SORT_CPU_TWO_PASSES = 512, /* from so many on, keys that differ in at most 16 bits are sorted low half first */
+    SORT_CPU_TWO_PASSES = 256, /* from so many on, keys that differ in at most 16 bits are sorted low byte first */
     SORT_CPU_TASK = 1 << 14,   /* about so many are worth a task */
     SORT_CPU_MAX_PARTS = 64    /* of one pass */
 };

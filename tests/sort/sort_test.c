@@ -110,6 +110,7 @@ static void check_policies(cprim_context *context, const struct sort_tuning *own
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++) {
         struct sort_tuning tuning = *own;
         tuning.narrow = tuning.wide = policy;
+        tuning.float_weight = 1;
         context->sort_tuning = &tuning;
         const int64_t tile = policy->tile.threads * policy->tile.items;
         for (long round = 0; round < rounds; round++)
@@ -123,7 +124,7 @@ static void check_policies(cprim_context *context, const struct sort_tuning *own
 
 static void check_cpu(cprim_context *context, struct sort_variant variant, long rounds, struct random *random) {
     for (long round = 0; round < rounds; round++) {
-        check_round(context, variant, SORT_CPU_INSERTION, 8 * SORT_CPU_TWO_PASSES, random);
+        check_round(context, variant, SORT_CPU_INSERTION, 16 * SORT_CPU_TWO_PASSES, random);
         check_drawn(context, variant, 2 * SORT_CPU_TASK + round % 3 - 1, round % 2 ? WHOLE : ANY_MIX, 4 * SORT_CPU_TASK,
                     random);
     }
@@ -131,25 +132,46 @@ static void check_cpu(cprim_context *context, struct sort_variant variant, long 
     check_wild_offsets(context, variant, 1000, random);
 }
 
-static void prepare(cprim_context *context, const struct sort_tuning *tuning, struct sort_variant variant) {
+static void prepare_call(cprim_context *context, struct sort_variant variant, int64_t count, int64_t segments,
+                         bool has_offsets) {
     static const int32_t unread[1];
-    int turn = (int)variant.type;
-    for (const struct sort_policy *policy = policies_for(tuning, variant); policy->max_count; policy++, turn++) {
-        const int64_t count = min_i64(policy->max_count, 1LL << (turn % 2 ? 33 : 24));
-        const int64_t row = policy->partition.threads ? count : policy->tile.threads * policy->tile.items >> turn % 2;
-        cprim_sort_args args = {.key_type = variant.type,
-                                .sorted_keys = &args,
-                                .count = count - count % row,
-                                .segments = count / row,
-                                .descending = variant.descending,
-                                .begin_bit = variant.bit_range};
-        if (variant.payload != KEYS_ALONE) args.value_type = CPRIM_U64;
-        if (policy->partition.threads && !policy[1].max_count) args.offsets.i32 = unread;
-        size_t bytes = 0;
-        EXPECT_OK(cprim_sort_scratch_size(context, &args, &bytes));
-        const size_t data = args.count * (cprim_type_size(variant.type) + (args.value_type ? sizeof(int64_t) : 0));
-        EXPECT(bytes <= (policy->partition.threads ? (1 << 20) + data + data / 20 : 0));
+    const size_t payload = variant.payload < NARROW_INDICES  ? (size_t)variant.value_bytes
+                           : variant.payload == WIDE_INDICES ? 8
+                                                             : 4;
+    cprim_sort_args args = {.key_type = variant.type,
+                            .sorted_keys = &args,
+                            .count = count,
+                            .segments = segments,
+                            .offsets.i32 = has_offsets ? unread : NULL,
+                            .descending = variant.descending,
+                            .begin_bit = variant.bit_range};
+    if (variant.payload == VALUES) {
+        args.value_type = CPRIM_STRUCT;
+        args.value_struct = (cprim_struct){NULL, payload, (size_t)variant.value_alignment};
+    } else if (variant.payload != KEYS_ALONE) {
+        args.index_type = variant.payload == WIDE_INDICES ? CPRIM_I64 : CPRIM_I32;
     }
+    size_t bytes = 0;
+    EXPECT_OK(cprim_sort_scratch_size(context, &args, &bytes));
+    const size_t data = count * (cprim_type_size(variant.type) + payload);
+    EXPECT(bytes <= (1 << 20) + data + data / 20);
+}
+
+/* Each row of the table by itself. Those for tiles alone take lone and packed rows in turn. */
+static void prepare(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant) {
+    int turn = (int)variant.type;
+    for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++, turn++) {
+        struct sort_tuning tuning = *own;
+        tuning.narrow = tuning.wide = policy;
+        tuning.float_weight = 1;
+        context->sort_tuning = &tuning;
+        const int64_t count = min_i64(policy->max_count, INT32_MAX), tile = policy->tile.threads * policy->tile.items;
+        if (policy->partition.threads)
+            prepare_call(context, variant, count, 1, !policy[1].max_count);
+        else
+            prepare_call(context, variant, tile, turn % 2 ? 1 : 4, false);
+    }
+    context->sort_tuning = NULL;
 }
 
 int main(int argc, char **argv) {

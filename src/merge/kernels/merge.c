@@ -4,6 +4,12 @@
 
 STATIC_ASSERT(THREADS >= 2 * WARP && WAYS <= WARP, "a warp looks after each end of the tile");
 
+/* Where a tile starts in one of the group's runs. Past the group, that is the run's end. */
+FN i64 listed_cut(const struct merge_pass *pass, u32 group, u32 tile, u32 way) {
+    const bool past_group = tile == pass->tiles || tile / pass->group_tiles > group;
+    return past_group ? run_of(pass, group, way).length : pass->cuts[(i64)tile * WAYS + way];
+}
+
 /* The first warp finds where the tile starts, and the second where it ends. */
 FN void find_cuts(struct merge_shared *shared, const struct merge_pass *pass, u32 group, i64 rank, u32 count) {
     const u32 side = uniform(thread_index() / WARP), way = lane_index();
@@ -14,10 +20,18 @@ FN void find_cuts(struct merge_shared *shared, const struct merge_pass *pass, u3
         if (way < 2) shared->cuts[side][way] = way ? rank + side * count - cut : cut;
         return;
     }
-    const u32 tile = block_index() + side;
-    const bool past_group = tile == pass->tiles || tile / pass->group_tiles > group;
-    if (way < WAYS)
-        shared->cuts[side][way] = past_group ? run_of(pass, group, way).length : pass->cuts[(i64)tile * WAYS + way];
+    if (way < WAYS) shared->cuts[side][way] = listed_cut(pass, group, block_index() + side, way);
+}
+
+FN void prefetch_ahead(const struct merge_pass *pass) {
+    const u32 tile = block_index() + pass->lead, way = THREADS - 1 - thread_index();
+    if (!pass->lead || way >= WAYS || tile >= pass->tiles) return;
+    const u32 group = tile / pass->group_tiles;
+    const struct run run = run_of(pass, group, way);
+    const i64 cut = listed_cut(pass, group, tile, way);
+    const u32 count = (u32)clamp_i64(listed_cut(pass, group, tile + 1, way) - cut, 0, TILE);
+    prefetch_items(run.array.keys, run.first + cut, count, sizeof(struct key));
+    if (VALUE_WORDS) prefetch_items(run.array.values, run.first + cut, count, VALUE_WORDS * WORD_BYTES);
 }
 
 /* The first warp works out where the pieces come from and go to, and says whether the cuts are in order. If not, it
@@ -78,13 +92,15 @@ KERNEL(merge_tiles, struct merge_pass) {
         return;
     }
     find_cuts(shared, &params, group, rank, count);
-    if (block_sync_any(broken)) return;
+    block_sync();
+    if (broken && broken < params.number) return; /* the pass that breaks still fills its output with real keys */
     bool sound = uniform(thread_index() / WARP) > 0 || list_pieces(shared, &params, group, count);
     block_sync();
     UNROLL_BY(2)
     for (u32 way = 0; way < WAYS; way++)
         load_piece(shared, shared->bounds[way], shared->pieces[way], 0, shared->bounds[way + 1] - shared->bounds[way]);
     pad_tile(shared, count, (const struct key *)(params.second.keys ? params.second.keys : params.source.keys));
+    prefetch_ahead(&params);
     finish_copies();
     block_sync();
 

@@ -16,6 +16,7 @@ struct merge_pass {
     i64 count, run;      /* the items of all runs, and of each but the last */
     u32 ways;
     u32 tiles, group_tiles;
+    u32 lead;  /* a block prefetches the tile that comes so many later; or 0 */
     i64 *cuts; /* where each tile starts in each run; null if blocks search for themselves */
 
     /* A comparison that is no order can give cuts that cross. The first pass to see that leaves its number here, and

@@ -113,20 +113,13 @@ FN void load_words(const struct tile *tile, u32 word, word_t *words) {
         words[item] = holds_item(item, tile->count) ? own[item * WARP * VALUE_WORDS] : 0;
 }
 
-FN void prefetch_bytes(const void *array, i64 begin, u32 count, u32 bytes_each) {
-    const u64 first = (u64)array + (u64)begin * bytes_each, size = sizeof(struct vector);
-    const u64 low = (first + size - 1) / size, high = (first + (u64)count * bytes_each) / size;
-    if (array && high > low) prefetch_vectors((const struct vector *)(low * size), (u32)(high - low));
-}
-
-/* Starts to bring items into the L2 cache. */
 FN void prefetch_keys(struct columns source, i64 begin, u32 count) {
-    if (thread_index() == 0) prefetch_bytes(source.keys, begin, count, ITEM_BYTES);
+    if (thread_index() == 0) prefetch_items(source.keys, begin, count, ITEM_BYTES);
 }
 
 FN void prefetch_values(const struct tile *tile) {
     if (VALUE_WORDS && thread_index() == 0)
-        prefetch_bytes(tile->source.values, tile->begin, tile->count, WORD_BYTES * VALUE_WORDS);
+        prefetch_items(tile->source.values, tile->begin, tile->count, WORD_BYTES * VALUE_WORDS);
 }
 
 /* A warp writes its part of a tile from shared memory. Its lanes are turned so that each store fills whole sectors. */

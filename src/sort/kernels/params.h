@@ -7,8 +7,8 @@
 #define DIGIT_BITS 8
 #define DIGITS (1 << DIGIT_BITS)
 
-/* A sample may mislead, so only the first levels take one. After those, each level settles a byte of the key, and a
- * last one may copy. A level counts, and then scatters. */
+/* A sample may mislead, so only the first levels go by one, or take fewer buckets. After those, each level settles a
+ * byte of the key, and a last one may copy. A level counts, and then scatters. */
 #define SAMPLED_LEVELS(key_bytes) ((key_bytes) > 2 ? 3 : 1)
 #define MAX_LEVELS (SAMPLED_LEVELS(8) + 8 + 1)
 #define PHASES (2 * MAX_LEVELS)
@@ -34,8 +34,8 @@ struct __attribute__((aligned(16))) task {
 /* What counting finds in a chunk, and how it made digits. */
 struct __attribute__((aligned(16))) tally {
     u32 counts[DIGITS];
-    u64 least, greatest, low, high, centre;
-    bool centred;
+    u64 least, greatest;
+    u64 split[8];
 };
 
 /* A stretch that fits a tile, and whose items belong nowhere else: its start, its length and its buffer. */
@@ -56,8 +56,8 @@ struct sort_lists {
     struct task *tasks[2];
     struct tally *tallies;
     leaf_t *leaves;
-    i64 chunk_items;
-    u32 max_chunks; /* in one node */
+    i64 chunk_items, even_items; /* the most for one block of a node, and of one among many that are alike */
+    u32 max_chunks;              /* in one node */
     u32 max_chunk_tasks, max_solo_tasks, max_leaves;
 };
 

@@ -6,8 +6,11 @@
 #include "sort/kernels/scatter.h"
 #include "sort/kernels/tasks.h"
 
+#define BUCKETS_PER_LEAF 6 /* more would only make the runs that a short node writes shorter */
 #define TALLY_LOADS 8
+#define ALIKE_SHARE 224 /* if no bucket has more than 1 / 224 of the node, they are about equal */
 #define UNEVEN_SHARE 32 /* a bucket with more than 1 / 32 of its node may hold a crowd of keys */
+STATIC_ASSERT(sizeof(struct split) <= sizeof((struct tally *)0)->split, "a tally holds its split");
 STATIC_ASSERT(sizeof(struct partition_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 /* What is known of a node once its digits are counted. The counts are for the digit that is this thread's number. */
@@ -35,12 +38,15 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
     u32 *const counts = shared->counters[0];
     const struct key_range range = {(bits_t)task->low, (bits_t)task->high};
     struct key_range keys = no_keys();
-    struct split split = split_of(range, false, range.low);
+    const bool may_guess = level < SAMPLED_LEVELS(ITEM_BYTES);
+    const u32 enough = (u32)min_i64(task->count, 1 << 24) * BUCKETS_PER_LEAF / params->leaf_capacity;
+    const u32 ways = may_guess ? (u32)clamp_i64(enough, WARP, DIGITS) : DIGITS;
+    struct split split = split_of(range, false, range.low, no_squeeze(), ways);
     if (thread_index() < DIGITS) counts[thread_index()] = 0;
-    if (task->uneven && level < SAMPLED_LEVELS(ITEM_BYTES) && range.high - range.low >= DIGITS) {
+    if (task->uneven && may_guess && range.high - range.low >= DIGITS) {
         if (chunk.begin < chunk.end) prefetch_keys(chunk.source, chunk.begin, tile_at(&chunk, chunk.begin).count);
-        split =
-            sampled_split(team, params, (const item_t *)chunk.source.keys + task->begin, task->count, range, level > 0);
+        split = sampled_split(team, params, (const item_t *)chunk.source.keys + task->begin, task->count, range,
+                              level > 0, ways);
     } else {
         block_sync();
     }
@@ -70,19 +76,14 @@ FN void write_tally(struct tally *tally, const struct census *census) {
     if (thread_index() > 0) return;
     tally->least = census->keys.low;
     tally->greatest = census->keys.high;
-    tally->low = census->split.range.low;
-    tally->high = census->split.range.high;
-    tally->centre = census->split.centre;
-    tally->centred = census->split.centred;
+    *(struct split *)tally->split = census->split;
 }
 
 /* Every block of a node adds up all its tallies, which is quicker than waiting for one block to do so. */
 FN struct census read_tallies(struct team *team, struct partition_shared *shared, const struct tally *tallies,
                               const struct task *task) {
     const u32 group = thread_index() / (DIGITS / 4), column = thread_index() % (DIGITS / 4);
-    const struct key_range range = {(bits_t)tallies->low, (bits_t)tallies->high};
-    const bits_t centre = (bits_t)tallies->centre;
-    const bool centred = tallies->centred;
+    const struct split split = *(const struct split *)tallies->split;
     struct key_range keys = no_keys();
     NO_UNROLL
     for (u32 chunk = thread_index(); chunk < task->chunks; chunk += THREADS) {
@@ -108,7 +109,7 @@ FN struct census read_tallies(struct team *team, struct partition_shared *shared
         shared->sums[0][group][4 * column + at] = total[at];
         shared->sums[1][group][4 * column + at] = earlier[at];
     }
-    struct census census = {split_of(range, centred, centre), block_key_range(team, keys), 0, 0};
+    struct census census = {split, block_key_range(team, keys), 0, 0};
     UNROLL
     for (u32 other = 0; other < TALLY_GROUPS && thread_index() < DIGITS; other++) {
         census.total += shared->sums[0][other][thread_index()];
@@ -127,13 +128,14 @@ FN offset_t bucket_start(struct team *team, offset_t count) {
 /* Lists what is left to do for this thread's bucket. Of the aligned groups of 2, 4, 8... buckets around it, the largest
  * that fits becomes one leaf. A node whose keys are known to be equal only needs copying to the output. */
 FN void list_bucket(const struct sort_params *params, u32 level, const struct task *task, const struct census *census,
-                    const offset_t *starts) {
+                    const offset_t *starts, bool alike) {
     const struct sort_lists *const lists = &params->lists;
     const u32 digit = thread_index(), buffer = buffer_after(params, level);
     const struct split *const split = &census->split;
     struct key_range range = {0, 0};
     if (separates(split, census->keys)) {
-        if (digit == 0 && buffer != OUTPUT_BUFFER) add_node(lists, level + 1, task->begin, task->count, range, false);
+        if (digit == 0 && buffer != OUTPUT_BUFFER)
+            add_node(lists, level + 1, task->begin, task->count, range, false, lists->chunk_items);
         return;
     }
     u32 width = 1;
@@ -150,8 +152,9 @@ FN void list_bucket(const struct sort_params *params, u32 level, const struct ta
     range.low = digit == digit_of(split, split->centred, census->keys.low) ? census->keys.low : first_key(split, digit);
     range.high = digit == digit_of(split, split->centred, census->keys.high) ? census->keys.high
                                                                              : first_key(split, digit + 1) - 1;
+    const bool uneven = count > task->count / UNEVEN_SHARE || holds_zero(range);
     if (range.low < range.high || buffer != OUTPUT_BUFFER)
-        add_node(lists, level + 1, begin, count, range, count > task->count / UNEVEN_SHARE);
+        add_node(lists, level + 1, begin, count, range, uneven, alike ? lists->even_items : lists->chunk_items);
 }
 
 FN void scatter_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 level,
@@ -166,8 +169,8 @@ FN void scatter_chunk(struct team *team, struct partition_shared *shared, const 
     if (task->chunk == task->chunks - 1) { /* which is the shortest */
         if (thread_index() < DIGITS) shared->offsets[thread_index()] = start;
         if (thread_index() == 0) shared->offsets[DIGITS] = (offset_t)task->count;
-        block_sync();
-        if (thread_index() < DIGITS) list_bucket(params, level, task, census, shared->offsets);
+        const bool alike = !block_sync_any(census->total > (offset_t)task->count / ALIKE_SHARE);
+        if (thread_index() < DIGITS) list_bucket(params, level, task, census, shared->offsets, alike);
     }
 
     struct columns destination = params->buffers[buffer_after(params, level)];
@@ -196,7 +199,7 @@ FN void run_task(struct team *team, struct partition_shared *shared, const struc
     const u32 level = phase / 2;
     const bool counting = phase % 2 == 0;
     const struct task task = task_at(params, level, number, chunk_tasks);
-    struct census census = {{{0, 0}, 0, false, 0, 0, 0}, {0, 0}, 0, 0};
+    struct census census = {{{0, 0}, {0, 0}, 0, false, 0, 0, 0}, {0, 0}, 0, 0};
     if (task.low < task.high)
         census = counting || task.chunks == 1
                      ? count_chunk(team, shared, params, level, &task)

@@ -9,9 +9,11 @@
 
 #include "sort/kernels/items.h"
 
-#define CROWD 16    /* a bin with more items is split again */
+#define CROWD 16           /* a bin with more items is split again */
+#define THRONG (TILE / 24) /* and one with more than this is taken to hold ties */
+#define ARRIVAL_BIT 24
 #define USUAL_BIN 5 /* so many comparisons are made without a branch */
-STATIC_ASSERT(TILE < 1 << 16, "places fit half a word");
+STATIC_ASSERT(TILE < 1 << 15, "places fit half a word, and shared_next does not wrap");
 STATIC_ASSERT(ITEMS % 2, "threads scan their bins without bank conflicts");
 
 struct __attribute__((aligned(16))) places_shared {
@@ -24,6 +26,10 @@ struct __attribute__((aligned(16))) places_shared {
     };
     u32 fullest; /* the length of the longest bin */
 };
+
+/* Items keep their bins as offsets in bytes. The compiler would keep both those and the numbers. */
+FN u32 bin_offset(u32 number) { return pinned_word(number * (u32)sizeof(u32)); }
+FN u32 *bin_at(struct places_shared *shared, u32 offset) { return (u32 *)((char *)shared->bins + offset); }
 
 /* A barrier must follow. */
 FN void clear_bins(struct places_shared *shared) {
@@ -41,11 +47,11 @@ FN u32 refine(bits_t *tag, u32 length, rank_t extra) {
     return (u32)(product >> KEY_BITS);
 }
 
-/* Adds to each bin its item's number among those in it, and leaves each bin's stretch in shared memory. Returns the
- * length of the longest. */
-FN u32 fill_bins(struct team *team, struct places_shared *shared, u32 *spots) {
+/* Leaves each bin's start in shared memory with its length above, and returns the longest length. These atomics return
+ * nothing, so the hardware merges those on one bin. */
+FN u32 measure_bins(struct team *team, struct places_shared *shared, const u32 *bins) {
     UNROLL
-    for (u32 item = 0; item < ITEMS; item++) spots[item] = halves(spots[item], shared_next(&shared->bins[spots[item]]));
+    for (u32 item = 0; item < ITEMS; item++) shared_add(bin_at(shared, bins[item]), 1);
     block_sync();
 
     u32 *const own = shared->bins + thread_index() * ITEMS, counts[ITEMS], sum = 0, fullest = 0;
@@ -61,72 +67,78 @@ FN u32 fill_bins(struct team *team, struct places_shared *shared, u32 *spots) {
         own[at] = halves(start, counts[at]);
         start += counts[at];
     }
+    NO_UNROLL
+    for (u32 at = 0; fullest > CROWD && at < ITEMS; at++) { /* for zoom_in */
+        if (high_half(own[at]) <= CROWD) continue;
+        shared->words[low_half(own[at])] = ~0u;
+        shared->words[low_half(own[at]) + 1] = 0;
+    }
     fullest = warp_max(fullest);
     if (lane_index() == 0) shared_max(&shared->fullest, fullest);
     block_sync();
     return shared->fullest;
 }
 
-/* Stretches the tags of each crowded bin over the whole range. Those of equal keys differ only in their last bits, and
- * would take many rounds to come apart. A bin keeps the range of its tags' top words in its first two places. */
-FN void zoom_in(struct places_shared *shared, bits_t *tags, const u32 *spots) {
-    UNROLL
-    for (u32 step = 0; step < 3; step++) {
-        UNROLL
-        for (u32 item = 0; item < ITEMS; item++) {
-            const u32 stretch = shared->bins[low_half(spots[item])], top = (u32)(tags[item] >> (KEY_BITS - 32));
-            if (high_half(stretch) <= CROWD) continue;
-            u32 *const ends = shared->words + low_half(stretch);
-            if (step == 0 && high_half(spots[item]) < 2) ends[high_half(spots[item])] = top;
-            if (step == 1) shared_min(&ends[0], top);
-            if (step == 1) shared_max(&ends[1], top);
-            if (step == 2)
-                tags[item] = (tags[item] - ((bits_t)ends[0] << (KEY_BITS - 32))) << leading_zeros(ends[1] - ends[0]);
-        }
-        if (step < 2) block_sync();
-    }
+FN u32 top_word(bits_t tag) { return (u32)(tag >> (KEY_BITS - 32)); }
+
+/* A crowded bin keeps the range of its tags' top words in its first two places. */
+FN void widen_bin(struct places_shared *shared, u32 stretch, u32 low, u32 high) {
+    shared_min(&shared->words[low_half(stretch)], low);
+    shared_max(&shared->words[low_half(stretch) + 1], high);
 }
 
-/* Whether every crowded bin holds one tag alone. */
-FN bool crowds_are_ties(struct places_shared *shared, const bits_t *tags, const u32 *spots) {
-    UNROLL
-    for (u32 item = 0; item < ITEMS; item++)
-        if (high_half(spots[item]) == CROWD) shared->tags[low_half(spots[item])] = tags[item];
-    block_sync();
-    bool differs = false;
+/* Stretches the tags of each crowded bin over the whole range: those of equal keys differ only in their last bits, and
+ * would take many rounds to come apart. Says whether any of this thread's bins has different tags. */
+FN bool zoom_in(struct places_shared *shared, bits_t *tags, const u32 *bins) {
+    u32 first = 0, low = ~0u, high = 0; /* the thread's first crowded bin is likely to be one that all lanes want */
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
-        const u32 bin = low_half(spots[item]);
-        differs |= (high_half(shared->bins[bin]) > CROWD ? shared->tags[bin] : tags[item]) != tags[item];
+        const u32 stretch = *bin_at(shared, bins[item]), top = top_word(tags[item]);
+        const bool crowded = high_half(stretch) > CROWD;
+        first = crowded && !first ? stretch : first;
+        low = stretch == first ? min_u32(low, top) : low;
+        high = stretch == first ? max_u32(high, top) : high;
+        if (crowded && stretch != first) widen_bin(shared, stretch, top, top);
     }
-    return !block_sync_any(differs);
+    if (first) widen_bin(shared, first, low, high);
+    block_sync();
+    bits_t left = 0;
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
+        const u32 stretch = *bin_at(shared, bins[item]);
+        const bool crowded = high_half(stretch) > CROWD;
+        low = crowded ? shared->words[low_half(stretch)] : 0;
+        high = crowded ? shared->words[low_half(stretch) + 1] : ~0u;
+        tags[item] = (tags[item] - ((bits_t)low << (KEY_BITS - 32))) << leading_zeros(high - low) % KEY_BITS;
+        left |= crowded ? tags[item] : 0;
+    }
+    return left != 0;
 }
 
-/* Turns spots into places: each item counts the lesser tags in its bin. */
+/* Turns bins into places: each item counts the lesser tags in its bin. Above a bin's length goes how many have come. */
 FN void compare_in_bins(struct places_shared *shared, const bits_t *tags, u32 *spots) {
-    u32 stretches[ITEMS];
     UNROLL
-    for (u32 item = 0; item < ITEMS; item++) stretches[item] = shared->bins[low_half(spots[item])];
+    for (u32 item = 0; item < ITEMS; item++) spots[item] = shared_add(bin_at(shared, spots[item]), 1 << ARRIVAL_BIT);
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
-        if (high_half(stretches[item]) > 1)
-            shared->tags[low_half(stretches[item]) + high_half(spots[item])] = tags[item];
+        const u32 slot = low_half(spots[item]) + (spots[item] >> ARRIVAL_BIT);
+        spots[item] = pinned_word(spots[item] % (1 << ARRIVAL_BIT));
+        if (high_half(spots[item]) > 1) shared->tags[slot] = tags[item];
     }
     block_sync();
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
-        const u32 stretch = stretches[item], start = low_half(stretch);
+        const u32 stretch = pinned_word(spots[item]), start = low_half(stretch);
         const bits_t *const bin = (const bits_t *)((char *)shared->tags + pinned_word(start * sizeof(bits_t)));
-        u32 not_less = 0;
+        u32 not_less = 0, other = 0;
         UNROLL
-        for (u32 other = 0; other < USUAL_BIN; other++) {
+        for (; other < USUAL_BIN; other++) {
             const bool present = stretch >= halves(0, other ? other + 1 : 2);
             not_less = add_key_at_least(not_less, 1, present ? bin[other] : tags[item], tags[item]);
         }
-        u32 place = start + USUAL_BIN - not_less;
         NO_UNROLL
-        for (u32 other = USUAL_BIN; stretch >= halves(0, other + 1); other++) place += bin[other] < tags[item];
-        spots[item] = place;
+        for (; other < high_half(stretch); other++) not_less = add_key_at_least(not_less, 1, bin[other], tags[item]);
+        spots[item] = start + other - not_less;
     }
 }
 
@@ -138,10 +150,10 @@ struct stretch {
 /* The includer says which segment an item of its tile is in. */
 FN struct stretch segment_of(const struct places_shared *shared, const struct tile *tile, u32 item);
 
-/* `tags` come in as keys. Leaves `spots` as fill_bins does, and returns the length of the longest bin that is not yet
- * in order, which is at most CROWD. Positions past the tile's end keep their places. */
+/* `tags` come in as keys. Leaves the bins measured, and returns the length of the longest whose items differ, which is
+ * at most CROWD. Positions past the tile's end keep their places. */
 FN u32 find_bins(struct team *team, struct places_shared *shared, const struct tile *tile, bool bare, bits_t *tags,
-                 u32 *spots) {
+                 u32 *bins) {
     struct key_range range = no_keys();
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) include_key(&range, tags[item]);
@@ -151,25 +163,27 @@ FN u32 find_bins(struct team *team, struct places_shared *shared, const struct t
     /* Each key gets an equal share of the range of tags, in which its items lie by position. So only those of bare
      * keys, whose positions do not matter, can tie. */
     const bits_t width = range.high - range.low, share = width > BEST_KEY / 2 ? 1 : BEST_KEY / (width + 1);
-    const rank_t step = bare ? 0 : share;
+    const rank_t step = bare && width ? 0 : share;
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
         const struct stretch segment = segment_of(shared, tile, item);
         const u32 position = tile_position(item);
         tags[item] = (tags[item] - range.low) * share;
         const u32 bin = segment.start + refine(&tags[item], segment.length, step * (position - segment.start));
-        spots[item] = holds_item(item, tile->count) ? bin : position;
+        bins[item] = bin_offset(holds_item(item, tile->count) ? bin : position);
     }
     NO_UNROLL
     for (bool again = false;; again = true) {
-        const u32 fullest = fill_bins(team, shared, spots);
+        const u32 fullest = measure_bins(team, shared, bins);
         if (fullest <= CROWD) return fullest;
-        if (bare && crowds_are_ties(shared, tags, spots)) return CROWD;
-        if (again) zoom_in(shared, tags, spots);
+        if (again || fullest > THRONG) {
+            const bool differ = zoom_in(shared, tags, bins);
+            if (bare && !block_sync_any(differ)) return CROWD;
+        }
         UNROLL
         for (u32 item = 0; item < ITEMS; item++) {
-            const u32 stretch = shared->bins[low_half(spots[item])];
-            spots[item] = low_half(stretch) + refine(&tags[item], high_half(stretch), 0);
+            const u32 stretch = *bin_at(shared, bins[item]);
+            bins[item] = bin_offset(low_half(stretch) + refine(&tags[item], high_half(stretch), 0));
         }
         block_sync();
         clear_bins(shared);

@@ -9,6 +9,7 @@
 
 #define TALLY_GROUPS (THREADS * 4 / DIGITS) /* so many tallies are read at a time */
 #define SKEWED_LANES 8                      /* atomics on one address take a turn for each lane */
+#define BATCH 4
 #define HELD_ROOM ((SECTOR - 1) * DIGITS)
 #define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
 STATIC_ASSERT(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
@@ -53,10 +54,14 @@ FN struct tile tile_at(const struct portion *chunk, i64 begin) {
     return tile;
 }
 
+/* Half the bits at a time: ptxas would put seven into all its predicates at once, and can then fail to allocate them.
+ */
 FN u32 lanes_with_digit(u32 digit) {
+    const u32 high = pinned_word(digit >> DIGIT_BITS / 2);
     u32 lanes = ~0u;
     UNROLL
-    for (u32 bit = 0; bit < DIGIT_BITS; bit++) lanes &= lanes_alike(digit, 1u << bit);
+    for (u32 bit = 0; bit < DIGIT_BITS; bit++)
+        lanes &= lanes_alike(bit < DIGIT_BITS / 2 ? digit : high, 1u << bit % (DIGIT_BITS / 2));
     return lanes;
 }
 
@@ -135,23 +140,31 @@ FN void write_item(const struct partition_shared *shared, struct columns destina
     if (present) *value = shared->words[place];
 }
 
+FN void write_items(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
+                    bool centred, struct columns destination, u32 word, u32 first, u32 items, u32 count) {
+    UNROLL
+    for (u32 item = 0; item < items; item++) {
+        const u32 place = first + item * THREADS;
+        const bits_t bits = shared->keys[place];
+        write_item(shared, destination, word, place, place < count, bits,
+                   digit_of(split, centred, item_key(params, bits)));
+    }
+}
+
 FN void write_stage(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
                     struct columns destination, u32 word, u32 count) {
-    u32 place = thread_index();
-    if (!split->centred) {
-        UNROLL
-        for (u32 item = 0; item < ITEMS; item++, place += THREADS) {
-            const bits_t bits = shared->keys[place];
-            write_item(shared, destination, word, place, place < count, bits,
-                       digit_of(split, false, item_key(params, bits)));
-        }
+    u32 first = thread_index();
+    if (split->centred) {
+        NO_UNROLL
+        for (; first < TILE - TILE % (BATCH * THREADS); first += BATCH * THREADS)
+            write_items(shared, params, split, true, destination, word, first, BATCH, count);
+    } else {
+        write_items(shared, params, split, false, destination, word, first, ITEMS, count);
+        first += TILE;
     }
     NO_UNROLL
-    for (; place < count; place += THREADS) {
-        const bits_t bits = shared->keys[place];
-        write_item(shared, destination, word, place, true, bits,
-                   digit_of(split, split->centred, item_key(params, bits)));
-    }
+    for (; first < count; first += THREADS)
+        write_items(shared, params, split, split->centred, destination, word, first, 1, count);
 }
 
 /* `destination` points at the node's first item, and `next` is where this thread's digit starts for this chunk. */
@@ -170,10 +183,12 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         u32 places[ITEMS];
         word_t words[ITEMS];
         last = tile.begin + TILE >= chunk->end;
+        prefetch_values(&tile);
         find_digits(params, split, bits, places);
         number_items(counters, bits, tile.count, places);
         if (VALUE_WORDS) load_words(&tile, 0, words);
         block_sync();
+        if (!last) prefetch_keys(chunk->source, tile.begin + TILE, tile_at(chunk, tile.begin + TILE).count);
         const u32 phase = (u32)((u64)destination.keys / ITEM_BYTES);
         const u32 count = place_digits(team, shared, &bucket, phase, last) - (TILE - tile.count);
         block_sync();

@@ -7,6 +7,7 @@
 
 #define HEAD_WORDS (TILE / WARP + 1) /* the end of the last segment counts as a head too */
 #define OFFSET_LOADS 3
+#define LENGTH_LOADS 8
 STATIC_ASSERT(HEAD_WORDS <= THREADS, "each word of heads has a thread");
 
 /* A bit for each of 32 positions that starts a segment, and how many earlier ones do. */
@@ -14,8 +15,10 @@ struct __attribute__((aligned(8))) heads {
     u32 bits, before;
 };
 
+/* With their width known, loads of offsets need no branch and can overlap. */
 FN i64 offset_at(const struct sort_params *params, i64 segment) {
-    return clamp_i64(int_at(params->offsets, segment), 0, params->count);
+    const struct int_array offsets = {params->offsets.data, WIDE};
+    return clamp_i64(int_at(offsets, segment), 0, params->count);
 }
 
 /* The first segment of this block's span, and of the next one's. Half of the block searches for each. Neighbours get
@@ -36,16 +39,30 @@ FN void find_span(struct team *team, const struct sort_params *params, i64 *ends
     ends[1] = min_i64(ends[1], params->segments);
 }
 
+FN void list_long_segment(const struct sort_params *params, i64 segment) {
+    const struct sort_lists *const lists = &params->lists;
+    const i64 begin = offset_at(params, segment), count = offset_at(params, segment + 1) - begin;
+    if (count < 0)
+        store_relaxed(&lists->progress->disordered, 1);
+    else if (count <= params->leaf_capacity)
+        add_leaf(lists, begin, count, INPUT_BUFFER);
+    else
+        add_node(lists, 0, begin, count, all_keys(params), true, lists->chunk_items);
+}
+
 FN void list_long_segments(const struct sort_params *params, i64 first, i64 end) {
-    UNROLL_BY(4)
-    for (i64 segment = first + thread_index(); segment < end; segment += THREADS) {
-        const i64 begin = offset_at(params, segment), count = offset_at(params, segment + 1) - begin;
-        if (count < 0) store_relaxed(&params->lists.progress->disordered, 1);
-        if (count <= TILE) continue;
-        if (count <= params->leaf_capacity)
-            add_leaf(&params->lists, begin, count, INPUT_BUFFER);
-        else
-            add_node(&params->lists, 0, begin, count, all_keys(params), true);
+    NO_UNROLL
+    for (first += thread_index(); first < end; first += LENGTH_LOADS * THREADS) {
+        u32 long_ones = 0;
+        UNROLL
+        for (u32 load = 0; load < LENGTH_LOADS; load++) {
+            const i64 segment = first + load * THREADS;
+            const i64 count = offset_at(params, min_i64(segment + 1, end)) - offset_at(params, min_i64(segment, end));
+            long_ones |= (u32)((u64)count > TILE) << load;
+        }
+        NO_UNROLL
+        for (u32 load = 0; long_ones >> load; load++)
+            if (long_ones >> load & 1) list_long_segment(params, first + load * THREADS);
     }
 }
 

@@ -5,10 +5,11 @@
 #include "sort/kernels/items.h"
 
 /* One thread calls this. The lists have room for all nodes, unless disordered offsets made them overlap. */
-FN void add_node(const struct sort_lists *lists, u32 level, i64 begin, i64 count, struct key_range range, bool uneven) {
+FN void add_node(const struct sort_lists *lists, u32 level, i64 begin, i64 count, struct key_range range, bool uneven,
+                 i64 solo_items) {
     struct task task = {begin, count, range.low, range.high, 0, 1, uneven};
     struct task *const tasks = lists->tasks[level % 2];
-    if (count <= lists->chunk_items) {
+    if (count <= solo_items) {
         const u32 slot = global_fetch_add(&lists->progress->solo_tasks[level], 1);
         if (slot < lists->max_solo_tasks) tasks[lists->max_chunk_tasks + slot] = task;
         return;

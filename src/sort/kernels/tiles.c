@@ -66,13 +66,11 @@ FN void prefetch_leaf(const struct sort_params *params, leaf_t leaf) {
     prefetch_keys(tile.source, tile.begin, tile.count);
 }
 
-/* Keys are read a second time, from the cache, which spares registers. Prefetches come late, since the L2 cache
- * keeps a line for only a few microseconds while all blocks stream. */
+/* `keys` are the tile's. They are read a second time, from the cache, which spares registers. Prefetches come late,
+ * since the L2 cache keeps a line for only a few microseconds while all blocks stream. */
 FN void sort_tile(struct team *team, struct tiles_shared *shared, const struct sort_params *params,
-                  const struct tile *tile, leaf_t next) {
-    bits_t keys[ITEMS];
+                  const struct tile *tile, bits_t *keys, leaf_t next) {
     u32 spots[ITEMS], fullest = TILES == PACKED_ROWS ? tile->period : CROWD;
-    load_keys(tile, keys);
     bool bare = true;
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
@@ -95,7 +93,7 @@ FN void sort_tile(struct team *team, struct tiles_shared *shared, const struct s
         UNROLL
         for (u32 item = 0; item < ITEMS; item++) {
             keys[item] = item_key(params, keys[item]);
-            spots[item] = low_half(shared->places.bins[low_half(spots[item])]) + high_half(spots[item]);
+            spots[item] = low_half(shared_next(bin_at(&shared->places, spots[item])));
         }
     }
     prefetch_leaf(params, next);
@@ -106,7 +104,9 @@ FN void sort_rows(struct team *team, struct tiles_shared *shared, const struct s
     const i64 items = params->span * params->row_items, begin = block_index() * items;
     const struct tile tile = {params->buffers[INPUT_BUFFER], begin, (u32)min_i64(items, params->count - begin), 0,
                               (u32)params->row_items};
-    sort_tile(team, shared, params, &tile, 0);
+    bits_t keys[ITEMS];
+    load_keys(&tile, keys);
+    sort_tile(team, shared, params, &tile, keys, 0);
 }
 
 FN void sort_segments(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
@@ -118,15 +118,20 @@ FN void sort_segments(struct team *team, struct tiles_shared *shared, const stru
     NO_UNROLL
     for (i64 segment = span[0]; segment < span[1];) {
         const i64 begin = offset_at(params, segment);
+        if (begin == params->count) return;
         if ((u64)(offset_at(params, segment + 1) - begin) > TILE) {
             segment++;
             continue;
         }
+        /* Keys are on their way before the tile's end is known. Those past it only widen its range. */
+        struct tile tile = {input, begin, (u32)min_i64(TILE, params->count - begin), 0, 0};
+        bits_t keys[ITEMS];
+        load_keys(&tile, keys);
         segment += mark_heads(team, shared->heads, params, begin, segment, span[1]);
-        const struct tile tile = {input, begin, list_heads(team, shared->heads, shared->places.words), 0, 0};
+        tile.count = list_heads(team, shared->heads, shared->places.words);
         const i64 end = begin + tile.count;
         const leaf_t next = segment < span[1] ? leaf_of(end, min_i64(TILE, params->count - end), INPUT_BUFFER) : 0;
-        if (tile.count) sort_tile(team, shared, params, &tile, next);
+        if (tile.count) sort_tile(team, shared, params, &tile, keys, next);
     }
 }
 
@@ -139,7 +144,9 @@ FN void sort_leaves(struct team *team, struct tiles_shared *shared, const struct
     for (u32 at = block_index(); at < count; at += block_count()) {
         const struct tile tile = leaf_tile(params, leaf);
         leaf = at + block_count() < count ? leaves[at + block_count()] : 0;
-        sort_tile(team, shared, params, &tile, leaf);
+        bits_t keys[ITEMS];
+        load_keys(&tile, keys);
+        sort_tile(team, shared, params, &tile, keys, leaf);
     }
 }
 
