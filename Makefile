@@ -43,6 +43,7 @@ bench: all $(VENV)/pip
 	$(BUILD)/cprim_overheads
 	$(VENV)/python bench/host_cost.py
 	$(VENV)/python bench/scan.py
+	$(VENV)/python bench/sort.py
 	$(VENV)/python bench/map.py --library $(BUILD)/libcprim.so
 
 install: all

@@ -13,6 +13,7 @@ from cprim._map import adjacent_difference, transform
 from cprim._native import version as __version__
 from cprim._runs import non_trivial_runs, reduce_by_key, run_length_encode
 from cprim._scan import reduce, scan
+from cprim._sort import argsort, merge, merge_sort, sort
 from cprim._source import Source
 from cprim._topk import TopK, kth_value, topk
 
@@ -26,14 +27,18 @@ __all__ = [
     "TopK",
     "__version__",
     "adjacent_difference",
+    "argsort",
     "batch_copy",
     "info",
     "kth_value",
+    "merge",
+    "merge_sort",
     "non_trivial_runs",
     "reduce",
     "reduce_by_key",
     "run_length_encode",
     "scan",
+    "sort",
     "topk",
     "transform",
 ]

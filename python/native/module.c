@@ -6,6 +6,7 @@
 #include "map.h"
 #include "runs.h"
 #include "scan.h"
+#include "sort.h"
 #include "topk.h"
 
 static PyMethodDef functions[] = {
@@ -20,6 +21,9 @@ static PyMethodDef functions[] = {
     {"scan", (PyCFunction)(void (*)(void))python_scan, METH_FASTCALL, NULL},
     {"reduce_by_key", (PyCFunction)(void (*)(void))python_reduce_by_key, METH_FASTCALL, NULL},
     {"run_lengths", (PyCFunction)(void (*)(void))python_run_lengths, METH_FASTCALL, NULL},
+    {"sort", (PyCFunction)(void (*)(void))python_sort, METH_FASTCALL, NULL},
+    {"merge", (PyCFunction)(void (*)(void))python_merge, METH_FASTCALL, NULL},
+    {"merge_sort", (PyCFunction)(void (*)(void))python_merge_sort, METH_FASTCALL, NULL},
     {"describe", python_describe, METH_O, NULL},
     {"gpu_count", python_gpu_count, METH_NOARGS, NULL},
     {"cache_directory", python_cache_directory, METH_NOARGS, NULL},

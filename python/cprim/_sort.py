@@ -1,0 +1,118 @@
+"""Stable sorts and merges. The extension does the checks and the work."""
+
+import operator
+from typing import Any
+
+from cprim import _native
+from cprim._frameworks import FRAMEWORKS
+from cprim._source import Function
+from cprim._topk import Integers
+
+
+def _swapped(arrays: Any, one: int, other: int) -> Any:
+    """Views of an array, or of each in a pair. Anything else is left for the extension to refuse."""
+    if isinstance(arrays, tuple | list):
+        return tuple(_swapped(array, one, other) for array in arrays)
+    return arrays.swapaxes(one, other) if getattr(arrays, "ndim", 0) > other else arrays
+
+
+def _sort_along(dim: int, keys: Any, values: Any, descending: bool, out: Any, *options: object) -> Any:
+    framework = FRAMEWORKS[type(keys)]
+    if operator.index(dim) == -1 or dim == len(keys.shape) - 1:
+        return _native.sort(framework, keys, values, descending, out, *options)
+    rank = len(keys.shape)
+    if not -rank <= dim < rank:
+        raise ValueError(f"dim is {dim}, but keys has {rank} dimensions")
+    axes = dim % rank, rank - 1
+    if values is not None:
+        values = _swapped(framework.adopt(keys, values, "values"), *axes)
+    result = _native.sort(framework, _swapped(keys, *axes), values, descending, _swapped(out, *axes), *options)
+    return _swapped(result, *axes)
+
+
+def sort(
+    keys: Any,
+    values: Any = None,
+    *,
+    descending: bool = False,
+    offsets: Integers | None = None,
+    dim: int = -1,
+    begin_bit: int = 0,
+    end_bit: int | None = None,
+    out: Any = None,
+    prepare_only: bool = False,
+) -> Any:
+    """The keys in order along `dim`, or with `values` the pair (keys, values).
+
+    Equal keys keep their order in either direction. -0 equals +0, and every NaN is greater than infinity.
+
+    Args:
+        values: They have the keys' shape. Any further axes move as one value, of up to 256 bytes.
+        offsets: Sort each `keys[offsets[i]:offsets[i + 1]]` of a flat array by itself. Other items stay as they are.
+        begin_bit, end_bit: Only these bits of a key count.
+        out: An array to write into, with any strides, or a pair of which either may be None. An input may be its own.
+        prepare_only: Check the call and load its kernels, but run nothing and return None.
+    """
+    return _sort_along(dim, keys, values, descending, out, prepare_only, offsets, begin_bit, end_bit, True, False, None)
+
+
+def argsort(
+    keys: Any,
+    *,
+    descending: bool = False,
+    offsets: Integers | None = None,
+    dim: int = -1,
+    begin_bit: int = 0,
+    end_bit: int | None = None,
+    index_dtype: object = None,
+    return_keys: bool = False,
+    out: Any = None,
+    prepare_only: bool = False,
+) -> Any:
+    """The positions along `dim` that `sort` takes the keys from. With `offsets` they count from the array's start.
+
+    Args:
+        index_dtype: int32, which is faster, or by default int64.
+        return_keys: Return the pair (keys, indices), as torch.sort does.
+    """
+    options = prepare_only, offsets, begin_bit, end_bit, return_keys, True, index_dtype
+    return _sort_along(dim, keys, None, descending, out, *options)
+
+
+def merge(
+    a: Any,
+    b: Any,
+    a_values: Any = None,
+    b_values: Any = None,
+    *,
+    less: Function | None = None,
+    descending: bool = False,
+    item_type: str | None = None,
+    out: Any = None,
+    prepare_only: bool = False,
+) -> Any:
+    """Two sorted flat arrays as one, or with values the pair (keys, values). Of equal keys, those of `a` come first.
+
+    The keywords are those of `merge_sort`, but `out` must not be an input.
+    """
+    return _native.merge(FRAMEWORKS[type(a)], a, a_values, descending, out, prepare_only, less, item_type, b, b_values)
+
+
+def merge_sort(
+    keys: Any,
+    values: Any = None,
+    *,
+    less: Function | None = None,
+    descending: bool = False,
+    item_type: str | None = None,
+    out: Any = None,
+    prepare_only: bool = False,
+) -> Any:
+    """A flat array in the order of your own comparison. All else is as for `sort`.
+
+    Args:
+        less: Whether a comes before b. C source for arrays on a GPU, such as "a % 10 < b % 10", and a ctypes function
+            pointer for arrays on the CPU. By default the order of `sort`.
+        item_type: "int128", "uint128" or the name of a struct. Each row of `keys` is then one key.
+    """
+    return _native.merge_sort(FRAMEWORKS[type(keys)], keys, values, descending, out, prepare_only, less, item_type)
