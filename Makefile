@@ -31,7 +31,7 @@ lint: $(VENV)/pip
 	$(VENV)/pip install --quiet '.[lint]'
 	cmake -S . -B $(BUILD)/lint -DCPRIM_TESTS=ON -DCPRIM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 	clang-format --dry-run --Werror $(SOURCES)
-	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD)/lint $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c' 'lu_(baseline_8|avx512_4).c'
+	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD)/lint $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c' 'lu_(baseline_8_64|avx512_4_128).c'
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy

@@ -6,15 +6,19 @@
 
 #include <stdlib.h>
 
-/* cpu/variants.cmake defines them. */
-lu_variant cprim_lu_baseline_4, cprim_lu_baseline_8, cprim_lu_avx2_4, cprim_lu_avx2_8, cprim_lu_avx512_4,
-    cprim_lu_avx512_8;
+enum { NARROW_CELL_BYTES = 64, WIDE_CELL_BYTES = 128 };
 
-static lu_variant *const variants[][2] = {
-    [ISA_BASELINE] = {cprim_lu_baseline_4, cprim_lu_baseline_8},
+/* cpu/variants.cmake defines them, by instruction set, bytes of a value and bytes of a cell. */
+lu_variant cprim_lu_baseline_4_64, cprim_lu_baseline_4_128, cprim_lu_baseline_8_64, cprim_lu_baseline_8_128;
+lu_variant cprim_lu_avx2_4_64, cprim_lu_avx2_4_128, cprim_lu_avx2_8_64, cprim_lu_avx2_8_128;
+lu_variant cprim_lu_avx512_4_64, cprim_lu_avx512_4_128, cprim_lu_avx512_8_64, cprim_lu_avx512_8_128;
+
+static lu_variant *const variants[][2][2] = {
+    [ISA_BASELINE] = {{cprim_lu_baseline_4_64, cprim_lu_baseline_4_128},
+                      {cprim_lu_baseline_8_64, cprim_lu_baseline_8_128}},
 #ifdef __x86_64__
-    [ISA_AVX2] = {cprim_lu_avx2_4, cprim_lu_avx2_8},
-    [ISA_AVX512] = {cprim_lu_avx512_4, cprim_lu_avx512_8},
+    [ISA_AVX2] = {{cprim_lu_avx2_4_64, cprim_lu_avx2_4_128}, {cprim_lu_avx2_8_64, cprim_lu_avx2_8_128}},
+    [ISA_AVX512] = {{cprim_lu_avx512_4_64, cprim_lu_avx512_4_128}, {cprim_lu_avx512_8_64, cprim_lu_avx512_8_128}},
 #endif
 };
 
@@ -29,12 +33,15 @@ static i64 threads_worth_waking(const struct cprim_lu *lu, const struct lu_probl
 
 cprim_status cprim_lu_cpu(const struct cprim_lu *lu, const struct lu_problem *problem, u32 real_bytes) {
     const u32 instructions = min_u32(cprim_best_instruction_set(), lu->tuning->cpu_instructions);
-    lu_variant *const variant = variants[instructions][real_bytes == sizeof(double)];
     const i64 threads = threads_worth_waking(lu, problem);
-    const i64 tile = LU_MAX_VECTOR_BYTES / real_bytes;
+    const size_t cells = problem->tables.slots + 2 * problem->tables.rows + 1;
+    const bool wide = cells * WIDE_CELL_BYTES <= lu->tuning->cpu_max_wide_bytes &&
+                      problem->systems > threads * (NARROW_CELL_BYTES / real_bytes);
+    lu_variant *const variant = variants[instructions][real_bytes == sizeof(double)][wide];
+    const size_t cell_bytes = wide ? WIDE_CELL_BYTES : NARROW_CELL_BYTES, bytes = cells * cell_bytes;
+    const i64 tile = (i64)(cell_bytes / real_bytes);
     const i64 share = divide_up(problem->systems, tile * threads) * tile, shares = divide_up(problem->systems, share);
-    const size_t bytes = (size_t)(problem->tables.slots + 2 * problem->tables.rows + 1) * LU_MAX_VECTOR_BYTES;
-    char *const memory = aligned_alloc(LU_MAX_VECTOR_BYTES, bytes * (size_t)shares);
+    char *const memory = aligned_alloc(cell_bytes, bytes * (size_t)shares);
     if (!memory) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for %lld workspaces of %zu bytes", shares, bytes);
 #pragma omp parallel for num_threads(shares) if (shares > 1)
     for (i64 own = 0; own < shares; own++)

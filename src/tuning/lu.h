@@ -50,6 +50,7 @@ struct lu_tuning {
 
     u32 cpu_work_per_thread;               /* slots and multiply-adds that are worth waking one for */
     u32 cpu_work_per_system;               /* what a system costs in those, however small */
+    u32 cpu_max_wide_bytes;                /* of a workspace with twice the systems: about an L2 cache */
     enum instruction_set cpu_instructions; /* at best */
 };
 
@@ -94,7 +95,8 @@ static const struct lu_tuning lu_default_tuning = {
     .warp_teams = 2, .min_staggered_waves = 4, .prefetch_bytes = 6 << 20, .bank_window = 64,
     .max_fused_work = 1 << 18, .max_workspace_bytes = ~0U, .max_narrow_index = 0xfffd,
     .max_scratch_bytes = 1 << 30, .scratch_slot_bytes = 32, .scratch_lanes = {4, 256},
-    .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40, .cpu_instructions = ISA_AVX512,
+    .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40,
+    .cpu_max_wide_bytes = 1 << 20, .cpu_instructions = ISA_AVX512,
 };
 
 /* clang-format on */

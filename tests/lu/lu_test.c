@@ -31,7 +31,7 @@ static const struct trial sizes[] = {
 };
 
 static struct lu_case arranged(struct lu_case given, int turn, struct random *random) {
-    static const int widths[] = {2, 3, 4, 16, 32, 37, 128};
+    static const int widths[] = {2, 3, 4, 8, 12, 32, 37, 128};
     const int width = widths[random_below(random, COUNT_OF(widths))];
     given.width = turn % 4 == 0 || turn % 4 == 3 ? 1 : width <= 4 * given.systems ? width : given.systems;
     given.calls = (enum calls)(turn % CALLS);
@@ -60,6 +60,7 @@ static void run_trial(cprim_context *context, struct lu_tuning tuning, struct tr
     uint64_t first_digest = 0;
     for (int turn = 0; turn < turns; turn++) {
         struct lu_case own = arranged(given, seed + turn, &random);
+        tuning.cpu_max_wide_bytes = turn % 5 == 4 ? 0 : lu_default_tuning.cpu_max_wide_bytes;
         own.way = info.architecture ? (enum way)random_below(&random, WAYS) : PLAINLY;
         const uint64_t digest = check_case(context, lu, &pattern, own, (uint64_t)seed);
         if (turn == 0) first_digest = digest;
@@ -80,7 +81,7 @@ static void test_cpu(void) {
         tuning.cpu_instructions = (enum instruction_set)(seed / 20);
         const struct trial trial = {.family = (enum family)(seed % FAMILIES),
                                     .rows = random_below(&random, 70),
-                                    .systems = 1 + random_below(&random, 50)};
+                                    .systems = 1 + random_below(&random, 70)};
         run_trial(context, tuning, trial, seed, 12);
         context->lu_tuning = &tuning;
         check_pivots(context, seed % 2 ? CPRIM_F32 : CPRIM_F64);

@@ -1,31 +1,30 @@
 /* Factors and solves on the CPU, one tile of systems at a time, with a vector lane for each system. */
-#include "lu/cpu/variant.h"
-#include "lu/cpu/vectors.h"
+#include "lu/cpu/moves.h"
 
 #include "lu/kernels/pivots.h"
 
-/* A tile's systems are those from `first` on. */
 struct tile {
     const struct lu_problem *problem;
-    i64 first;
-    reals *slots, *by_pivot; /* the workspace of pivots.h; the unknowns later replace the diagonal */
-    reals *row;              /* the row being eliminated, by column */
+    struct seats seats;
+    cell *slots, *by_pivot; /* the workspace of pivots.h; the unknowns later replace the diagonal */
+    cell *row;              /* the row being eliminated, by column */
 };
 
-static void read_matrix(struct tile tile, const struct view *values) {
-    const struct lu_problem *const problem = tile.problem;
-    const struct lu_tables tables = problem->tables;
-    read_values(values, values_size(problem), (real)problem->beta, tile.slots,
-                problem->assembled ? NULL : tables.entry_slots);
-    for (u32 fill = tables.entries; fill < tables.slots; fill++) tile.slots[tables.sorted_slots[fill]] = (reals){0};
+HOT void read_matrix(const struct tile *tile, const struct view *values) {
+    const struct lu_problem *const problem = tile->problem;
+    const struct lu_tables *const tables = &problem->tables;
+    read_values(values, (real)problem->beta, tile->slots, problem->assembled ? NULL : tables->entry_slots);
+    for (u32 fill = tables->entries; fill < tables->slots; fill++)
+        copy_cell(tile->slots[tables->sorted_slots[fill]], (cell){{0}});
 
-    reals alphas = (reals){0} + (real)problem->alpha;
-    for (int lane = 0; problem->alphas && lane < SYSTEMS; lane++)
-        alphas[lane] = alpha_of(problem, min_i64(tile.first + lane, problem->systems - 1));
-    for (u32 pivot = 0; pivot < tables.rows; pivot++) {
-        reals *const diagonal = &tile.slots[tables.pivot_slots[pivot]];
-        if (problem->shifted) *diagonal += alphas * mass_of(problem, pivot);
-        tile.by_pivot[pivot] = *diagonal;
+    cell alphas = {{0}};
+    for (int lane = 0; problem->shifted && lane < SYSTEMS; lane++)
+        alphas[lane / LANES][lane % LANES] = alpha_of(problem, min_i64(tile->seats.first + lane, problem->systems - 1));
+    for (u32 pivot = 0; pivot < tables->rows; pivot++) {
+        reals *const diagonal = tile->slots[tables->pivot_slots[pivot]];
+        for (int part = 0; problem->shifted && part < PARTS; part++)
+            diagonal[part] += alphas[part] * mass_of(problem, pivot);
+        copy_cell(tile->by_pivot[pivot], diagonal);
     }
 }
 
@@ -33,114 +32,147 @@ struct links {
     const struct lu_link *first, *end;
 };
 
-static struct links links_of(struct lu_lists lists, u32 pivot) {
+HOT struct links links_of(struct lu_lists lists, u32 pivot) {
     return (struct links){lists.links + lists.starts[pivot], lists.links + lists.starts[pivot + 1]};
 }
 
-/* Returns the lanes in which an entry of L passed the limit. Memory would be idle meanwhile, so it fetches what will
- * be read and written next: L has about half the entries, and so each takes two lines of both. */
-static mask eliminate(struct tile tile, struct lines next_values, struct lines factors) {
-    const struct lu_tables tables = tile.problem->tables;
-    const real limit = (real)tile.problem->growth_limit;
-    mask passed = {0};
-    for (u32 pivot = 0; pivot < tables.rows; pivot++) {
-        const struct links lower = links_of(tables.lower_rows, pivot), upper = links_of(tables.upper_rows, pivot);
-        for (const struct lu_link *at = lower.first; at < lower.end; at++) tile.row[at->other] = tile.slots[at->slot];
-        for (const struct lu_link *at = upper.first; at < upper.end; at++) tile.row[at->other] = tile.slots[at->slot];
-        tile.row[pivot] = tile.by_pivot[pivot];
-
-        for (const struct lu_link *left = lower.first; left < lower.end; left++) {
-            const reals multiplier = tile.row[left->other] * tile.slots[tables.pivot_slots[left->other]];
-            const struct links above = links_of(tables.upper_rows, left->other);
-            for (const struct lu_link *at = above.first; at < above.end; at++)
-                tile.row[at->other] -= multiplier * tile.slots[at->slot];
-            tile.slots[left->slot] = multiplier;
-            for (int turn = 0; turn < 2; turn++) {
-                prefetch_line(&next_values);
-                prefetch_line(&factors);
-            }
-            passed |= (mask)((multiplier > limit) | (multiplier < -limit));
-        }
-
-        tile.slots[tables.pivot_slots[pivot]] = 1 / tile.row[pivot];
-        for (const struct lu_link *at = upper.first; at < upper.end; at++) tile.slots[at->slot] = tile.row[at->other];
-    }
-    return passed;
+/* What the tiles of this group, or this tile alone, should fetch of an array that the next ones read. */
+HOT struct lines lines_ahead(const struct tile *tile, const void *array, u32 size) {
+    return lines_of(array, size, tile->seats.first + max_i64(tile->seats.width, SYSTEMS), tile->problem->systems);
 }
 
-static void judge(struct tile tile, const struct view *values, mask suspects) {
-    const struct lu_problem *const problem = tile.problem;
-    const struct lu_tables *const tables = &problem->tables;
-    const real limit = (real)problem->growth_limit;
-    for (u32 pivot = 0; pivot < tables->rows; pivot++) {
-        const reals reciprocals = tile.slots[tables->pivot_slots[pivot]], diagonals = tile.by_pivot[pivot];
-#pragma omp simd
-        for (int lane = 0; lane < SYSTEMS; lane++)
-            suspects[lane] |= is_suspect(magnitude(reciprocals[lane]), magnitude(diagonals[lane]), limit);
-    }
-    for (int lane = 0; lane < SYSTEMS; lane++) {
-        const struct factored system = {(const real *)tile.slots + lane, values->systems[lane]};
-        const u32 failed = suspects[lane] ? first_failure(problem, system, 0, 1) : NO_INDEX;
-        for (u32 pivot = 0; failed != NO_INDEX && pivot < tables->rows; pivot++)
-            tile.slots[tables->pivot_slots[pivot]][lane] = not_a_number();
-        if (problem->info && tile.first + lane < problem->systems)
-            problem->info[tile.first + lane] = info_of(tables, failed);
-    }
-}
-
-static void factor_tile(struct tile tile) {
-    const struct lu_problem *const problem = tile.problem;
-    const u32 size = values_size(problem), slots = problem->tables.slots;
-    const struct view values = view_of(problem->values, problem, tile.first, size, 0);
-    const struct view next =
-        view_of(problem->values, problem, min_i64(tile.first + SYSTEMS, problem->systems - 1), size, 0);
-    const struct view factors = problem->factors ? view_of(problem->factors, problem, tile.first, slots, 0) : values;
-    read_matrix(tile, &values);
-    judge(tile, &values, eliminate(tile, lines_of(&next, size), lines_of(&factors, problem->factors ? slots : 0)));
-    if (problem->factors) write_values(&factors, slots, tile.slots, NULL);
-}
-
-static void substitute(struct tile tile) {
-    const struct lu_tables tables = tile.problem->tables;
-    reals *const unknowns = tile.by_pivot;
+/* Makes `suspects` negative where an entry of L passed the limit. Memory would be idle meanwhile, so it fetches what
+ * will be read and written next: L has about half the entries, and so each takes two cells of both. */
+HOT void eliminate(const struct tile *tile, mask *suspects) {
+    const struct lu_problem *const problem = tile->problem;
+    const struct lu_tables tables = problem->tables;
+    cell *const slots = tile->slots, *const row = tile->row;
+    struct lines values = lines_ahead(tile, problem->values, values_size(problem));
+    struct lines factors = problem->width > SYSTEMS
+                               ? lines_ahead(tile, problem->factors, tables.slots)
+                               : lines_of(problem->factors, tables.slots, tile->seats.first, problem->systems);
+    const reals limits = (reals){0} + (real)problem->growth_limit;
     for (u32 pivot = 0; pivot < tables.rows; pivot++) {
         const struct links lower = links_of(tables.lower_rows, pivot);
-        reals sum = unknowns[pivot];
+        /* A row with nothing to eliminate is finished as it is. */
+        const struct links upper = lower.first < lower.end ? links_of(tables.upper_rows, pivot) : lower;
+        for (const struct lu_link *at = lower.first; at < lower.end; at++) copy_cell(row[at->other], slots[at->slot]);
+        for (const struct lu_link *at = upper.first; at < upper.end; at++) copy_cell(row[at->other], slots[at->slot]);
+        copy_cell(row[pivot], tile->by_pivot[pivot]);
+
+        for (const struct lu_link *left = lower.first; left < lower.end; left++) {
+            cell multiplier;
+            multiply(multiplier, row[left->other], slots[tables.pivot_slots[left->other]]);
+            const struct links earlier = links_of(tables.upper_rows, left->other);
+            for (const struct lu_link *at = earlier.first; at < earlier.end; at++)
+                subtract_product(row[at->other], multiplier, slots[at->slot]);
+            copy_cell(slots[left->slot], multiplier);
+            fetch_two_cells(&values);
+            fetch_two_cells(&factors);
+            for (int part = 0; part < PARTS; part++) suspects[part] |= above(multiplier[part], limits);
+        }
+
+        reals *const reciprocals = slots[tables.pivot_slots[pivot]];
+        for (int part = 0; part < PARTS; part++) reciprocals[part] = 1 / row[pivot][part];
+        for (const struct lu_link *at = upper.first; at < upper.end; at++) copy_cell(slots[at->slot], row[at->other]);
+    }
+}
+
+/* Adds those with a doubtful pivot to `suspects`, and returns whether there is any. */
+HOT bool screen(const struct tile *tile, mask *suspects) {
+    const struct lu_tables *const tables = &tile->problem->tables;
+    const real limit = (real)tile->problem->growth_limit;
+    signs *const lanes = (signs *)suspects, any = 0;
+    for (u32 pivot = 0; pivot < tables->rows; pivot++) {
+        const real *const reciprocals = (const real *)tile->slots[tables->pivot_slots[pivot]];
+        const real *const diagonals = (const real *)tile->by_pivot[pivot];
+#pragma omp simd
+        for (int lane = 0; lane < SYSTEMS; lane++)
+            lanes[lane] |= -(signs)is_suspect(magnitude(reciprocals[lane]), magnitude(diagonals[lane]), limit);
+    }
+    for (int lane = 0; lane < SYSTEMS; lane++) any |= lanes[lane];
+    return any < 0;
+}
+
+static void judge(const struct tile *tile, const struct view *values, const signs *suspects) {
+    const struct lu_problem *const problem = tile->problem;
+    const struct lu_tables *const tables = &problem->tables;
+    real *systems[SYSTEMS];
+    find_runs(*values, 1, systems);
+    for (int lane = 0; lane < SYSTEMS; lane++) {
+        real *const work = (real *)tile->slots + lane;
+        const u32 failed =
+            suspects[lane] < 0 ? first_failure(problem, (struct factored){work, systems[lane]}, 0, 1) : NO_INDEX;
+        for (u32 pivot = 0; failed != NO_INDEX && pivot < tables->rows; pivot++)
+            work[(size_t)tables->pivot_slots[pivot] * SYSTEMS] = not_a_number();
+        if (problem->info && lane < tile->seats.count)
+            problem->info[tile->seats.first + lane] = info_of(tables, failed);
+    }
+}
+
+HOT struct view whole_view(const struct tile *tile, const void *array, u32 size) {
+    return view_of(array, tile->seats, size, 0, size);
+}
+
+HOT void factor_tile(const struct tile *tile) {
+    const struct lu_problem *const problem = tile->problem;
+    const struct view values = whole_view(tile, problem->values, values_size(problem));
+    mask suspects[PARTS] = {{0}};
+    read_matrix(tile, &values);
+    eliminate(tile, suspects);
+    if (screen(tile, suspects) || tile->seats.count < SYSTEMS)
+        judge(tile, &values, (const signs *)suspects);
+    else if (problem->info)
+        memset(problem->info + tile->seats.first, 0, SYSTEMS * sizeof *problem->info);
+    if (!problem->factors) return;
+    const struct view factors = whole_view(tile, problem->factors, problem->tables.slots);
+    write_values(&factors, tile->slots, NULL);
+}
+
+HOT void substitute(const struct tile *tile) {
+    const struct lu_tables tables = tile->problem->tables;
+    cell *const slots = tile->slots, *const unknowns = tile->by_pivot;
+    cell sum;
+    for (u32 pivot = 0; pivot < tables.rows; pivot++) {
+        const struct links lower = links_of(tables.lower_rows, pivot);
+        copy_cell(sum, unknowns[pivot]);
         for (const struct lu_link *at = lower.first; at < lower.end; at++)
-            sum -= tile.slots[at->slot] * unknowns[at->other];
-        unknowns[pivot] = sum;
+            subtract_product(sum, slots[at->slot], unknowns[at->other]);
+        copy_cell(unknowns[pivot], sum);
     }
     for (u32 pivot = tables.rows; pivot--;) {
         const struct links upper = links_of(tables.upper_rows, pivot);
-        reals sum = unknowns[pivot];
+        copy_cell(sum, unknowns[pivot]);
         for (const struct lu_link *at = upper.end; at > upper.first; at--)
-            sum -= tile.slots[at[-1].slot] * unknowns[at[-1].other];
-        unknowns[pivot] = sum * tile.slots[tables.pivot_slots[pivot]];
+            subtract_product(sum, slots[at[-1].slot], unknowns[at[-1].other]);
+        multiply(unknowns[pivot], sum, slots[tables.pivot_slots[pivot]]);
     }
 }
 
-static void run_tile(struct tile tile) {
-    const struct lu_problem *const problem = tile.problem;
+HOT void run_tile(const struct tile *tile) {
+    const struct lu_problem *const problem = tile->problem;
     const u32 rows = problem->tables.rows, slots = problem->tables.slots;
     if (problem->factoring) {
         factor_tile(tile);
     } else {
-        const struct view factors = view_of(problem->factors, problem, tile.first, slots, 0);
-        read_values(&factors, slots, 1, tile.slots, NULL);
+        const struct view factors = whole_view(tile, problem->factors, slots);
+        read_values(&factors, 1, tile->slots, NULL);
     }
     for (i64 side = 0; problem->solving && side < problem->sides; side++) {
-        const struct view b = view_of(problem->b, problem, tile.first, problem->sides * rows, side * rows);
-        const struct view x = view_of(problem->x, problem, tile.first, problem->sides * rows, side * rows);
-        read_values(&b, rows, 1, tile.by_pivot, problem->tables.pivot_of_row);
+        const struct view b = view_of(problem->b, tile->seats, problem->sides * rows, side * rows, rows);
+        const struct view x = view_of(problem->x, tile->seats, problem->sides * rows, side * rows, rows);
+        read_values(&b, 1, tile->by_pivot, problem->tables.pivot_of_row);
         substitute(tile);
-        write_values(&x, rows, tile.by_pivot, problem->tables.pivot_of_row);
+        write_values(&x, tile->by_pivot, problem->tables.pivot_of_row);
     }
 }
 
 lu_variant VARIANT_NAME;
 
 void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, i64 end) {
-    reals *const slots = workspace, *const by_pivot = slots + problem->tables.slots;
-    for (; first < end; first += SYSTEMS)
-        run_tile((struct tile){problem, first, slots, by_pivot, by_pivot + problem->tables.rows});
+    cell *const slots = workspace, *const by_pivot = slots + problem->tables.slots;
+    for (; first < end; first += SYSTEMS) {
+        const struct seats seats = {problem->width, first, first % problem->width, (int)min_i64(end - first, SYSTEMS)};
+        run_tile(&(struct tile){problem, seats, slots, by_pivot, by_pivot + problem->tables.rows});
+    }
 }

@@ -1,10 +1,12 @@
-# Compiles tiles.h for f32 and f64, with the compiler options that follow the named arguments.
+# Compiles tiles.h for f32 and f64 in narrow and wide cells, with the compiler options that follow the named arguments.
 function(add_lu_variants name vector_bytes)
     foreach(real_bytes 4 8)
-        set(source ${CMAKE_CURRENT_BINARY_DIR}/lu_${name}_${real_bytes}.c)
-        configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/variant.c.in ${source})
-        set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
-        target_sources(cprim_objects PRIVATE ${source})
+        foreach(cell_bytes 64 128)
+            set(source ${CMAKE_CURRENT_BINARY_DIR}/lu_${name}_${real_bytes}_${cell_bytes}.c)
+            configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/variant.c.in ${source})
+            set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+            target_sources(cprim_objects PRIVATE ${source})
+        endforeach()
     endforeach()
 endfunction()
 
