@@ -1,14 +1,5 @@
 /* Solves two systems that share a pattern on the CPU. The second is singular. */
-#include <cprim/lu.h>
-
-#include <stdio.h>
-#include <stdlib.h>
-
-static void check(cprim_status status) {
-    if (status == CPRIM_OK) return;
-    fprintf(stderr, "%s\n", cprim_last_error());
-    exit(EXIT_FAILURE);
-}
+#include "example.h"
 
 int main(void) {
     const int32_t indptr[] = {0, 2, 4, 5}, indices[] = {0, 1, 0, 1, 2};

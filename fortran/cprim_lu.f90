@@ -8,6 +8,7 @@ module cprim_lu
    public :: cprim_context_create, cprim_context_destroy, cprim_last_error, cprim_allocate, cprim_free, cprim_copy
    public :: cprim_lu_analyse, cprim_lu_destroy, cprim_lu_factor_size, cprim_lu_slots
    public :: cprim_lu_factor, cprim_lu_solve, cprim_lu_factor_solve
+   public :: cprim_lu_factor_prepare, cprim_lu_solve_prepare, cprim_lu_factor_solve_prepare
    public :: cprim_lu_factor_scratch_size, cprim_lu_solve_scratch_size, cprim_lu_factor_solve_scratch_size
 
    integer(c_int), parameter, public :: CPRIM_OK = 0, CPRIM_INVALID_ARGUMENT = 1, CPRIM_UNSUPPORTED = 2, &
@@ -204,5 +205,27 @@ contains
       type(cprim_lu_args), intent(in) :: args
       integer(c_size_t), intent(out) :: bytes
       status = cprim_lu_factor_solve_scratch_size_sized(context, args, c_sizeof(args), bytes)
+   end function
+
+   ! These only load it.
+   integer(c_int) function cprim_lu_factor_prepare(context, args) result(status)
+      type(c_ptr), intent(in) :: context
+      type(cprim_lu_args), intent(in) :: args
+      integer(c_size_t) :: unused
+      status = cprim_lu_factor_scratch_size(context, args, unused)
+   end function
+
+   integer(c_int) function cprim_lu_solve_prepare(context, args) result(status)
+      type(c_ptr), intent(in) :: context
+      type(cprim_lu_args), intent(in) :: args
+      integer(c_size_t) :: unused
+      status = cprim_lu_solve_scratch_size(context, args, unused)
+   end function
+
+   integer(c_int) function cprim_lu_factor_solve_prepare(context, args) result(status)
+      type(c_ptr), intent(in) :: context
+      type(cprim_lu_args), intent(in) :: args
+      integer(c_size_t) :: unused
+      status = cprim_lu_factor_solve_scratch_size(context, args, unused)
    end function
 end module

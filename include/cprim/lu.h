@@ -47,7 +47,7 @@ CPRIM_API cprim_status cprim_lu_slots(const cprim_lu *lu, int64_t *slots);
  * A last group that is not full is padded; the padding is neither read nor written. */
 typedef struct cprim_lu_args {
     const cprim_lu *lu;
-    cprim_type type; /* CPRIM_F32 or CPRIM_F64, of all arrays but `info` */
+    cprim_type type; /* of all arrays but `info`: CPRIM_F64, or CPRIM_F32, the default */
     int64_t systems;
     int64_t width; /* of `values`, `factors`, `b` and `x`; default: 1, which is system by system */
 
