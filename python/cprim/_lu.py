@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypedDict, Unpack
 
 from cprim import _native
-from cprim._frameworks import FRAMEWORKS, Framework
+from cprim._frameworks import FRAMEWORKS
 from cprim._topk import Array
 
 _CPU = -1
+_LISTS = list, tuple
 
 
 class Solution(NamedTuple, Generic[Array]):
@@ -45,13 +46,14 @@ class _Analyses(dict[int, object]):
 class SparseLU:
     """An analysed sparsity pattern, for LU factors without pivoting of any number of systems that share it.
 
-    Give `indptr` and `indices` of a square CSR pattern, which count from 0 or both from 1, or a scipy.sparse matrix. A
-    matrix's values then come in the order of `matrix.tocsr().data`.
+    Give `indptr` and `indices` of a square CSR pattern, which count from 0 or both from 1, or a scipy.sparse matrix.
+    `values_of` takes a matrix's values in the order of the pattern.
     """
 
     def __init__(self, indptr: Any, indices: Any = None) -> None:
         if indices is None:
-            indptr, indices = _csr_of(indptr)
+            csr = _csr_of(indptr)
+            indptr, indices = csr.indptr, csr.indices
         starts, columns = _integers("indptr", indptr), _integers("indices", indices)
         if not starts or starts[0] not in (0, 1):
             raise ValueError(f"indptr must start with 0 or 1, but starts with {starts[0] if starts else 'nothing'}")
@@ -78,6 +80,28 @@ class SparseLU:
         """Where each entry lies among a system's `factor_size` factors."""
         return self._from_zero(self._analyses.slots)
 
+    def values_of(self, matrix: Any) -> Any:
+        """A scipy.sparse matrix's values as a NumPy array in the order of `indices`, with 0 where it stores none.
+
+        Its own `data` is not safe to use: SciPy sorts that in place, and drops zeros from it, as it sees fit.
+        """
+        numpy, csr = importlib.import_module("numpy"), _csr_of(matrix).copy()
+        if csr.shape[0] != self.rows:
+            raise ValueError(f"the matrix has {csr.shape[0]} rows, but the pattern has {self.rows}")
+        csr.sum_duplicates()
+        csr.eliminate_zeros()
+        own, given = (
+            numpy.repeat(numpy.arange(self.rows), numpy.diff(each.indptr)) * self.rows + each.indices
+            for each in (self, csr)
+        )
+        _, places, found = numpy.intersect1d(own, given, assume_unique=True, return_indices=True)
+        if len(found) < len(given):
+            row, column = divmod(numpy.delete(given, found)[0], self.rows)
+            raise ValueError(f"the matrix has a value in row {row} and column {column}, which is outside the pattern")
+        values = numpy.zeros(self.nnz, "float32" if csr.dtype == "float32" else numpy.result_type(csr.dtype, float))
+        values[places] = csr.data[found]
+        return values
+
     def factor(
         self, values: Array, *, out: "Array | Factors[Array] | None" = None, **options: Unpack[_Options]
     ) -> "Factors[Array]":
@@ -90,12 +114,9 @@ class SparseLU:
         growth_limit: how far a pivot may make a row grow; 2**26 for float64 and 2**12 for float32 by default.
         systems: how many there are, if the last interleaved group is not full.
         info: an int32 array to write `info` to.
-        prepare_only: only load the kernel.
+        prepare_only: only load the kernel. The Factors are then unset, and good only for preparing `solve`.
         """
-        if isinstance(out, Factors):
-            options.setdefault("info", out.info)
-            out = out.data
-        data, info, _ = self._factor(values, out, None, None, **options)
+        info, data = self._factor(values, out, ..., None, **options)
         return Factors(self, data, info)
 
     def factor_solve(
@@ -104,16 +125,16 @@ class SparseLU:
         b: Array,
         *,
         out: Array | None = None,
-        factors: Array | None = None,
+        factors: "Array | Factors[Array] | None" = None,
         **options: Unpack[_Options],
     ) -> Solution[Array]:
-        """Factors and solves in one pass. The factors are written only if an array for them is given.
+        """Factors and solves in one pass. The factors are written only if an array or earlier Factors are given.
 
-        `b` and `out` are as in `Factors.solve`, and the other keywords as in `factor`.
+        `b` and `out` are as in `Factors.solve`, and the other keywords as in `factor`. With `prepare_only`, both
+        results are None.
         """
-        _check_kind(FRAMEWORKS[type(values)], b)
-        _, info, x = self._factor(values, factors, b, out, **options)
-        return Solution(x, info)
+        results: Any = self._factor(values, factors, b, out, **options) or (None, None)
+        return Solution(results[0], results[1])
 
     def _factor(
         self,
@@ -131,8 +152,10 @@ class SparseLU:
         systems: int | None = None,
         info: Any = None,
         prepare_only: bool = False,
-    ) -> tuple[Any, ...]:
-        common = FRAMEWORKS[type(values)], self._analyses, prepare_only, self.rows, systems, factors, b, x
+    ) -> Any:
+        if isinstance(factors, Factors):
+            factors, info = factors.data, factors.info if info is None else info
+        common = FRAMEWORKS[type(values)], self._analyses, prepare_only, self.rows, systems, factors, _exact(b), x
         size = self.factor_size if assembled else self.nnz
         return _native.lu_run(*common, values, size, assembled, _exact(alpha), beta, _exact(mass), growth_limit, info)
 
@@ -152,21 +175,20 @@ class Factors(Generic[Array]):
         """Returns x in the shape of `b`, with NaN for each system that failed. `out` may be `b` itself.
 
         `b` has shape (systems, rows), or (systems, sides, rows) for several right-hand sides. Where the factors are
-        interleaved, it has (groups, rows, width) or (groups, sides, rows, width).
+        interleaved, it has (groups, rows, width) or (groups, sides, rows, width). `prepare_only` only loads the kernel,
+        and returns None.
         """
         framework, lu = FRAMEWORKS[type(self.data)], self.lu
-        _check_kind(framework, b)
-        x: Array = _native.lu_run(framework, lu._analyses, prepare_only, lu.rows, self.info, self.data, b, out)[2]
+        x: Array = _native.lu_run(framework, lu._analyses, prepare_only, lu.rows, self.info, self.data, _exact(b), out)
         return x
 
 
-def _csr_of(matrix: Any) -> tuple[Any, Any]:
+def _csr_of(matrix: Any) -> Any:
     if not hasattr(matrix, "tocsr"):
-        raise TypeError(f"SparseLU takes indptr and indices, or a scipy.sparse matrix, not one {type(matrix).__name__}")
+        raise TypeError(f"the matrix has type {type(matrix).__name__}, but must be a scipy.sparse matrix")
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"the matrix has shape {matrix.shape}, but must be square")
-    csr = matrix.tocsr()
-    return csr.indptr, csr.indices
+    return matrix.tocsr()
 
 
 def _integers(name: str, numbers: Any) -> "array.array[int]":
@@ -178,13 +200,9 @@ def _integers(name: str, numbers: Any) -> "array.array[int]":
         raise ValueError(f"{name} holds a number that does not fit in 64 bits") from None
 
 
-def _check_kind(framework: Framework, b: Any) -> None:
-    if not framework.owns(b):
-        raise TypeError(f"b has type {type(b).__name__}, but must be an array of the same kind as the matrix")
-
-
 def _exact(numbers: Any) -> Any:
     """PyTorch would round a list to float32."""
-    if isinstance(numbers, list | tuple):
-        return importlib.import_module("numpy").array(numbers, "float64")
+    if isinstance(numbers, _LISTS):
+        numbers = importlib.import_module("numpy").array(numbers)
+        return numbers.astype("float64") if numbers.dtype.kind in "biu" else numbers
     return numbers

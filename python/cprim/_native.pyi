@@ -23,8 +23,8 @@ def copy_ranges(framework: Framework, destination: object, source: object, /, *o
 def lu_analyse(device: int, indptr: bytes, indices: bytes, base: int, /) -> tuple[object, int, bytes]:
     """Returns a capsule, the factors' size and the slots. All bytes are 64-bit integers."""
 
-def lu_run(framework: Framework, analyses: object, /, *arguments: object) -> tuple[Any, Any, Any]:
-    """Returns (factors, info, x). `enum argument` in lu.c lists the arguments."""
+def lu_run(framework: Framework, analyses: object, /, *arguments: object) -> Any:
+    """Returns those of x, info and the factors that it writes. `enum argument` in lu.c lists the arguments."""
 
 def reduce(framework: Framework, x: object, /, *arguments: object) -> Any: ...
 def scan(framework: Framework, x: object, /, *arguments: object) -> Any: ...

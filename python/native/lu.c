@@ -2,7 +2,6 @@
 #include "lu.h"
 
 #include "results.h"
-#include "run.h"
 #include "scalars.h"
 
 #include <cprim/lu.h>
@@ -38,7 +37,8 @@ PyObject *python_lu_analyse(PyObject *module, PyObject *arguments) {
     return Py_BuildValue("NLN", capsule, (long long)cprim_lu_factor_size(lu), slots);
 }
 
-/* Those of a solve end before VALUES, and have its `info` for SYSTEMS. ANALYSES maps a device to its capsule. */
+/* Those of a solve end before VALUES, and have its `info` for SYSTEMS. ANALYSES maps a device to its capsule. B is
+ * Ellipsis where there is nothing to solve, since None may be a caller's mistake. */
 enum argument {
     FRAMEWORK,
     ANALYSES,
@@ -61,23 +61,25 @@ enum argument {
 
 struct call {
     PyObject *const *arguments;
-    struct loan loan;
-    bool factoring, solving, prepare_only;
+    struct loan *loan;
+    bool factoring, solving;
     int64_t rows, groups;
-    struct array first; /* the values, or in a solve the factors: it sets the type and the layout */
-    struct result factors, info, x;
+    struct array first;       /* the values, or in a solve the factors: it sets the type and the layout */
+    struct result results[3]; /* those of x, info and the factors that the call writes */
+    int result_count;
     cprim_lu_args args;
 };
 
 static bool given(const struct call *call, enum argument argument) { return call->arguments[argument] != Py_None; }
+static bool has_b(const struct call *call) { return !call->factoring || call->arguments[B] != Py_Ellipsis; }
 
 static bool borrow_dense(struct call *call, const char *name, enum argument argument, struct array *array) {
-    REQUIRE(borrow_input(&call->loan, name, call->arguments[argument], array));
-    return is_contiguous(array) || replace_with_copy(&call->loan, name, array);
+    REQUIRE(borrow_alike(call->loan, name, call->arguments[argument], array));
+    return is_contiguous(array) || replace_with_copy(call->loan, name, array);
 }
 
 static bool check_shape(struct call *call, const char *name, const struct array *array, struct shape shape) {
-    return same_shape(array->shape, shape) || wrong_shape(&call->loan, name, array->shape, "shape", shape);
+    return same_shape(array->shape, shape) || wrong_shape(call->loan, name, array->shape, "shape", shape);
 }
 
 /* The shape of an array with `size` values per system, or with `sides` times that if `sides` is not null. */
@@ -95,7 +97,7 @@ static bool read_systems(struct call *call) {
     call->args.systems = room;
     if (!call->factoring) {
         struct array info;
-        REQUIRE(borrow_alike(&call->loan, "info", call->arguments[SYSTEMS], &info));
+        REQUIRE(borrow_alike(call->loan, "info", call->arguments[SYSTEMS], &info));
         call->args.systems = size_of(info.shape);
     } else if (given(call, SYSTEMS)) {
         REQUIRE(read_integer("systems", call->arguments[SYSTEMS], &call->args.systems));
@@ -116,8 +118,8 @@ static bool read_first(struct call *call) {
                      "%s has %d dimensions, but must have shape (systems, entries) or (groups, entries, width)", name,
                      first->shape.rank);
 
-    PyObject *const device = hold(&call->loan, PyLong_FromLong(call->loan.device));
-    PyObject *const capsule = device ? hold(&call->loan, PyObject_GetItem(call->arguments[ANALYSES], device)) : NULL;
+    PyObject *const device = hold(call->loan, PyLong_FromLong(call->loan->device));
+    PyObject *const capsule = device ? hold(call->loan, PyObject_GetItem(call->arguments[ANALYSES], device)) : NULL;
     REQUIRE(capsule && (call->args.lu = PyCapsule_GetPointer(capsule, capsule_name)));
     call->args.type = first->type;
     call->groups = first->shape.sizes[0];
@@ -129,15 +131,17 @@ static bool read_first(struct call *call) {
 
 /* Where the library writes to a stand-in for the caller's array, that must start out with the same padding. */
 static bool find_output(struct call *call, const char *name, enum argument argument, struct shape shape,
-                        cprim_type type, struct result *result) {
-    REQUIRE(find_result(&call->loan, name, call->arguments[argument], shape, type, result));
+                        cprim_type type, void **data) {
+    struct result *const result = &call->results[call->result_count++];
+    REQUIRE(find_result(call->loan, name, call->arguments[argument], shape, type, result));
+    *data = result->array.data;
     const bool padded = call->args.systems < call->groups * call->args.width;
     return !padded || result->object == result->array.object || assign(result->array.object, result->object);
 }
 
 static bool read_vector(struct call *call, const char *name, enum argument argument, int64_t size, const void **data) {
     struct array array;
-    REQUIRE(borrow_as(&call->loan, name, call->arguments[argument], call->args.type, &array));
+    REQUIRE(borrow_as(call->loan, name, call->arguments[argument], call->args.type, &array));
     *data = array.data;
     return check_shape(call, name, &array, (struct shape){1, &size});
 }
@@ -158,12 +162,11 @@ static bool read_matrix(struct call *call) {
 
     int64_t sizes[4];
     const struct shape shape = batch_shape(call, NULL, cprim_lu_factor_size(args->lu), sizes);
-    if (given(call, FACTORS) || !call->solving)
-        REQUIRE(find_output(call, given(call, B) ? "factors" : "out", FACTORS, shape, args->type, &call->factors));
-    REQUIRE(find_output(call, "info", INFO, (struct shape){1, &args->systems}, CPRIM_I32, &call->info));
-    args->factors = call->factors.array.data;
-    args->info = call->info.array.data;
-    return true;
+    void *info = NULL;
+    REQUIRE(find_output(call, "info", INFO, (struct shape){1, &args->systems}, CPRIM_I32, &info));
+    args->info = info;
+    if (call->solving && !given(call, FACTORS)) return true;
+    return find_output(call, has_b(call) ? "factors" : "out", FACTORS, shape, args->type, &args->factors);
 }
 
 static bool read_sides(struct call *call) {
@@ -176,52 +179,51 @@ static bool read_sides(struct call *call) {
     const bool several = b.shape.rank > call->first.shape.rank;
     call->args.sides = several ? b.shape.sizes[1] : 1;
     REQUIRE(check_shape(call, "b", &b, batch_shape(call, several ? &call->args.sides : NULL, call->rows, sizes)));
-    REQUIRE(find_output(call, "out", X, b.shape, b.type, &call->x));
+    REQUIRE(find_output(call, "out", X, b.shape, b.type, &call->args.x));
     call->args.b = b.data;
-    call->args.x = call->x.array.data;
     call->solving = call->args.sides > 0;
     return true;
 }
 
 static cprim_status make_call(cprim_context *context, void *own) {
     const struct call *const call = own;
-    const cprim_lu_args *const args = &call->args;
-    if (call->factoring && call->solving)
-        return call->prepare_only ? cprim_lu_factor_solve_prepare(context, args) : cprim_lu_factor_solve(context, args);
-    if (call->factoring)
-        return call->prepare_only ? cprim_lu_factor_prepare(context, args) : cprim_lu_factor(context, args);
-    if (call->solving)
-        return call->prepare_only ? cprim_lu_solve_prepare(context, args) : cprim_lu_solve(context, args);
-    return CPRIM_OK;
+    if (!call->factoring) return call->solving ? cprim_lu_solve(context, &call->args) : CPRIM_OK;
+    return (call->solving ? cprim_lu_factor_solve : cprim_lu_factor)(context, &call->args);
 }
 
-static PyObject *finished(struct call *call, const struct result *result) {
-    if (!result->object) return Py_None;
-    return call->prepare_only ? result->object : hold(&call->loan, finish_result(result));
+static cprim_status prepare_call(cprim_context *context, void *own) {
+    const struct call *const call = own;
+    if (!call->factoring) return cprim_lu_solve_prepare(context, &call->args);
+    return (call->solving ? cprim_lu_factor_solve_prepare : cprim_lu_factor_prepare)(context, &call->args);
 }
 
-static PyObject *factor_or_solve(struct call *call) {
-    REQUIRE(read_flag("prepare_only", call->arguments[PREPARE_ONLY], &call->prepare_only));
-    REQUIRE(read_integer("rows", call->arguments[ROWS], &call->rows) && read_first(call));
-    REQUIRE(!given(call, B) || read_sides(call));
-    call->args.factors = call->first.data;
-    REQUIRE(!call->factoring || read_matrix(call));
-    const int64_t items = size_of(call->first.shape) + (call->solving ? size_of(call->x.array.shape) : 0);
-    REQUIRE(run(&call->loan, (struct work){make_call, call, &call->args.stream, items,
-                                           call->factoring ? &call->info.array : &call->x.array}));
-    PyObject *const factors = finished(call, &call->factors), *const info =
-                                                                  factors ? finished(call, &call->info) : NULL;
-    PyObject *const x = info ? finished(call, &call->x) : NULL;
-    return x ? PyTuple_Pack(3, factors, info, x) : NULL;
+static PyObject *factor_or_solve(struct loan *loan, PyObject *const *arguments, bool factoring) {
+    struct call call = {.arguments = arguments, .loan = loan, .factoring = factoring};
+    REQUIRE(read_integer("rows", arguments[ROWS], &call.rows) && read_first(&call));
+    REQUIRE(!has_b(&call) || read_sides(&call));
+    REQUIRE(!factoring || read_matrix(&call));
+    if (!factoring) call.args.factors = call.first.data;
+
+    const int64_t items = size_of(call.first.shape) + size_of(call.results[0].array.shape);
+    const struct array *const output = &call.results[factoring && has_b(&call)].array; /* info, if there is one */
+    const struct work work = {make_call, &call, &call.args.stream, items, output};
+    PyObject *const results =
+        run_for_results(loan, work, prepare_call, arguments[PREPARE_ONLY], call.results, call.result_count);
+    if (results != Py_None || has_b(&call)) return results;
+    Py_DECREF(results); /* a solve can only be prepared with arrays for the factors */
+    return PyTuple_Pack(2, call.results[0].object, call.results[1].object);
+}
+
+static PyObject *factor(struct loan *loan, PyObject *const *arguments) {
+    return factor_or_solve(loan, arguments, true);
+}
+static PyObject *solve(struct loan *loan, PyObject *const *arguments) {
+    return factor_or_solve(loan, arguments, false);
 }
 
 PyObject *python_lu_run(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
     (void)module;
-    if (count != VALUES && count != ALL_ARGUMENTS)
-        return PyErr_Format(PyExc_TypeError, "lu_run takes %d or %d arguments", VALUES, ALL_ARGUMENTS);
-    struct call call = {.arguments = arguments, .factoring = count == ALL_ARGUMENTS};
-    PyObject *const first = arguments[call.factoring ? VALUES : FACTORS];
-    PyObject *const result = begin_loan(&call.loan, arguments[FRAMEWORK], first) ? factor_or_solve(&call) : NULL;
-    release(&call.loan);
-    return result;
+    if (count == ALL_ARGUMENTS) return with_loan(factor, arguments, arguments[VALUES]);
+    if (count == VALUES) return with_loan(solve, arguments, arguments[FACTORS]);
+    return PyErr_Format(PyExc_TypeError, "lu_run takes %d or %d arguments", VALUES, ALL_ARGUMENTS);
 }

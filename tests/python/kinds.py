@@ -20,6 +20,10 @@ class Kind(NamedTuple):
     read: Callable  # to a NumPy array
 
 
+def misaligned(array):
+    return np.frombuffer(bytearray(b"\0" + array.tobytes()), array.dtype, offset=1).reshape(array.shape)
+
+
 def to_cupy(array):
     return importlib.import_module("cupy").array(array)
 

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 
 import cprim
@@ -42,7 +43,8 @@ def test_nearest_neighbours_are_those_of_a_full_sort():
     np.testing.assert_array_equal(expected[:, 0], example["origins"])
 
 
-def test_the_manual_shows_true_results():
-    manual = str(EXAMPLES.parent / "docs/python.md")
+@pytest.mark.parametrize("page", ["lu.md", "python.md"])
+def test_the_manual_shows_true_results(page):
+    manual = str(EXAMPLES.parent / "docs" / page)
     results = doctest.testfile(manual, module_relative=False, globs={"cprim": cprim, "numpy": np})
     assert results.attempted and not results.failed

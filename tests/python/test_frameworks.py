@@ -9,17 +9,13 @@ import pytest
 import torch
 
 import cprim
-from kinds import needs_cupy, needs_jax_gpu
+from kinds import misaligned, needs_cupy, needs_jax_gpu
 from oracle import assert_result, dense_topk, ragged_topk, random_array
 from standard_array import StandardArray
 from tensors import DEVICES, from_torch, keep_busy, needs_gpu, to_torch
 
 X = random_array((6, 30))
 EXPECTED = dense_topk(X, 5)
-
-
-def misaligned(array):
-    return np.frombuffer(bytearray(b"\0" + array.tobytes()), array.dtype, offset=1).reshape(array.shape)
 
 
 def record_field(array):

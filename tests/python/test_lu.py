@@ -1,9 +1,9 @@
 """cprim.SparseLU against dense solves. tests/lu has the back ends' own tests."""
 
-import doctest
 import io
 import pickle
 import runpy
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import scipy.sparse
 import torch
 
 import cprim
-from kinds import KINDS, MUTABLE_KINDS
+from kinds import KINDS, MUTABLE_KINDS, misaligned
 from tensors import needs_gpu
 
 ROOT = Path(__file__).parents[2]
@@ -124,6 +124,10 @@ def test_outputs_are_reused_and_may_be_strided(kind):
     first = batch.lu.factor(2 * values)
     again = batch.lu.factor(values, out=first)
     assert again.data is first.data and again.info is first.info
+    stale = batch.lu.factor(0 * values)
+    batch.lu.factor_solve(values, b, factors=stale)
+    assert not kind.read(stale.info).any()
+    np.testing.assert_array_equal(kind.read(stale.solve(b)), kind.read(again.solve(b)))
 
     wide, kept = kind.make(np.zeros((SYSTEMS, 2 * ROWS))), kind.make(np.zeros((batch.lu.factor_size, SYSTEMS))).T
     info = batch.lu.factor_solve(values, b, out=wide[:, ::2], factors=kept).info
@@ -133,9 +137,6 @@ def test_outputs_are_reused_and_may_be_strided(kind):
 
 
 def test_awkward_inputs_give_the_same_bits():
-    def misaligned(array):
-        return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1).reshape(array.shape)
-
     batch = Batch()
     for change in (
         np.asfortranarray,
@@ -163,8 +164,41 @@ def test_empty_input():
 def test_matrix_market_and_pickling():
     text = "%%MatrixMarket matrix coordinate real general\n2 2 3\n2 2 4\n1 2 1\n1 1 2\n"
     matrix = scipy.io.mmread(io.StringIO(text))
-    factors = pickle.loads(pickle.dumps(cprim.SparseLU(matrix).factor(matrix.tocsr().data[None])))
-    assert factors.solve(np.array([[4.0, 8]])).tolist() == [[1, 2]]
+    lu = cprim.SparseLU(matrix)
+    factors = pickle.loads(pickle.dumps(lu.factor(lu.values_of(matrix)[None])))
+    assert factors.solve([[4.0, 8]]).tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("form", ["bsr", "coo", "csc", "csr", "dia", "dok", "lil"])
+def test_values_of_a_matrix_follow_the_pattern(form):
+    unsorted = scipy.sparse.csr_array(([1.0, 4, 0, 3, 5, 2], [1, 0, 2, 1, 2, 0], [0, 2, 4, 6]))
+    lu = cprim.SparseLU(unsorted)
+    unsorted.sort_indices()  # as abs(), max() and others do
+    assert lu.values_of(unsorted.asformat(form)).tolist() == [1, 4, 0, 3, 5, 2]
+    assert unsorted.nnz == 6
+
+    repeats = scipy.sparse.coo_matrix(([1, 2, 0], ([2, 2, 2], [0, 0, 1])), (3, 3)).asformat(form)
+    assert lu.values_of(repeats).tolist() == [0, 0, 0, 0, 0, 3]
+    assert (lu.values_of(repeats).dtype, lu.values_of(repeats.astype("f4")).dtype) == (np.float64, np.float32)
+    with pytest.raises(ValueError, match="row 0 and column 2, which is outside"):
+        lu.values_of(repeats.T)
+    with pytest.raises(ValueError, match="has 2 rows"):
+        lu.values_of(scipy.sparse.eye_array(2))
+
+
+def test_preparing_writes_and_returns_no_solution():
+    batch, out = Batch(), np.zeros((SYSTEMS, ROWS))
+    assert batch.lu.factor(batch.values, prepare_only=True).solve(batch.b, out=out, prepare_only=True) is None
+    assert batch.lu.factor_solve(batch.values, batch.b, out=out, prepare_only=True) == (None, None)
+    assert not out.any()
+
+
+def test_many_threads_share_one_analysis():
+    batch = Batch()
+    values, b = batch.values.repeat(100, 0), batch.b.repeat(100, 0)
+    with ThreadPoolExecutor(8) as pool:
+        for scale, x in enumerate(pool.map(lambda scale: batch.lu.factor(2**scale * values).solve(b), range(32))):
+            np.testing.assert_array_equal(2**scale * x, batch.x.repeat(100, 0))
 
 
 @pytest.mark.parametrize(
@@ -195,13 +229,15 @@ def test_bad_patterns(pattern, error, text):
         ({"values": np.ones((3, 2), int)}, TypeError, "float32 or float64"),
         ({"b": np.ones((3, 2), np.float32)}, TypeError, "b has dtype float32, but must have float64"),
         ({"b": np.ones((4, 2))}, ValueError, "b has shape"),
-        ({"b": torch.ones(3, 2)}, TypeError, "same kind"),
+        ({"b": torch.ones(3, 2)}, TypeError, "input's kind"),
         ({"b": None}, TypeError, "b has type NoneType"),
         ({"out": np.ones((3, 3))}, ValueError, "out has shape"),
         ({"out": np.broadcast_to(1.0, (3, 2))}, ValueError, "read-only"),
         ({"info": np.ones(3, np.int64)}, TypeError, "int32"),
         ({"alpha": np.ones(2)}, ValueError, "alpha has shape"),
         ({"alpha": "1"}, TypeError, "real number"),
+        ({"alpha": ["1", "2", "3"]}, TypeError, "integers or floats"),
+        ({"alpha": [None] * 3}, TypeError, "integers or floats"),
         ({"mass": [1]}, ValueError, "mass has shape"),
         ({"systems": 4}, ValueError, "systems is 4"),
         ({"growth_limit": 0}, ValueError, "at least 1"),
@@ -231,8 +267,3 @@ def test_robertson_example_agrees_with_scipy():
     example = runpy.run_path(str(ROOT / "examples/robertson.py"), run_name="__main__")
     assert example["difference"] < 1e-5
     np.testing.assert_allclose(example["result"].sum(1), 1, rtol=1e-10)
-
-
-def test_the_manual_shows_true_results():
-    results = doctest.testfile(str(ROOT / "docs/lu.md"), module_relative=False, globs={"cprim": cprim, "numpy": np})
-    assert results.attempted and not results.failed
