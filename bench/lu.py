@@ -8,9 +8,8 @@ import torch
 from adapters import DEFAULT_FOLDER, find_adapter
 from lu_per_thread import PerThread
 from lu_systems import DISTINCT, Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms
-from timing import EventClock
+from timing import BYTES_PER_US, EventClock
 
-BYTES_PER_US = 3e6  # a device copy on an H100
 MOST_DENSE_BYTES = 4 << 30
 
 

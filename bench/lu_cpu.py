@@ -14,10 +14,12 @@ from adapters import DEFAULT_FOLDER
 from lu_systems import Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms
 
 CALLS = ("factor", "solve", "fused")
+SECONDS_PER_CASE = 0.05  # five brief calls would time the interpreter as it warms up
 
 
 def time_us(call: Callable[[], object], restore: Callable[[], object] = lambda: None) -> float:
-    return statistics.median(timeit.repeat(call, restore, repeat=6, number=1)[1:]) * 1e6
+    repeats = max(5, int(SECONDS_PER_CASE / timeit.timeit(call, restore, number=1)))
+    return statistics.median(timeit.repeat(call, restore, repeat=repeats, number=1)) * 1e6
 
 
 def time_cprim(mechanism: Mechanism, systems: int, width: int) -> list[float]:
@@ -61,13 +63,14 @@ def main() -> None:
     parser.add_argument("--klu", type=Path, default=DEFAULT_FOLDER / "libklu_batch.so", help="made by `make` with KLU")
     arguments = parser.parse_args()
     print(f"{cprim.info().cpu_threads} threads")
-    print_heading("pattern", "systems", "call", "by system", "width 32", "KLU", "KLU / by system")
+    print_heading("pattern", "systems", "call", "by system", "width 32", "KLU", "KLU / slower layout")
     for mechanism in read_mechanisms(arguments.patterns):
         for systems in arguments.systems:
             own = [time_cprim(mechanism, systems, width) for width in (1, 32)]
             klu = time_klu(arguments.klu, mechanism, systems) if arguments.klu.exists() else [""] * len(CALLS)
             for call, by_system, interleaved, theirs in zip(CALLS, *own, klu, strict=True):
-                print_row(mechanism.name, systems, call, by_system, interleaved, theirs, theirs and theirs / by_system)
+                ratio = theirs and theirs / max(by_system, interleaved)
+                print_row(mechanism.name, systems, call, by_system, interleaved, theirs, ratio)
 
 
 if __name__ == "__main__":
