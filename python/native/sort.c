@@ -73,7 +73,7 @@ static bool find_outputs(struct loan *loan, PyObject *out, const struct input *i
         REQUIRE(find_output(loan, out, which, result_count(input), (struct shape){like->shape.rank, sizes}, like->type,
                             results));
     }
-    return true;
+    return align_result(loan, &input->items, results);
 }
 
 static bool read_bit(const char *name, PyObject *object, int *bit) {

@@ -112,6 +112,13 @@ def test_awkward_inputs_sort_like_clean_ones():
         assert_same_bits(cprim.sort(keys, awkward)[1], cprim.sort(keys))
 
 
+def test_an_out_that_is_aligned_only_to_its_elements():
+    words = ties((50, 2), "i8")
+    out = np.zeros(words.size + 1, "i8")[1:].reshape(words.shape)
+    assert cprim.merge_sort(words, item_type="int128", out=out) is out
+    assert_same_bits(out, words[np.lexsort(words.T)])
+
+
 @pytest.mark.parametrize("shape", [(0,), (0, 3), (3, 0), (1,)])
 def test_nothing_to_sort(shape):
     keys = np.ones(shape, "f4")
