@@ -6,7 +6,7 @@
 
 #include "core/context.h"
 #include "simt/halves.h"
-#include "tuning/map.h"
+#include "tuning/transform.h"
 
 enum { OUT = CPRIM_MAX_INPUTS, VECTOR = 16, SMALL = 700, RANDOM_CASES = 6, PORTABLE_EVERY = 5 };
 
@@ -188,7 +188,7 @@ int main(int argc, char **argv) {
     test_tile_edges(4, true);
     test_tile_edges(-4, false);
     test_tile_edges(3, true);
-    context->map_tuning = &map_portable;
+    context->map_tuning = &transform_portable;
     every *= PORTABLE_EVERY;
     if (context->gpu) test_kernels();
     cprim_context_destroy(context);

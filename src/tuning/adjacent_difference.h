@@ -1,0 +1,17 @@
+/* The GPU policies of adjacent difference. */
+#ifndef CPRIM_TUNING_ADJACENT_DIFFERENCE_H
+#define CPRIM_TUNING_ADJACENT_DIFFERENCE_H
+
+#include "tuning/map.h"
+
+/* clang-format off */
+/*                                                     threads  bytes  loads    threads   bytes  blocks  spare     measured on */
+static const struct map_tuning difference_sm90     = {     512,    16,     4,       256,  32768,      6,    28};  /* H100 80GB HBM3 */
+static const struct map_tuning difference_portable = {     256,    32,     4,       256,  14336,      4,    28};
+/* clang-format on */
+
+static inline const struct map_tuning *difference_tuning_for(int architecture) {
+    return architecture == 90 ? &difference_sm90 : &difference_portable;
+}
+
+#endif
