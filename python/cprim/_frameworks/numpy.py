@@ -49,5 +49,5 @@ def framework_for(kind: type) -> Framework:
     if not issubclass(kind, np.ndarray):
         raise not_an_array(kind)
     if hasattr(kind, "mask"):
-        raise not_an_array(kind, "its mask would be ignored; fill it, or give masked items an id of -1")
+        raise not_an_array(kind, "its mask would be ignored; fill it, or in top-k give masked items an id of -1")
     return _NUMPY
