@@ -13,6 +13,11 @@ target_link_libraries(emulator_driver PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(emulator_nvrtc PRIVATE C_COMPILER="${CMAKE_C_COMPILER}" SOURCE_ROOT="${PROJECT_SOURCE_DIR}"
                                                   DRIVER_FILE="$<TARGET_SONAME_FILE:emulator_driver>")
 
+add_executable(emulator_races_test races_test.c accesses.c fibers.c)
+target_link_libraries(emulator_races_test PRIVATE test_support)
+target_compile_options(emulator_races_test PRIVATE -fcf-protection=none)
+add_test(NAME emulator_races COMMAND emulator_races_test)
+
 # The cache's keys cover the kernels' files but not the emulator's, so a change here empties it.
 file(GLOB kernel_inputs CONFIGURE_DEPENDS simt/*.h machine.h compile.sh)
 add_custom_command(

@@ -5,54 +5,77 @@
 #include <stdlib.h>
 
 enum access { READ, WRITE, ATOMIC };
-enum { WHOLE_WORD = 15 };
+enum { SEVERAL = 0xffff }; /* warps or threads */
 
 static bool within(const void *address, size_t bytes, const void *start, size_t size) {
     return size >= bytes && (size_t)((const char *)address - (const char *)start) <= size - bytes;
 }
 
+static bool same(u16 one, u16 other) { return one == other && one != SEVERAL; }
+
 static bool happened_before(const struct touch *touch, const struct touch *now) {
-    return !(touch->bytes & now->bytes) || touch->thread == now->thread || touch->block_syncs < now->block_syncs ||
-           (touch->thread / LANES == now->thread / LANES && touch->warp_syncs < now->warp_syncs);
+    return !touch->thread || same(touch->thread, now->thread) || touch->block_syncs < now->block_syncs ||
+           (same(touch->warp, now->warp) && touch->warp_syncs < now->warp_syncs);
 }
 
-static void check_shared(size_t offset, size_t bytes, enum access access) {
-    const u8 mask = (u8)(((1 << min_i64((i64)bytes, sizeof(u32))) - 1) << offset % sizeof(u32) & WHOLE_WORD);
-    struct shadow *const shadow = &current->block->shadow[offset / sizeof(u32)];
-    const struct touch now = {current->block->barrier.passed, current->warp->syncs, (u16)current->position.thread,
-                              mask};
-    struct touch *const touches[] = {[READ] = &shadow->read, [WRITE] = &shadow->write, [ATOMIC] = &shadow->atomic};
+static void check_shadow(struct shadow *shadow, size_t offset, enum access access, struct touch now) {
     static const char *const names[] = {"read", "write", "atomic"};
-    for (enum access other = READ; other <= ATOMIC; other++)
-        if ((other != access || access == WRITE) && !happened_before(touches[other], &now))
-            fault("its %s at offset %zu of shared memory races with a %s by thread %u", names[access], offset,
-                  names[other], touches[other]->thread);
-    /* Of several readers, keep one at random: any of them may be the one that a later write races with. */
-    if (happened_before(touches[access], &now) || random_bits() % 2) *touches[access] = now;
+    for (enum access other = READ; other <= ATOMIC; other++) {
+        const struct touch *const touch = &shadow->touches[other];
+        if ((other == access && access != WRITE) || happened_before(touch, &now)) continue;
+        if (touch->thread == SEVERAL)
+            fault("its %s at offset %zu of shared memory races with a %s by several threads or by a copy",
+                  names[access], offset, names[other]);
+        fault("its %s at offset %zu of shared memory races with a %s by thread %d", names[access], offset, names[other],
+              touch->thread - 1);
+    }
+    struct touch *const kept = &shadow->touches[access];
+    if (!happened_before(kept, &now)) {
+        now.thread = SEVERAL;
+        if (kept->warp != now.warp) now.warp = SEVERAL;
+    }
+    *kept = now;
+}
+
+/* The bytes from `offset` on, as far as they lie in its word. */
+static void check_word(struct block *block, size_t offset, size_t bytes, enum access access, struct touch now) {
+    struct shadow *const word = &block->word_shadows[offset / sizeof(u32)];
+    struct shadow *const parts = block->byte_shadows[offset / sizeof(u32)];
+    const size_t first = offset % sizeof(u32);
+    if (!word->split && first == 0 && bytes >= sizeof(u32)) {
+        check_shadow(word, offset, access, now);
+        return;
+    }
+    for (size_t at = 0; !word->split && at < sizeof(u32); at++) parts[at] = *word;
+    word->split = true;
+    for (size_t at = 0; at < bytes && first + at < sizeof(u32); at++)
+        check_shadow(&parts[first + at], offset + at, access, now);
+}
+
+static struct shadow *shadow_of(struct block *block, const void *word) {
+    return &block->word_shadows[(size_t)((const char *)word - block->shared) / sizeof(u32)];
 }
 
 void check_remote_write(struct block *block, const void *address) {
-    const size_t offset = (size_t)((const char *)address - block->shared);
-    struct shadow *const shadow = &block->shadow[offset / sizeof(u32)];
-    const struct touch now = {block->barrier.passed, 0, MAX_THREADS, WHOLE_WORD};
-    if (!happened_before(&shadow->read, &now) || !happened_before(&shadow->write, &now) ||
-        !happened_before(&shadow->atomic, &now))
-        fault("its post to offset %zu races with member %td", offset, block - members);
-    *shadow = (struct shadow){0};
+    check_word(block, (size_t)((const char *)address - block->shared), sizeof(u32), WRITE,
+               (struct touch){block->barrier.passed, 0, SEVERAL, SEVERAL});
+    *shadow_of(block, address) = (struct shadow){0};
 }
 
 static void check(const void *address, size_t bytes, enum access access) {
     if (within(address, bytes, current->stack, STACK_BYTES)) return;
     if (within(address, bytes, current->block->shared, launch.shared_bytes)) {
         const size_t offset = (size_t)((const char *)address - current->block->shared);
+        const u16 thread = (u16)current->position.thread;
+        const struct touch now = {current->block->barrier.passed, current->warp->syncs, thread / LANES + 1, thread + 1};
         for (size_t at = 0; at < bytes; at += sizeof(u32) - (offset + at) % sizeof(u32))
-            check_shared(offset + at, bytes - at, access);
+            check_word(current->block, offset + at, bytes - at, access, now);
     } else if (access != READ || !within(address, bytes, launch.params, launch.params_bytes)) {
         check_global(address, bytes);
     }
 }
 
-/* The destination holds noise until the copy is finished. */
+/* Until the copy is finished, any access to its destination races with it, whatever barriers lie between. */
 void emulator_start_copy(u32 *shared, const u32 *global) {
     if (current->copy_count == current->copy_room) {
         current->copy_room = 2 * current->copy_room + 1;
@@ -63,13 +86,14 @@ void emulator_start_copy(u32 *shared, const u32 *global) {
     if ((size_t)global % sizeof *global) fault("a copy from %p is misaligned", (const void *)global);
     check_global(global, sizeof *global);
     check(shared, sizeof *shared, WRITE);
-    *shared = (u32)random_bits();
+    *shadow_of(current->block, shared) = (struct shadow){.touches[WRITE] = {~0U, ~0U, SEVERAL, SEVERAL}};
     current->copies[current->copy_count++] = (struct copy){shared, *global};
 }
 
 void emulator_finish_copies(void) {
     for (; current->copy_count; current->copy_count--) {
         const struct copy copy = current->copies[current->copy_count - 1];
+        *shadow_of(current->block, copy.destination) = (struct shadow){0};
         check(copy.destination, sizeof copy.value, WRITE);
         *copy.destination = copy.value;
     }

@@ -140,7 +140,8 @@ void emulator_before_signal(void) {
 static void start_block(struct block *block, u32 number) {
     const size_t words = launch.shared_bytes / sizeof(u64) + 1;
     *block = (struct block){.shared = aligned_alloc(16, (words + words % 2) * sizeof(u64)),
-                            .shadow = calloc(2 * words, sizeof(struct shadow)),
+                            .word_shadows = calloc(2 * words, sizeof *block->word_shadows),
+                            .byte_shadows = malloc(2 * words * sizeof *block->byte_shadows),
                             .running = launch.threads};
     for (size_t at = 0; at < words; at++) ((u64 *)block->shared)[at] = random_bits();
     for (u32 thread = 0; thread < launch.threads; thread++) {
@@ -162,7 +163,8 @@ static void end_block(struct block *block) {
         free(block->mailboxes[at].posts);
     }
     free(block->shared);
-    free(block->shadow);
+    free(block->word_shadows);
+    free(block->byte_shadows);
 }
 
 /* Mostly a thread that has just become ready, so that some warps and blocks get far ahead of others. */

@@ -27,20 +27,22 @@ struct mailbox {
     size_t post_count;
 };
 
-/* Who last touched a word of shared memory, and how many barriers it had passed. */
+/* Stands for all accesses of one kind to a place that a later access may race with: how many barriers they had passed,
+ * and who made them. */
 struct touch {
     u32 block_syncs, warp_syncs;
-    u16 thread;
-    u8 bytes; /* a bit for each that it touched */
+    u16 warp, thread; /* from 1, and 0 for none */
 };
 
+/* Of a word of shared memory, or once that is `split`, of each of its bytes. */
 struct shadow {
-    struct touch write, read, atomic;
+    struct touch touches[3];
+    bool split;
 };
 
 struct block {
     char *shared;
-    struct shadow *shadow;
+    struct shadow *word_shadows, (*byte_shadows)[sizeof(u32)];
     u32 running;
     struct barrier barrier;
     bool any[2];
