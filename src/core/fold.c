@@ -1,7 +1,6 @@
 #include "core/fold.h"
 
 #include "core/loops.h"
-#include "core/threads.h"
 #include "core/types.h"
 #include "simt/halves.h"
 #include "tuning/fold_cpu.h"
@@ -36,7 +35,7 @@ static void fold_by_user(const struct operation *operation, const void *values, 
 }
 
 static const struct loops *loops_of(const struct operation *operation) {
-    static const struct loops users = {fold_by_user, scan_by_user, NULL};
+    static const struct loops users = {fold_by_user, scan_by_user, NULL, NULL};
     if (operation->op == OP_USER) return &users;
     return (compares(operation) ? cprim_ordered_loops : cprim_arithmetic_loops)[operation->value.type];
 }
@@ -62,8 +61,15 @@ static void write_results(const struct operation *operation, const void *values,
     for (i64 at = 0; at < count; at++) ((u16 *)results)[at] = (u16)float_to_half(((const float *)values)[at], format);
 }
 
+bool cprim_is_exact(const struct operation *operation) {
+    return operation->op != OP_USER &&
+           (operation->op > OP_PRODUCT || !cprim_element_type(operation->in.type)->infinity);
+}
+
 static i64 leaf_items(const struct operation *operation) {
-    return widens(operation) ? BUFFER_ITEMS : divide_up(FOLD_LEAF_BYTES, operation->value.bytes);
+    if (widens(operation)) return BUFFER_ITEMS;
+    if (cprim_is_exact(operation) && !has_position(operation)) return INT64_MAX;
+    return divide_up(FOLD_LEAF_BYTES, operation->value.bytes);
 }
 
 static void fold_leaf(const struct operation *operation, const void *items, i64 first, i64 end, void *value) {
@@ -87,16 +93,34 @@ void cprim_fold(const struct operation *operation, const void *items, i64 first,
     if (partial->filled) fold_leaf(operation, items, first, end, partial->value);
 }
 
+/* Of stretches that together fit the buffer. */
+static void fold_widened(const struct operation *operation, const void *items, const i64 *bounds, i64 count,
+                         void *results) {
+    u128 buffer[BUFFER_ITEMS], folded[FOLD_BATCH];
+    i64 own_bounds[FOLD_BATCH + 1];
+    for (i64 at = 0; at <= count; at++) own_bounds[at] = bounds[at] - bounds[0];
+    const void *const values = values_at(operation, items, bounds[0], bounds[count] - bounds[0], buffer);
+    loops_of(operation)->fold(operation, values, own_bounds, count, folded);
+    write_results(operation, folded, count, results);
+}
+
 void cprim_fold_stretches(const struct operation *operation, const void *items, const i64 *bounds, i64 count,
                           void *results) {
-    const i64 longest = widens(operation) ? 0 : leaf_items(operation);
-    for (i64 at = 0, end = 0; at < count; at = ++end) {
-        while (end < count && bounds[end + 1] - bounds[end] <= longest) end++;
-        loops_of(operation)->fold(operation, items, bounds + at, end - at, (char *)results + at * operation->out.bytes);
-        if (end == count) return;
-        struct partial partial = {.filled = false};
-        cprim_fold(operation, items, bounds[end], bounds[end + 1], &partial);
-        cprim_write_result(operation, &partial, (char *)results + end * operation->out.bytes);
+    const i64 leaf = leaf_items(operation);
+    for (i64 at = 0, end = 0; at < count; at = end) {
+        void *const result = (char *)results + at * operation->out.bytes;
+        if (bounds[at + 1] - bounds[at] > leaf) {
+            struct partial partial;
+            end = at + 1;
+            cprim_fold(operation, items, bounds[at], bounds[end], &partial);
+            cprim_write_result(operation, &partial, result);
+        } else if (widens(operation)) {
+            while (end < min_i64(count, at + FOLD_BATCH) && bounds[end + 1] - bounds[at] <= leaf) end++;
+            fold_widened(operation, items, bounds + at, end - at, result);
+        } else {
+            while (end < count && bounds[end + 1] - bounds[end] <= leaf) end++;
+            loops_of(operation)->fold(operation, items, bounds + at, end - at, result);
+        }
     }
 }
 
@@ -116,26 +140,11 @@ void cprim_write_result(const struct operation *operation, const struct partial 
     write_results(operation, partial->value, 1, result);
 }
 
-/* The value is among them. */
-INLINED i64 find_value(const char *values, i64 count, const void *value, size_t bytes) {
-    if (bytes == 1) return (const char *)memchr(values, *(const char *)value, (size_t)count) - values;
-    i64 at = 0;
-#pragma GCC unroll 4
-    while (memcmp(values + at * bytes, value, bytes) != 0) at++;
-    return at;
-}
-
 i64 cprim_position_of(const struct operation *operation, const void *items, i64 end, const struct partial *partial) {
     u128 buffer[BUFFER_ITEMS];
     const i64 count = min_i64(end - partial->leaf, leaf_items(operation));
     const void *const values = values_at(operation, items, partial->leaf, count, buffer);
-    switch (operation->value.bytes) { /* so that the comparison is one instruction */
-    case 1: return partial->leaf + find_value(values, count, partial->value, 1);
-    case 2: return partial->leaf + find_value(values, count, partial->value, 2);
-    case 4: return partial->leaf + find_value(values, count, partial->value, 4);
-    case 8: return partial->leaf + find_value(values, count, partial->value, 8);
-    default: return partial->leaf + find_value(values, count, partial->value, sizeof(u128));
-    }
+    return partial->leaf + loops_of(operation)->find(values, count, partial->value);
 }
 
 void cprim_scan_items(const struct operation *operation, const void *items, void *results, i64 count, bool exclusive,
@@ -155,5 +164,3 @@ void cprim_scan_items(const struct operation *operation, const void *items, void
         if (narrows(operation)) write_results(operation, buffer, step, out);
     }
 }
-
-int cprim_threads_for(i64 chunks) { return (int)clamp_i64(chunks / FOLD_CHUNKS_PER_THREAD, 1, cprim_cpu_threads()); }

@@ -11,6 +11,9 @@ struct partial {
     i64 leaf; /* for argmin and argmax: the first item with this value lies shortly after here */
 };
 
+/* Whether results are the same however the items are grouped. */
+bool cprim_is_exact(const struct operation *operation);
+
 /* Reduces the items from `first` up to `end`, if there are any. */
 void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial);
 
@@ -28,8 +31,5 @@ i64 cprim_position_of(const struct operation *operation, const void *items, i64 
  * filled. `results` may be `items`. */
 void cprim_scan_items(const struct operation *operation, const void *items, void *results, i64 count, bool exclusive,
                       struct partial *carry);
-
-/* How many threads are worth using for so many chunks. */
-int cprim_threads_for(i64 chunks);
 
 #endif

@@ -5,6 +5,7 @@
 #include "tuning/fold_cpu.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* NOLINTBEGIN(readability-duplicate-include) */
@@ -43,10 +44,12 @@
 #include "core/loops_for_type.h"
 #undef INTEGER
 
-#define REAL
+#define REAL u32
 #define TYPE float
 #define NAMED(name) name##_f32
 #include "core/loops_for_type.h"
+#undef REAL
+#define REAL u64
 #define TYPE double
 #define NAMED(name) name##_f64
 #include "core/loops_for_type.h"

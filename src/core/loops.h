@@ -4,8 +4,10 @@
 
 #include "core/operation.h"
 
-/* Compiles a function for AVX2 as well, and lets the loader choose. */
-#if defined(__x86_64__) && defined(__GLIBC__)
+/* Compiles a function for AVX2 as well, and where the compiler can for AVX-512, and lets the loader choose. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#elif defined(__x86_64__) && defined(__GLIBC__)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED
@@ -18,6 +20,8 @@ struct loops {
     void (*fold)(const struct operation *operation, const void *values, const i64 *bounds, i64 count, void *results);
     void (*scan)(const struct operation *operation, const void *values, void *results, i64 count, bool exclusive,
                  void *carry);
+    /* The position of the first of `count` values that ranks with their minimum or maximum, `value`. */
+    i64 (*find)(const void *values, i64 count, const void *value);
     void (*widen)(cprim_type type, const void *items, i64 count, void *values);
 };
 

@@ -1,10 +1,19 @@
-/* The loops of loops.c for one type of value. Define TYPE and NAMED(name), and one of INTEGER, REAL and HALF (as its
- * format). Only unsigned integers and reals have ARITHMETIC: the others are here for their order. */
+/* The loops of loops.c for one type of value. Define TYPE and NAMED(name), and one of INTEGER, REAL (as the integer
+ * of its size) and HALF (as its format). Only unsigned integers and reals have ARITHMETIC: the others are here for
+ * their order. */
 
 #ifdef HALF
 #define NUMBER(value) half_to_float(value, HALF)
 #else
 #define NUMBER(value) (value)
+#endif
+
+#ifdef REAL
+#define FLAGS REAL
+#define EITHER_IS_NAN(a, b) (isunordered(a, b) ? ~(FLAGS)0 : 0)
+#else
+#define FLAGS TYPE
+#define EITHER_IS_NAN(a, b) 0
 #endif
 
 INLINED TYPE NAMED(combine)(u32 op, TYPE a, TYPE b) {
@@ -33,30 +42,105 @@ INLINED TYPE NAMED(fold_in_order)(u32 op, const TYPE *values, i64 count) {
 }
 
 #ifdef HALF
-INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) { return NAMED(fold_in_order)(op, values, count); }
+/* Rises towards what `op` prefers. */
+INLINED int16_t NAMED(rank)(u32 op, u16 half) {
+    const int16_t size = (int16_t)(half & INT16_MAX);
+    /* Each has all bits or none, since branches would not be vectorised. */
+    const int16_t negates = (int16_t)((int16_t)(op == OP_MAX ? half : ~half) >> 15);
+    const int16_t is_nan = (int16_t)((int16_t)((int16_t)HALF - size) >> 15);
+    return (int16_t)((((size ^ negates) - negates) & ~is_nan) | (INT16_MAX & is_nan));
+}
+#endif
+
+INLINED bool NAMED(matches)(TYPE item, TYPE value) {
+#ifdef HALF
+    return NAMED(rank)(OP_MAX, item) == NAMED(rank)(OP_MAX, value);
+#elif defined(REAL)
+    return !islessgreater(item, value) & ((isnan(item) != 0) == (isnan(value) != 0));
 #else
+    return item == value;
+#endif
+}
+
+INLINED i64 NAMED(skip_to)(const TYPE *values, i64 at, i64 count, TYPE value, int step) {
+    for (; at + step <= count; at += step) {
+        FLAGS found = 0;
+#pragma omp simd reduction(| : found)
+        for (int lane = 0; lane < step; lane++) found |= NAMED(matches)(values[at + lane], value) ? ~(FLAGS)0 : 0;
+        if (found) break;
+    }
+    return at;
+}
+
+VECTORISED static i64 NAMED(find)(const void *items, i64 count, const void *wanted) {
+    const TYPE *const values = items, value = *(const TYPE *)wanted;
+    if (sizeof value == 1) return (const TYPE *)memchr(values, (u8)value, (size_t)count) - values;
+    i64 at = NAMED(skip_to)(values, 0, count, value, FIND_BYTES / sizeof value);
+    at = NAMED(skip_to)(values, at, count, value, FIND_LAST_BYTES / sizeof value);
+    while (at + 1 < count && !NAMED(matches)(values[at], value)) at++;
+    return at;
+}
+
+#ifdef HALF
+INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
+    if (count < FOLD_LANE_BYTES / (i64)sizeof(TYPE)) return NAMED(fold_in_order)(op, values, count);
+    int16_t best = INT16_MIN;
+    for (i64 at = 0; at < count; at++) {
+        const int16_t rank = NAMED(rank)(op, values[at]);
+        best = (int16_t)(rank > best ? rank : best);
+    }
+    const TYPE value = (TYPE)(abs(best) | ((best < 0) == (op == OP_MAX) ? INT16_MAX + 1 : 0));
+    return best == 0 || best == INT16_MAX ? values[NAMED(find)(values, count, &value)] : value;
+}
+#else
+/* One instruction, but a minimum or maximum may lose a NaN. */
+INLINED TYPE NAMED(combine_numbers)(u32 op, TYPE a, TYPE b) {
+    if (op == OP_MIN) return a < b ? a : b;
+    if (op == OP_MAX) return a > b ? a : b;
+    return NAMED(combine)(op, a, b);
+}
+
 INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
     enum { LANES = FOLD_LANE_BYTES / sizeof(TYPE) };
     if (count < LANES) return NAMED(fold_in_order)(op, values, count);
     TYPE lanes[LANES];
-    memcpy(lanes, values, sizeof lanes);
-    i64 at = LANES;
-    for (; at + LANES <= count; at += LANES)
+    FLAGS nans[LANES];
 #pragma omp simd
-        for (int lane = 0; lane < LANES; lane++) lanes[lane] = NAMED(combine)(op, lanes[lane], values[at + lane]);
+    for (int lane = 0; lane < LANES; lane++) {
+        lanes[lane] = values[lane];
+        nans[lane] = EITHER_IS_NAN(values[lane], values[lane]);
+    }
+    /* An item may be compared twice, so the other loads can start on a cache line, and the last can reach back. */
+    const bool overlaps = op == OP_MIN || op == OP_MAX;
+    i64 at = LANES - (overlaps ? (i64)((uintptr_t)values % FOLD_LINE_BYTES / sizeof(TYPE)) : 0);
+    for (; at + 2 * (i64)LANES <= count; at += 2 * (i64)LANES)
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++) {
+            const TYPE a = values[at + lane], b = values[at + LANES + lane];
+            lanes[lane] = NAMED(combine_numbers)(op, lanes[lane], NAMED(combine_numbers)(op, a, b));
+            nans[lane] |= EITHER_IS_NAN(a, b);
+        }
+    for (; at + (overlaps ? 1 : LANES) <= count; at += LANES) {
+        at = min_i64(at, count - LANES);
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++) {
+            lanes[lane] = NAMED(combine_numbers)(op, lanes[lane], values[at + lane]);
+            nans[lane] |= EITHER_IS_NAN(values[at + lane], values[at + lane]);
+        }
+    }
 #pragma GCC unroll 8
     for (int half = LANES / 2; half; half /= 2)
 #pragma omp simd
-        for (int lane = 0; lane < half; lane++) lanes[lane] = NAMED(combine)(op, lanes[lane], lanes[lane + half]);
-    const TYPE value =
-        at < count ? NAMED(combine)(op, lanes[0], NAMED(fold_in_order)(op, values + at, count - at)) : lanes[0];
+        for (int lane = 0; lane < half; lane++) {
+            lanes[lane] = NAMED(combine_numbers)(op, lanes[lane], lanes[lane + half]);
+            nans[lane] |= nans[lane + half];
+        }
+    TYPE value = lanes[0];
 #ifdef REAL
-    if (op > OP_PRODUCT && (value == 0 || isnan(value))) { /* the first zero or NaN has the right bits */
-        while (value == 0 ? *values != 0 : !isnan(*values)) values++;
-        return *values;
-    }
+    if (op > OP_PRODUCT && (nans[0] || value == 0)) /* the first NaN or zero has the right bits */
+        value = values[NAMED(find)(values, at, &(TYPE){nans[0] ? NAN : 0})];
 #endif
-    return value;
+    return at < count ? NAMED(combine)(op, value, NAMED(fold_in_order)(op, values + at, count - at)) : value;
 }
 #endif
 
@@ -135,11 +219,13 @@ VECTORISED static void NAMED(widen)(cprim_type type, const void *items, i64 coun
 #endif
 }
 
-static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(widen)};
+static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find), NAMED(widen)};
 #else
-static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NULL};
+static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find), NULL};
 #endif
 
 #undef NUMBER
+#undef FLAGS
+#undef EITHER_IS_NAN
 #undef TYPE
 #undef NAMED

@@ -1,6 +1,7 @@
 /* Transform and adjacent difference on the CPU. Each thread takes one range, a block at a time. */
 #include "map/map.h"
 
+#include "core/loops.h"
 #include "core/threads.h"
 #include "simt/halves.h"
 #include "tuning/map.h"
@@ -71,7 +72,7 @@ static void transform_range(const struct map_problem *problem, struct range rang
 
 void cprim_transform_cpu(const struct map_problem *problem) { run_ranges(problem, 0, problem->count, transform_range); }
 
-static inline void subtract_halves(u16 *out, const u16 *a, const u16 *b, i64 count, u64 format) {
+INLINED void subtract_halves(u16 *out, const u16 *a, const u16 *b, i64 count, u64 format) {
 #pragma omp simd
     for (i64 at = 0; at < count; at++)
         out[at] = (u16)float_to_half(half_to_float(a[at], format) - half_to_float(b[at], format), format);
@@ -80,8 +81,7 @@ static inline void subtract_halves(u16 *out, const u16 *a, const u16 *b, i64 cou
 #define SUBTRACT_AS(type)                                                                                              \
     for (i64 at = 0; at < count; at++) ((type *)out)[at] = (type)(((const type *)a)[at] - ((const type *)b)[at])
 
-static void subtract(cprim_type type, void *restrict out, const void *a, const void *b, i64 count) {
-    __extension__ typedef unsigned __int128 widest_t;
+VECTORISED static void subtract(cprim_type type, void *restrict out, const void *a, const void *b, i64 count) {
     switch (type) {
     case CPRIM_F16: subtract_halves(out, a, b, count, F16_FORMAT); break;
     case CPRIM_BF16: subtract_halves(out, a, b, count, BF16_FORMAT); break;
@@ -95,7 +95,7 @@ static void subtract(cprim_type type, void *restrict out, const void *a, const v
     case CPRIM_U32: SUBTRACT_AS(u32); break;
     case CPRIM_I64:
     case CPRIM_U64: SUBTRACT_AS(u64); break;
-    default: SUBTRACT_AS(widest_t);
+    default: SUBTRACT_AS(u128);
     }
 }
 

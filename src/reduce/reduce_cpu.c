@@ -1,6 +1,7 @@
 /* Reductions on the CPU. Threads share out short segments, and then the chunks of each long one. */
 #include "reduce/reduce.h"
 
+#include "core/chunks.h"
 #include "core/fold.h"
 #include "tuning/fold_cpu.h"
 
@@ -12,10 +13,12 @@ struct segment {
     i64 number, first, end;
 };
 
+static inline i64 bound_at(const struct reduce_params *params, i64 number) {
+    return params->offsets.data ? clamp_i64(int_at(params->offsets, number), 0, params->count) : number * params->count;
+}
+
 static inline struct segment segment_at(const struct reduce_params *params, i64 number) {
-    if (!params->offsets.data) return (struct segment){0, 0, params->count};
-    return (struct segment){number, clamp_i64(int_at(params->offsets, number), 0, params->count),
-                            clamp_i64(int_at(params->offsets, number + 1), 0, params->count)};
+    return (struct segment){number, bound_at(params, number), bound_at(params, number + 1)};
 }
 
 static void *result_at(const struct operation *operation, const struct reduce_params *params, i64 number) {
@@ -46,10 +49,10 @@ static bool reduce_short(const struct operation *operation, const struct reduce_
         const struct segment first = segment_at(params, number);
         i64 bounds[FOLD_BATCH + 1], count = 0;
         bounds[0] = first.first;
-        for (; !params->indices && count < min_i64(FOLD_BATCH, end - number); count++) {
-            const struct segment segment = segment_at(params, number + count);
-            if (segment.end <= segment.first || is_long(segment)) break;
-            bounds[count + 1] = segment.end;
+        for (const i64 most = params->indices ? 0 : min_i64(FOLD_BATCH, end - number); count < most; count++) {
+            bounds[count + 1] = bound_at(params, number + count + 1);
+            const i64 length = bounds[count + 1] - bounds[count];
+            if (length <= 0 || length >= LONG_SEGMENT) break;
         }
         number += max_i64(count, 1);
         any_long |= is_long(first);
@@ -64,23 +67,39 @@ static bool reduce_short(const struct operation *operation, const struct reduce_
     return any_long;
 }
 
+struct long_segment {
+    struct partial total;
+    const struct operation *operation;
+    const void *in;
+    i64 first, end, chunk_items;
+};
+
+static void survey(const void *job, i64 chunk, void *partial) {
+    const struct long_segment *const segment = job;
+    const i64 first = segment->first + chunk * segment->chunk_items;
+    cprim_fold(segment->operation, segment->in, first, min_i64(first + segment->chunk_items, segment->end), partial);
+}
+
+static void take_turn(void *job, void *partial) {
+    struct long_segment *const segment = job;
+    cprim_append(segment->operation, &segment->total, partial);
+}
+
 static void reduce_long(const struct operation *operation, const struct reduce_params *params, struct segment segment) {
+    static const struct chunk_steps steps = {sizeof(struct partial), _Alignof(struct partial), survey, take_turn, NULL};
     const i64 length = segment.end - segment.first;
-    const i64 step = divide_up(length, (i64)FOLD_MAX_CHUNKS * FOLD_CHUNK_ITEMS) * FOLD_CHUNK_ITEMS;
-    struct partial total = {.filled = false};
-#pragma omp parallel for ordered schedule(static, 1) num_threads(cprim_threads_for(length / FOLD_CHUNK_ITEMS))
-    for (i64 first = segment.first; first < segment.end; first += step) {
-        struct partial chunk;
-        cprim_fold(operation, params->in, first, min_i64(first + step, segment.end), &chunk);
-#pragma omp ordered
-        cprim_append(operation, &total, &chunk);
-    }
-    write_segment(operation, params, segment, &total);
+    const i64 chunk_items = divide_up(length, (i64)FOLD_MAX_CHUNKS * FOLD_CHUNK_ITEMS) * FOLD_CHUNK_ITEMS;
+    struct long_segment job = {{.filled = false}, operation, params->in, segment.first, segment.end, chunk_items};
+    struct partial notes;
+    const bool is_plain = operation->op != OP_USER && operation->in.type == operation->value.type;
+    const int threads = cprim_threads_for(is_plain ? length * operation->in.bytes / FOLD_PLAIN_BYTES : length);
+    cprim_run_chunks(&steps, &job, divide_up(length, chunk_items), threads, &notes);
+    write_segment(operation, params, segment, &job.total);
 }
 
 cprim_status cprim_reduce_cpu(const struct operation *operation, const struct reduce_params *params) {
     const i64 segments = params->segments;
-    const int threads = cprim_threads_for(min_i64((params->count + segments) / FOLD_CHUNK_ITEMS, segments));
+    const int threads = (int)min_i64(cprim_threads_for(params->count + segments), segments);
     bool any_long = false;
     if (threads == 1) {
         any_long = reduce_short(operation, params, 0, segments);

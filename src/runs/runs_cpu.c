@@ -1,6 +1,7 @@
-/* Runs on the CPU. A thread marks a chunk, learns in its turn what came before, and then writes the chunk's runs. */
+/* Runs on the CPU. Each chunk is marked, learns in its turn what came before, and then has its runs written. */
 #include "runs/runs.h"
 
+#include "core/chunks.h"
 #include "core/fold.h"
 #include "core/loops.h"
 #include "runs/cpu_marks.h"
@@ -84,40 +85,59 @@ static void write_marks(const struct runs_problem *problem, const struct marks *
     }
 }
 
-/* Adds the values before a chunk's first head to the run that is open, and opens that of its last head. */
-static void pass_on(const struct runs_problem *problem, const struct marks *marks, i64 earlier_marks,
-                    const struct partial edges[2], struct partial *open) {
-    cprim_append(&problem->operation, open, &edges[0]);
+struct chunk {
+    struct partial edges[2]; /* the values before its first mark, and from its last on */
+    struct marks marks;
+    struct progress before;
+};
+
+struct search {
+    struct partial open; /* the run that the chunks so far end in */
+    const struct runs_problem *problem;
+    struct progress total;
+};
+
+static void survey(const void *job, i64 number, void *notes) {
+    const struct runs_problem *const problem = ((const struct search *)job)->problem;
+    const struct runs_params *const params = &problem->params;
+    struct chunk *const chunk = notes;
+    struct marks *const marks = &chunk->marks;
+    cprim_find_marks(problem, number * FOLD_CHUNK_ITEMS, marks);
+    if (problem->kind != REDUCE_BY_KEY) return;
+    cprim_fold(&problem->operation, params->values, marks->first, marks->first_mark, &chunk->edges[0]);
+    cprim_fold(&problem->operation, params->values, marks->last_mark, min_i64(marks->end, params->count),
+               &chunk->edges[1]);
+}
+
+/* Counts the chunk's marks, adds the values before its first to the open run, and opens that of its last. */
+static void take_turn(void *job, void *notes) {
+    struct search *const search = job;
+    const struct runs_problem *const problem = search->problem;
+    struct chunk *const chunk = notes;
+    const struct marks *const marks = &chunk->marks;
+    const i64 earlier_marks = search->total.marks;
+    chunk->before = search->total;
+    if (marks->count) search->total = (struct progress){earlier_marks + marks->count, marks->last_mark};
+    if (problem->kind != REDUCE_BY_KEY) return;
+    cprim_append(&problem->operation, &search->open, &chunk->edges[0]);
     if (!marks->count) return;
     if (earlier_marks > 0 && earlier_marks <= problem->params.max_runs)
-        cprim_write_result(&problem->operation, open, aggregate_at(problem, earlier_marks - 1));
-    *open = edges[1];
+        cprim_write_result(&problem->operation, &search->open, aggregate_at(problem, earlier_marks - 1));
+    search->open = chunk->edges[1];
+}
+
+static void finish(const void *job, i64 number, void *notes) {
+    (void)number;
+    const struct chunk *const chunk = notes;
+    write_marks(((const struct search *)job)->problem, &chunk->marks, chunk->before);
 }
 
 cprim_status cprim_runs_cpu(const struct runs_problem *problem) {
-    const struct runs_params *const params = &problem->params;
-    const bool has_values = problem->kind == REDUCE_BY_KEY;
-    struct progress total = {0, 0};
-    struct partial open = {.filled = false};
-#pragma omp parallel for ordered schedule(static, 1) num_threads(cprim_threads_for(params->count / FOLD_CHUNK_ITEMS))
-    for (i64 first = 0; first <= params->count; first += FOLD_CHUNK_ITEMS) {
-        struct marks marks;
-        struct partial edges[2];
-        struct progress before;
-        cprim_find_marks(problem, first, &marks);
-        if (has_values) {
-            cprim_fold(&problem->operation, params->values, first, marks.first_mark, &edges[0]);
-            cprim_fold(&problem->operation, params->values, marks.last_mark, min_i64(marks.end, params->count),
-                       &edges[1]);
-        }
-#pragma omp ordered
-        {
-            before = total;
-            if (marks.count) total = (struct progress){total.marks + marks.count, marks.last_mark};
-            if (has_values) pass_on(problem, &marks, before.marks, edges, &open);
-        }
-        write_marks(problem, &marks, before);
-    }
-    *params->run_count = problem->kind == NON_TRIVIAL_RUNS ? total.marks / 2 : total.marks - 1;
+    static const struct chunk_steps steps = {sizeof(struct chunk), _Alignof(struct chunk), survey, take_turn, finish};
+    const i64 count = problem->params.count;
+    struct search search = {{.filled = false}, problem, {0, 0}};
+    struct chunk notes;
+    cprim_run_chunks(&steps, &search, count / FOLD_CHUNK_ITEMS + 1, cprim_threads_for(count), &notes);
+    *problem->params.run_count = problem->kind == NON_TRIVIAL_RUNS ? search.total.marks / 2 : search.total.marks - 1;
     return CPRIM_OK;
 }

@@ -1,35 +1,55 @@
-/* Scans on the CPU. A thread reduces a chunk, takes the total so far in its turn, and scans the chunk from its cache.
- */
+/* Scans on the CPU. Each chunk is reduced, takes the total so far in its turn, and is then scanned. */
 #include "scan/scan.h"
 
+#include "core/chunks.h"
 #include "core/fold.h"
-#include "core/types.h"
 #include "tuning/fold_cpu.h"
 
 #include <string.h>
 
+struct scanning {
+    struct partial total;
+    const struct operation *operation;
+    const struct scan_params *params;
+    bool exclusive;
+};
+
+static void survey(const void *job, i64 chunk, void *partial) {
+    const struct scanning *const scanning = job;
+    const i64 first = chunk * FOLD_CHUNK_ITEMS, end = first + FOLD_CHUNK_ITEMS;
+    const bool is_last = end >= scanning->params->count; /* and so nothing needs its total */
+    cprim_fold(scanning->operation, scanning->params->in, first, is_last ? first : end, partial);
+}
+
+/* Replaces the chunk's total with that of all before it. */
+static void take_turn(void *job, void *partial) {
+    struct scanning *const scanning = job;
+    const struct partial before = scanning->total;
+    cprim_append(scanning->operation, &scanning->total, partial);
+    *(struct partial *)partial = before;
+}
+
+static void finish(const void *job, i64 chunk, void *before) {
+    const struct scanning *const scanning = job;
+    const struct operation *const operation = scanning->operation;
+    const struct scan_params *const params = scanning->params;
+    const i64 first = chunk * FOLD_CHUNK_ITEMS;
+    cprim_scan_items(operation, (const char *)params->in + first * operation->in.bytes,
+                     (char *)params->out + first * operation->out.bytes,
+                     min_i64(FOLD_CHUNK_ITEMS, params->count - first), scanning->exclusive, before);
+}
+
 cprim_status cprim_scan_cpu(const struct operation *operation, const struct scan_params *params, bool exclusive) {
-    struct partial total = {.filled = params->has_initial};
-    memcpy(total.value, &params->first, sizeof params->first);
-    const int threads = cprim_threads_for(params->count / FOLD_CHUNK_ITEMS);
-    const bool is_exact =
-        operation->op != OP_USER && (operation->op > OP_PRODUCT || !cprim_element_type(operation->in.type)->infinity);
-    if (threads == 1 && is_exact) { /* chunks would change nothing */
-        cprim_scan_items(operation, params->in, params->out, params->count, exclusive, &total);
-        return CPRIM_OK;
-    }
-#pragma omp parallel for ordered schedule(static, 1) num_threads(threads)
-    for (i64 first = 0; first < params->count; first += FOLD_CHUNK_ITEMS) {
-        const i64 end = min_i64(first + FOLD_CHUNK_ITEMS, params->count);
-        struct partial chunk, before;
-        cprim_fold(operation, params->in, first, end < params->count ? end : first, &chunk); /* none follows the last */
-#pragma omp ordered
-        {
-            before = total;
-            cprim_append(operation, &total, &chunk);
-        }
-        cprim_scan_items(operation, (const char *)params->in + first * operation->in.bytes,
-                         (char *)params->out + first * operation->out.bytes, end - first, exclusive, &before);
-    }
+    static const struct chunk_steps steps = {sizeof(struct partial), _Alignof(struct partial), survey, take_turn,
+                                             finish};
+    struct scanning scanning = {{.filled = params->has_initial}, operation, params, exclusive};
+    struct partial notes;
+    memcpy(scanning.total.value, &params->first, sizeof params->first);
+    const i64 chunks = divide_up(params->count, FOLD_CHUNK_ITEMS);
+    const int threads = cprim_threads_for(params->count);
+    if (chunks == 1 || (threads == 1 && cprim_is_exact(operation))) /* chunks would change nothing */
+        cprim_scan_items(operation, params->in, params->out, params->count, exclusive, &scanning.total);
+    else
+        cprim_run_chunks(&steps, &scanning, chunks, threads, &notes);
     return CPRIM_OK;
 }

@@ -4,10 +4,14 @@
 
 enum {
     FOLD_LANE_BYTES = 128,      /* of independent accumulators: enough to hide the latency of an addition */
-    FOLD_LEAF_BYTES = 16384,    /* longer stretches are halved, which keeps rounding errors small */
-    FOLD_CHUNK_ITEMS = 1 << 15, /* a thread's turn, which it may read twice from its own cache */
-    FOLD_MAX_CHUNKS = 256,      /* of one reduction; beyond that they grow */
+    FOLD_LINE_BYTES = 64,       /* of the cache */
+    FOLD_LEAF_BYTES = 16384,    /* longer stretches are halved, which keeps rounding errors and searches small */
+    FIND_BYTES = 512,           /* that a search tests at once */
+    FIND_LAST_BYTES = 64,       /* and then among those */
+    FOLD_CHUNK_ITEMS = 1 << 15, /* which a lone thread reads twice from its own cache */
+    FOLD_MAX_CHUNKS = 256,      /* that threads share out at once; those of a reduction grow to fit */
     FOLD_CHUNKS_PER_THREAD = 2, /* fewer are not worth waking it */
+    FOLD_PLAIN_BYTES = 8,       /* count as one item there, if a built-in operator reduces them as they are */
     FOLD_BATCH = 256,           /* the most segments or runs that are reduced in one call */
     FOLD_SEGMENT_BATCHES = 16   /* for each thread, so that uneven segments even out */
 };
