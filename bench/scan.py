@@ -200,6 +200,7 @@ def small(gpu: Gpu) -> None:
 
 def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], Callable[[], object]]]:
     x = np.random.default_rng(0).integers(-9, 10, 1 << power).astype(dtype)
+    x[len(x) // 2] = 10  # a search for the maximum must not end at once
     bounds = offsets_of(len(x), 16, "cpu")
     keys, offsets, starts = keys_of(bounds, "i32").numpy(), bounds.numpy(), bounds[:-1].long().numpy()
 
@@ -210,6 +211,7 @@ def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], 
         "sum": (lambda: cprim.reduce(x), lambda: np.add.reduce(x, dtype=dtype)),
         "max": (lambda: cprim.reduce(x, "max"), x.max),
         "argmax": (lambda: cprim.reduce(x, "argmax"), x.argmax),
+        "argmax, as a function": (lambda: cprim.reduce(x, "argmax"), lambda: np.argmax(x)),
         "segmented sum": (
             lambda: cprim.reduce(x, offsets=offsets),
             lambda: np.add.reduceat(x, starts, dtype=dtype),

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+import timeit
 from collections.abc import Callable, Sequence
 
 import torch
@@ -10,6 +11,7 @@ COLD_BYTES = 200 << 20  # four times an H100's L2 cache
 BYTES_PER_US = 3e6  # an H100's copy bandwidth
 REPLAYS = 5
 LONGEST_REPLAY_US = 5000  # slow calls need fewer copies
+HOST_BATCH_US = 2000  # far more than it takes to read the clock
 
 Call = Callable[[torch.Tensor], object]
 
@@ -94,10 +96,6 @@ class EventClock:
 
 
 def host_us(call: Callable[[], object]) -> float:
-    """The median of a few calls on the CPU, with warm caches."""
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e6
+    """The median time of a call on the CPU, with warm caches. Brief calls are timed many at once."""
+    calls = max(1, int(HOST_BATCH_US / 1e6 / min(timeit.repeat(call, number=1, repeat=2))))
+    return statistics.median(timeit.repeat(call, number=calls, repeat=REPLAYS)) / calls * 1e6

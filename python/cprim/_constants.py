@@ -1,5 +1,6 @@
 """One item that the caller gives as a Python object."""
 
+import math
 import operator
 import struct
 from collections.abc import Callable
@@ -8,12 +9,15 @@ from typing import Any
 from cprim._frameworks import TYPE_NAMES
 
 _NAMES = TYPE_NAMES | {13: "int128", 14: "uint128"}  # by cprim_type; any other is a struct
-_FLOAT_CODES = {"float16": "e", "float32": "f", "float64": "d"}
+_FLOAT_CODES = {"float16": "<e", "float32": "<f", "float64": "<d"}  # without "<", an overflow would pass
 
 
 def _bfloat16(value: float) -> bytes:
-    (bits,) = struct.unpack("I", struct.pack("f", value))
-    return struct.pack("H", 0x7FFF if value != value else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+    (bits,) = struct.unpack("<I", struct.pack("<f", value))
+    rounded = 0x7FFF if math.isnan(value) else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+    if rounded & 0x7FFF == 0x7F80 and math.isfinite(value):
+        raise OverflowError
+    return struct.pack("<H", rounded)
 
 
 def _encode(value: Any, type_name: str, size: int) -> bytes:
@@ -28,10 +32,8 @@ def _encode(value: Any, type_name: str, size: int) -> bytes:
     return _bfloat16(number) if type_name == "bfloat16" else struct.pack(_FLOAT_CODES[type_name], number)
 
 
-def encoder(name: str, value: object) -> Callable[[int, int], bytes] | None:
+def encoder(name: str, value: object) -> Callable[[int, int], bytes]:
     """The extension calls the result once it knows the item's type and size."""
-    if value is None:
-        return None
 
     def encode(type_code: int, size: int) -> bytes:
         type_name = _NAMES.get(type_code, "struct")

@@ -42,19 +42,10 @@ def reduce(  # type: ignore[misc]  # the overloads pass on these keywords unseen
         item_type: "int128", "uint128" or the name of a struct. The last axis of x and the result is then one item.
         prepare_only: Check the call and load its kernels, but run nothing and return None.
     """
-    has_indices = isinstance(op, str) and op in ("argmin", "argmax")
-    if not has_indices and (return_values or index_dtype is not None):
-        raise ValueError(f"return_values and index_dtype are for 'argmin' and 'argmax', but op is {op!r}")
-    if return_values and out is not None and not (isinstance(out, tuple | list) and len(out) == 2):
-        raise TypeError("out must be a pair (values, indices), of which either may be None")
-    values, indices = out if return_values and out else (None, out) if has_indices else (out, None)
-    # fmt: off
-    result = _native.reduce(
-        FRAMEWORKS[type(x)], x, op, dtype, encoder("identity", identity), values, item_type, prepare_only, offsets,
-        index_dtype, indices,
+    encode = None if identity is None else encoder("identity", identity)
+    return _native.reduce(
+        FRAMEWORKS[type(x)], x, op, dtype, encode, out, item_type, prepare_only, offsets, index_dtype, return_values
     )
-    # fmt: on
-    return result[1] if has_indices and result and not return_values else result
 
 
 def scan(
@@ -75,6 +66,6 @@ def scan(
         initial: A result to start from, as if it were an item before the first.
         out: An array to write into, with any strides. It may be x.
     """
-    framework, start = FRAMEWORKS[type(x)], encoder("initial", initial)
-    result: Array = _native.scan(framework, x, op, dtype, start, out, item_type, prepare_only, exclusive)
+    encode = None if initial is None else encoder("initial", initial)
+    result: Array = _native.scan(FRAMEWORKS[type(x)], x, op, dtype, encode, out, item_type, prepare_only, exclusive)
     return result

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-/* The attributes of a Framework, interned once. */
-enum name { SHORTCUTS, EXPORT, EXPORT_INPUT, EXPORT_OUTPUT, ADOPT, COPY, EMPTY, STREAM, NAME_COUNT };
+/* The attributes of a Framework and of an array, interned once. */
+enum name { SHORTCUTS, EXPORT, EXPORT_INPUT, EXPORT_OUTPUT, ADOPT, COPY, EMPTY, STREAM, DTYPE, NAME_COUNT };
 static PyObject *names[NAME_COUNT];
 
 bool arrays_init(void) {
-    static const char *const texts[NAME_COUNT] = {"shortcuts", "export", "export_input", "export_output",
-                                                  "adopt",     "copy",   "empty",        "stream"};
+    static const char *const texts[NAME_COUNT] = {"shortcuts", "export", "export_input", "export_output", "adopt",
+                                                  "copy",      "empty",  "stream",       "dtype"};
     for (int at = 0; at < NAME_COUNT; at++) {
         names[at] = PyUnicode_InternFromString(texts[at]);
         REQUIRE(names[at]);
@@ -17,10 +17,15 @@ bool arrays_init(void) {
 }
 
 /* The fields of a Shortcuts tuple. */
-enum shortcut { EXCHANGE, HOST_EMPTY, GPU_EMPTY, CURRENT_GPU, DTYPES };
+enum shortcut { VIEWS, DTYPES, HOST_EMPTY, GPU_EMPTY, CURRENT_GPU };
 
-static bool read_exchange(struct loan *loan) {
-    loan->exchange = PyCapsule_GetPointer(PyTuple_GetItem(loan->shortcuts, EXCHANGE), "dlpack_exchange_api");
+static bool read_views(struct loan *loan) {
+    PyObject *const views = PyTuple_GetItem(loan->shortcuts, VIEWS);
+    if (PyType_Check(views)) {
+        loan->buffer_type = (PyTypeObject *)views;
+        return true;
+    }
+    loan->exchange = PyCapsule_GetPointer(views, "dlpack_exchange_api");
     REQUIRE(loan->exchange);
     if (loan->exchange->header.version.major != DLPACK_MAJOR_VERSION ||
         !loan->exchange->dltensor_from_py_object_no_sync)
@@ -32,10 +37,11 @@ bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first) {
     loan->framework = framework;
     loan->first = first;
     loan->exchange = NULL;
+    loan->buffer_type = NULL;
     loan->device = CPRIM_CPU;
     loan->held_count = 0;
     loan->shortcuts = hold(loan, PyObject_GetAttr(framework, names[SHORTCUTS]));
-    return loan->shortcuts && (loan->shortcuts == Py_None || read_exchange(loan));
+    return loan->shortcuts && (loan->shortcuts == Py_None || read_views(loan));
 }
 
 void release(struct loan *loan) {
@@ -116,7 +122,7 @@ static cprim_type type_of(DLDataType dtype) {
 }
 
 static bool wrong_type(struct loan *loan, const char *name, PyObject *object, const char *wanted) {
-    PyObject *const dtype = hold(loan, PyObject_GetAttrString(object, "dtype"));
+    PyObject *const dtype = hold(loan, PyObject_GetAttr(object, names[DTYPE]));
     return dtype && RAISE(PyExc_TypeError, "%s has dtype %S, but must hold %s", name, dtype, wanted);
 }
 
@@ -139,8 +145,39 @@ static bool check_device(struct loan *loan, const char *name, PyObject *object, 
                  device_text(device, given, sizeof given), device_text(loan->device, wanted, sizeof wanted));
 }
 
+/* Of an array that `view_buffer` may take, and else CPRIM_DEFAULT_TYPE. */
+static cprim_type buffer_item_type(const struct loan *loan, PyObject *object) {
+    if (Py_TYPE(object) != loan->buffer_type || loan->device != CPRIM_CPU) return CPRIM_DEFAULT_TYPE;
+    PyObject *const dtypes = PyTuple_GetItem(loan->shortcuts, DTYPES);
+    PyObject *const dtype = PyObject_GetAttr(object, names[DTYPE]);
+    if (!dtype) PyErr_Clear();
+    cprim_type type = CPRIM_F16;
+    while (type <= CPRIM_U64 && PyTuple_GetItem(dtypes, type - CPRIM_F16) != dtype) type++;
+    Py_XDECREF(dtype);
+    return type <= CPRIM_U64 ? type : CPRIM_DEFAULT_TYPE;
+}
+
+/* Takes an aligned array in C order that has items. For any other it returns false, and sets no exception. */
+static bool view_buffer(struct loan *loan, PyObject *object, cprim_type type, bool writes, struct array *array) {
+    _Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "the buffer's shape is used as it is");
+    Py_buffer view;
+    if (type == CPRIM_DEFAULT_TYPE || loan->held_count == MAX_HELD) return false;
+    if (PyObject_GetBuffer(object, &view, PyBUF_STRIDES) < 0) {
+        PyErr_Clear();
+        return false;
+    }
+    if (!view.len || (writes && view.readonly) || (uintptr_t)view.buf & (view.itemsize - 1) ||
+        !PyBuffer_IsContiguous(&view, 'C')) {
+        PyBuffer_Release(&view);
+        return false;
+    }
+    *array = (struct array){object, view.buf, type, {view.ndim, (const int64_t *)view.shape}, NULL};
+    return hold(loan, view.obj); /* the type has nothing else to release */
+}
+
 static bool borrow(struct loan *loan, const char *name, PyObject *object, enum name how, struct array *array) {
     static int64_t nothing;
+    if (view_buffer(loan, object, buffer_item_type(loan, object), how != EXPORT_INPUT, array)) return true;
     DLTensor tensor = {0};
     bool read_only = false;
     PyObject *const exported = how == EXPORT && loan->exchange ? object : ask(loan, how, (PyObject *[3]){object});
@@ -227,8 +264,9 @@ static PyObject *tuple_of(struct loan *loan, struct shape shape) {
 
 /* None if the framework has no shortcut that allocates on the call's device. */
 static PyObject *quick_allocator(struct loan *loan) {
-    if (!loan->exchange) return Py_None;
+    if (loan->shortcuts == Py_None) return Py_None;
     if (loan->device == CPRIM_CPU) return PyTuple_GetItem(loan->shortcuts, HOST_EMPTY);
+    if (!loan->exchange) return Py_None;
     PyObject *const current = hold(loan, PyObject_CallNoArgs(PyTuple_GetItem(loan->shortcuts, CURRENT_GPU)));
     REQUIRE(current);
     return PyLong_AsLong(current) == loan->device ? PyTuple_GetItem(loan->shortcuts, GPU_EMPTY) : Py_None;
@@ -244,23 +282,28 @@ bool make_layout(struct loan *loan, struct shape shape, struct layout *layout) {
     }
     layout->shape = tuple_of(loan, shape);
     REQUIRE(layout->shape);
-    layout->strides = tuple_of(loan, (struct shape){shape.rank, strides});
+    layout->strides = loan->exchange ? tuple_of(loan, (struct shape){shape.rank, strides}) : Py_None;
     layout->allocator = layout->strides ? quick_allocator(loan) : NULL;
     return layout->allocator != NULL;
 }
 
 static PyObject *new_array(struct loan *loan, const struct layout *layout, cprim_type type) {
-    if (layout->allocator != Py_None) {
-        PyObject *const dtype = PyTuple_GetItem(PyTuple_GetItem(loan->shortcuts, DTYPES), type - CPRIM_F16);
+    PyObject *const dtype = layout->allocator == Py_None
+                                ? Py_None
+                                : PyTuple_GetItem(PyTuple_GetItem(loan->shortcuts, DTYPES), type - CPRIM_F16);
+    if (dtype != Py_None && loan->exchange)
         return hold(loan, PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, layout->strides, dtype, NULL));
-    }
+    if (dtype != Py_None)
+        return hold(loan, PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, dtype, NULL));
     PyObject *const code = hold(loan, PyLong_FromLong(type));
     return code ? ask(loan, EMPTY, (PyObject *[3]){loan->first, layout->shape, code}) : NULL;
 }
 
 bool allocate(struct loan *loan, const struct layout *layout, cprim_type type, struct array *array) {
     PyObject *const made = new_array(loan, layout, type);
-    return made && borrow(loan, "a new array", made, EXPORT, array);
+    REQUIRE(made);
+    return (loan->buffer_type && view_buffer(loan, made, type, true, array)) ||
+           borrow(loan, "a new array", made, EXPORT, array);
 }
 
 bool current_stream(struct loan *loan, void **stream, bool *must_wait) {
@@ -300,7 +343,7 @@ bool same_shape(struct shape one, struct shape other) {
 }
 
 bool is_contiguous(const struct array *array) {
-    if (size_of(array->shape) == 0) return true;
+    if (!array->strides || size_of(array->shape) == 0) return true;
     for (int axis = 0; axis < array->shape.rank; axis++)
         if (array->shape.sizes[axis] > 1 && stride_of(array, axis) != c_order_stride(array->shape, axis)) return false;
     return true;

@@ -13,7 +13,8 @@ struct loan {
     PyObject *framework;
     PyObject *first;
     PyObject *shortcuts;               /* the framework's, or None */
-    const DLPackExchangeAPI *exchange; /* null without shortcuts */
+    const DLPackExchangeAPI *exchange; /* shortcuts give either this, */
+    PyTypeObject *buffer_type;         /* or this */
     int device;                        /* CPRIM_CPU or an ordinal */
     int held_count;
     PyObject *held[MAX_HELD];

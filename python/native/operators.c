@@ -16,8 +16,9 @@ static bool is_text(PyObject *object, const char *text) {
 
 bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function) {
     static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", "argmin", "argmax"};
+    const Py_UCS4 initial = PyUnicode_Check(object) && PyUnicode_GetLength(object) ? PyUnicode_ReadChar(object, 0) : 0;
     for (*op = CPRIM_SUM; *op <= last; ++*op)
-        if (is_text(object, names[*op])) return true;
+        if ((Py_UCS4)names[*op][0] == initial && is_text(object, names[*op])) return true;
     *op = is_text(object, "prod") ? CPRIM_PRODUCT : CPRIM_SUM;
     if (*op == CPRIM_PRODUCT) return true;
     if (PyUnicode_Check(object) && PyUnicode_IsIdentifier(object) && !is_text(object, "a") && !is_text(object, "b"))

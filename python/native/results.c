@@ -7,6 +7,12 @@ static bool allocate_shaped(struct loan *loan, struct shape shape, cprim_type ty
     return make_layout(loan, shape, &layout) && allocate(loan, &layout, type, array);
 }
 
+static bool is_broadcast(const struct array *array) {
+    for (int axis = 0; array->strides && axis < array->shape.rank; axis++)
+        if (array->shape.sizes[axis] > 1 && array->strides[axis] == 0) return size_of(array->shape) > 0;
+    return false;
+}
+
 bool find_result(struct loan *loan, const char *name, PyObject *out, struct shape shape, cprim_type type,
                  struct result *result) {
     struct array *const array = &result->array;
@@ -14,6 +20,7 @@ bool find_result(struct loan *loan, const char *name, PyObject *out, struct shap
     if (out != Py_None) {
         REQUIRE(borrow_output(loan, name, out, array));
         if (!same_shape(array->shape, shape)) return wrong_shape(loan, name, array->shape, "shape", shape);
+        if (is_broadcast(array)) return RAISE(PyExc_ValueError, "%s overlaps itself: it has a stride of 0", name);
         if (type != CPRIM_DEFAULT_TYPE && array->type != type)
             return RAISE(PyExc_TypeError, "%s has dtype %s, but must have %s", name, name_of_type(array->type),
                          name_of_type(type));

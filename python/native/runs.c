@@ -58,6 +58,14 @@ static bool find_run_keys(struct loan *loan, PyObject *out, struct call *call) {
                                                   name_of_type(type), name_of_type(call->keys.array.type));
 }
 
+/* Only the start of an output is written, so one that stands in for the caller's begins as its copy. */
+static PyObject *run_for_runs(struct loan *loan, struct work work, cprim_status (*prepare)(cprim_context *, void *),
+                              PyObject *const *arguments, const struct call *call) {
+    for (const struct result *output = call->outputs; output < call->outputs + COUNT; output++)
+        REQUIRE(output->object == output->array.object || assign(output->array.object, output->object));
+    return run_for_results(loan, work, prepare, arguments[PREPARE_ONLY], call->outputs, OUTPUTS);
+}
+
 static void *data_of(const struct call *call, int output) { return call->outputs[output].array.data; }
 
 static cprim_status reduce_now(cprim_context *context, void *args) { return cprim_reduce_by_key(context, args); }
@@ -85,7 +93,7 @@ static PyObject *reduce_by_key(struct loan *loan, PyObject *const *arguments) {
     args.max_runs = call.room;
     args.run_count = data_of(&call, COUNT);
     const struct work work = {reduce_now, &args, &args.stream, call.count, &call.outputs[COUNT].array};
-    return run_for_results(loan, work, prepare_reduce, arguments[PREPARE_ONLY], call.outputs, OUTPUTS);
+    return run_for_runs(loan, work, prepare_reduce, arguments, &call);
 }
 
 static cprim_status encode_now(cprim_context *context, void *args) { return cprim_run_length_encode(context, args); }
@@ -109,7 +117,7 @@ static PyObject *run_length_encode(struct loan *loan, PyObject *const *arguments
                                          call.room,
                                          .run_count = data_of(&call, COUNT)};
     const struct work work = {encode_now, &args, &args.stream, call.count, &call.outputs[COUNT].array};
-    return run_for_results(loan, work, prepare_encode, arguments[PREPARE_ONLY], call.outputs, OUTPUTS);
+    return run_for_runs(loan, work, prepare_encode, arguments, &call);
 }
 
 static cprim_status find_now(cprim_context *context, void *args) { return cprim_non_trivial_runs(context, args); }
@@ -138,7 +146,7 @@ static PyObject *non_trivial_runs(struct loan *loan, PyObject *const *arguments)
                                         call.room,
                                         .run_count = data_of(&call, COUNT)};
     const struct work work = {find_now, &args, &args.stream, call.count, &call.outputs[COUNT].array};
-    return run_for_results(loan, work, prepare_find, arguments[PREPARE_ONLY], call.outputs, OUTPUTS);
+    return run_for_runs(loan, work, prepare_find, arguments, &call);
 }
 
 PyObject *python_reduce_by_key(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {

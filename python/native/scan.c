@@ -8,7 +8,7 @@
 #include <cprim/scan.h>
 
 enum { FRAMEWORK, X, OP, DTYPE, CONSTANT, OUT, ITEM_TYPE, PREPARE_ONLY, SHARED_ARGUMENTS };
-enum { OFFSETS = SHARED_ARGUMENTS, INDEX_DTYPE, INDICES_OUT, REDUCE_ARGUMENTS };
+enum { OFFSETS = SHARED_ARGUMENTS, INDEX_DTYPE, RETURN_VALUES, REDUCE_ARGUMENTS };
 enum { EXCLUSIVE = SHARED_ARGUMENTS, SCAN_ARGUMENTS };
 
 static cprim_status reduce_now(cprim_context *context, void *args) { return cprim_reduce(context, args); }
@@ -23,11 +23,30 @@ static bool read_offsets(struct loan *loan, PyObject *object, cprim_reduce_args 
     return true;
 }
 
-/* For argmin and argmax, a pair of the values and the indices. */
+enum { VALUES, INDICES, OUTPUTS };
+
+/* Sets `outs` to what `out` gives for each output, and `first` to the first that the caller gets. */
+static bool read_outs(struct loan *loan, PyObject *const *arguments, bool has_indices, PyObject *outs[OUTPUTS],
+                      int *first) {
+    bool both = false;
+    PyObject *const out = arguments[OUT];
+    REQUIRE(read_flag("return_values", arguments[RETURN_VALUES], &both));
+    if (!has_indices && (both || arguments[INDEX_DTYPE] != Py_None))
+        return RAISE(PyExc_ValueError, "return_values and index_dtype are for 'argmin' and 'argmax', but op is %R",
+                     arguments[OP]);
+    *first = has_indices && !both ? INDICES : VALUES;
+    outs[VALUES] = outs[INDICES] = Py_None;
+    outs[*first] = out;
+    if (!both || out == Py_None) return true;
+    if (!(PyTuple_Check(out) || PyList_Check(out)) || PySequence_Size(out) != OUTPUTS)
+        return RAISE(PyExc_TypeError, "out must be a pair (values, indices), of which either may be None");
+    for (int at = 0; at < OUTPUTS; at++) REQUIRE(outs[at] = hold(loan, PySequence_GetItem(out, at)));
+    return true;
+}
+
 static PyObject *reduce(struct loan *loan, PyObject *const *arguments) {
     const bool segmented = arguments[OFFSETS] != Py_None;
     struct values x;
-    struct result results[2];
     REQUIRE(read_values(loan, "x", arguments[X], arguments[ITEM_TYPE], segmented, &x));
     cprim_reduce_args args = {x.items.type, x.items.described, x.array.data, .count = size_of(x.items.shape)};
     REQUIRE(read_offsets(loan, arguments[OFFSETS], &args));
@@ -35,16 +54,23 @@ static PyObject *reduce(struct loan *loan, PyObject *const *arguments) {
 
     const struct shape shape = {segmented, &args.segments};
     const bool has_indices = args.op >= CPRIM_ARGMIN;
-    REQUIRE(find_results(loan, "out", arguments[OUT], arguments[DTYPE], &x, shape, &results[0], &args.out_type));
-    REQUIRE(read_constant(loan, arguments[CONSTANT], args.out_type, &x, &args.identity));
-    args.out = results[0].array.data;
-    if (has_indices) {
-        REQUIRE(find_indices(loan, "out", arguments[INDICES_OUT], arguments[INDEX_DTYPE], shape, &results[1]));
-        args.indices = results[1].array.data;
-        args.index_type = results[1].array.type;
+    struct result results[OUTPUTS];
+    PyObject *outs[OUTPUTS];
+    int first = VALUES;
+    REQUIRE(read_outs(loan, arguments, has_indices, outs, &first));
+    if (first == VALUES || arguments[DTYPE] != Py_None || arguments[CONSTANT] != Py_None) { /* those are checked */
+        REQUIRE(find_results(loan, "out", outs[VALUES], arguments[DTYPE], &x, shape, &results[VALUES], &args.out_type));
+        REQUIRE(read_constant(loan, arguments[CONSTANT], args.out_type, &x, &args.identity));
+        args.out = results[VALUES].array.data;
     }
-    const struct work work = {reduce_now, &args, &args.stream, args.count + args.segments, &results[0].array};
-    return run_for_results(loan, work, prepare_reduce, arguments[PREPARE_ONLY], results, 1 + has_indices);
+    if (has_indices) {
+        REQUIRE(find_indices(loan, "out", outs[INDICES], arguments[INDEX_DTYPE], shape, &results[INDICES]));
+        args.indices = results[INDICES].array.data;
+        args.index_type = results[INDICES].array.type;
+    }
+    const struct work work = {reduce_now, &args, &args.stream, args.count + args.segments, &results[first].array};
+    return run_for_results(loan, work, prepare_reduce, arguments[PREPARE_ONLY], results + first,
+                           1 + has_indices - first);
 }
 
 static cprim_status scan_now(cprim_context *context, void *args) { return cprim_scan(context, args); }

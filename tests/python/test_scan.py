@@ -2,7 +2,10 @@
 
 import ctypes
 import doctest
+import functools
+import itertools
 import struct
+import sys
 from pathlib import Path
 
 import jax.numpy as jnp
@@ -51,6 +54,33 @@ def test_nans_and_zeros():
     assert lengths.tolist() == [2, 2, 1, 1]
     assert_same_bits(cprim.scan(x, "max"), x[[0, 0, 2, 2, 2, 2]])
     assert cprim.reduce(x, "argmin") == cprim.reduce(x, "argmax") == 2
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", ml_dtypes.bfloat16])
+@pytest.mark.parametrize(("op", "sign"), [("min", 1), ("max", -1)])
+def test_the_first_extreme_is_found_at_any_place_and_address(dtype, op, sign):
+    pairs = [(-0.0, 0.0), (0.0, -0.0), (np.nan, -np.nan), (-np.nan, -sign * np.inf), (sign, sign), (-sign, -sign)]
+    for count, skipped in [(64, 0), (65, 1), (200, 3), (333, 7), (9000, 13)]:
+        for place, (first, last) in itertools.product(range(count - 1, -1, -1 - count // 300 * 7), pairs):
+            x = np.full(skipped + count, 2 * sign, dtype)[skipped:]
+            x[-1], x[place] = last, first
+            assert cprim.reduce(x, op).tobytes() == x[place].tobytes()
+            assert cprim.reduce(x, f"arg{op}") == place
+
+
+def test_short_and_long_segments_widen_alike():
+    offsets = np.cumsum([0, *[1] * 600, 511, 512, 513, *[7] * 200, 2000, 1])
+    x, keys = sample("i1", offsets[-1]), np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    sums = np.add.reduceat(x, offsets[:-1], dtype="i8")
+    assert_same_bits(cprim.reduce(x, offsets=offsets, dtype="int64"), sums)
+    assert_same_bits(cprim.reduce_by_key(keys, x.astype("f2"))[1], sums.astype("f2"))
+
+
+def test_more_chunks_than_threads_share_out_at_once():
+    x = sample("u1", (1 << 23) + 100_000)
+    assert_same_bits(cprim.scan(x), x.cumsum(dtype="u1"))
+    keys = np.repeat(x[:100], len(x) // 100 + 1)[: len(x)]
+    assert_same_bits(cprim.reduce_by_key(keys, x)[1], np.add.reduceat(x, starts_of(keys), dtype="u1"))
 
 
 def test_halves_accumulate_in_float32():
@@ -119,6 +149,21 @@ def test_out(kind):
     np.testing.assert_array_equal(kind.read(x), host.cumsum())
 
 
+@pytest.mark.parametrize("step", [1, 2])
+def test_runs_leave_the_rest_of_out_alone(step):
+    for call in (cprim.run_length_encode, cprim.non_trivial_runs, functools.partial(cprim.reduce_by_key, values=X)):
+        out = [np.full(6 * step, 77, np.int32)[::step] for _ in range(2)]
+        assert len(call(X // 3, out=out)[0]) == 2
+        assert out[0][2:].tolist() == out[1][2:].tolist() == [77] * 4
+
+
+def test_a_call_keeps_no_reference():
+    x, out = X.copy(), np.zeros(12, np.int32)[::2]
+    before = [sys.getrefcount(each) for each in (x, out, x.dtype)]
+    cprim.scan(x, out=out), cprim.scan(out, out=x), cprim.reduce(x, "argmax", return_values=True)
+    assert [sys.getrefcount(each) for each in (x, out, x.dtype)] == before
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_prepare_only_runs_nothing(device):
     x = torch.ones(10, device=device)
@@ -154,6 +199,13 @@ def test_an_untrimmed_call_replays_in_a_graph():
         (lambda: cprim.scan(X, out=X[:5].copy()), ValueError, "out has shape"),
         (lambda: cprim.scan(X[:5], out=X[1:]), ValueError, "overlaps"),
         (lambda: cprim.scan(X, initial=2**31), ValueError, "does not fit a 4-byte int32"),
+        (lambda: cprim.scan(X.astype("f4"), initial=1e40), ValueError, "does not fit a 4-byte float32"),
+        (lambda: cprim.scan(X.astype(ml_dtypes.bfloat16), initial=3.4e38), ValueError, "does not fit"),
+        (lambda: cprim.scan(X, out=np.frombuffer(bytes(24), "i4")), ValueError, "out is read-only"),
+        (lambda: cprim.scan(X, out=np.ndarray(6, "i4", bytearray(4), strides=[0])), ValueError, "overlaps itself"),
+        (lambda: cprim.scan(torch.ones(6), out=torch.ones(1).expand(6)), ValueError, "overlaps itself"),
+        (lambda: cprim.reduce(X, "argmin", return_values=True, out=X), TypeError, "must be a pair"),
+        (lambda: cprim.reduce(X, "argmin", identity="x"), TypeError, "identity is 'x'"),
         (lambda: cprim.scan(X, initial=1.5), TypeError, "initial is 1.5"),
         (lambda: cprim.scan(X.astype("f4"), initial="1"), TypeError, "initial is '1'"),
         (lambda: cprim.scan(jnp.array(X), dtype="int64"), TypeError, "no such array"),

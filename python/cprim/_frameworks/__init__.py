@@ -16,11 +16,13 @@ Shape = tuple[int, ...]
 class Shortcuts(NamedTuple):
     """What lets the extension view arrays, find the stream and allocate memory without running Python code."""
 
-    exchange: object  # the capsule of DLPack's C exchange interface
-    host_empty: Callable[[Shape, Shape, Any], Any]  # from shape, strides and dtype
-    gpu_empty: Callable[[Shape, Shape, Any], Any]  # the same, on the current GPU
-    current_gpu: Callable[[], int]
-    dtypes: tuple[Any, ...]  # in the order of TYPE_NAMES
+    # The capsule of DLPack's C exchange interface. Or an array type with the buffer protocol, whose buffers stay valid
+    # for as long as the array lives.
+    views: object
+    dtypes: tuple[Any, ...]  # in the order of TYPE_NAMES; None leaves one to the Framework's methods
+    host_empty: Callable[..., Any]  # from shape, strides if `views` is a capsule, and dtype
+    gpu_empty: Callable[[Shape, Shape, Any], Any] | None = None  # the same, on the current GPU
+    current_gpu: Callable[[], int] | None = None
 
 
 class Framework:
@@ -29,7 +31,7 @@ class Framework:
     shortcuts: Shortcuts | None = None
 
     def export(self, array: Any) -> object:
-        """A DLPack capsule, or the array itself if there are shortcuts."""
+        """A DLPack capsule, or the array itself if there is an exchange interface."""
         return array.__dlpack__(max_version=DLPACK_VERSION)
 
     def export_input(self, array: Any) -> object:

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from cprim import _native
-from cprim._frameworks import DLPACK_VERSION, TYPE_NAMES, Framework, Shape, not_an_array
+from cprim._frameworks import DLPACK_VERSION, TYPE_NAMES, Framework, Shape, Shortcuts, not_an_array
 
 _DTYPES = {code: np.dtype(name) for code, name in TYPE_NAMES.items() if name != "bfloat16"}
 
@@ -14,6 +14,8 @@ def dtype_of(type_code: int) -> Any:
 
 
 class NumPy(Framework):
+    shortcuts = Shortcuts(np.ndarray, tuple(map(_DTYPES.get, TYPE_NAMES)), np.empty)
+
     def export(self, array: Any) -> object:
         if array.dtype.kind in "fiu":
             return array.__dlpack__(max_version=DLPACK_VERSION)

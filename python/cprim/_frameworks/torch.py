@@ -21,10 +21,10 @@ class Torch(Framework):
             raise not_an_array(torch.Tensor, f"PyTorch is {torch.__version__}, but 2.11 or newer is needed")
         self.shortcuts = Shortcuts(
             torch.Tensor.__dlpack_c_exchange_api__,
+            tuple(_DTYPES.values()),
             _empty_strided_cpu,
             _empty_strided_cuda,
             getattr(torch._C, "_cuda_getDevice", torch.cuda.current_device),  # a build without CUDA lacks the first
-            tuple(_DTYPES.values()),
         )
 
     def export(self, array: Any) -> object:
