@@ -144,7 +144,7 @@ i64 cprim_position_of(const struct operation *operation, const void *items, i64 
     u128 buffer[BUFFER_ITEMS];
     const i64 count = min_i64(end - partial->leaf, leaf_items(operation));
     const void *const values = values_at(operation, items, partial->leaf, count, buffer);
-    return partial->leaf + loops_of(operation)->find(values, count, partial->value);
+    return partial->leaf + cprim_ordered_loops[operation->value.type]->find(values, count, partial->value);
 }
 
 void cprim_scan_items(const struct operation *operation, const void *items, void *results, i64 count, bool exclusive,
