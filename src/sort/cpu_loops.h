@@ -2,15 +2,18 @@
 #ifndef CPRIM_SORT_CPU_LOOPS_H
 #define CPRIM_SORT_CPU_LOOPS_H
 
-#define ITEM_BYTES 8
-#include "sort/kernels/radix_key.h"
-#include "sort/sort.h"
+#include "core/loops.h"
 
-enum { BYTE_VALUES = 256, TREND_STEP = 64 };
+#define ITEM_BYTES 8
+#include "sort/cpu.h"
+#include "sort/kernels/radix_key.h"
+
+enum { FIRST_TREND_STEP = 16, LAST_TREND_STEP = 1024 };
 
 struct survey {
     u64 least, greatest;
-    bool rises, falls; /* no key is less than the one before; every key is */
+    i64 drops;   /* keys that are less than the one before */
+    bool climbs; /* there are such keys and greater ones too, so `drops` is no full count */
 };
 
 /* A key's digit is (key - least) >> shift & mask. */
@@ -53,24 +56,45 @@ SPECIALISED u64 key_at(struct layout layout, struct columns items, i64 at) {
            layout.flip;
 }
 
+/* The same order for whole keys of up to 32 bits, in words of that size: only those does the compiler vectorise well.
+ */
+SPECIALISED i32 short_key_at(struct layout layout, struct columns items, i64 at) {
+    const u32 bits = layout.key_bytes == 1   ? ((const u8 *)items.keys)[at]
+                     : layout.key_bytes == 2 ? ((const u16 *)items.keys)[at]
+                                             : ((const u32 *)items.keys)[at];
+    if (!layout.infinity) return (i32)(bits ^ (u32)layout.flip ^ 1u << 31);
+    const u32 top = bits << (32 - 8 * layout.key_bytes);
+    const i32 size = (i32)(bits & ~0u >> (33 - 8 * layout.key_bytes)), negative = (i32)top >> 31;
+    const i32 key = size > (i32)layout.infinity ? INT32_MAX : (size ^ negative) - negative;
+    return key ^ -(i32)(layout.flip & 1);
+}
+
+SPECIALISED bool is_less(struct layout layout, struct columns items, i64 one, i64 other) {
+    if (layout.key_bytes > sizeof(u32) || layout.has_bit_range)
+        return key_at(layout, items, one) < key_at(layout, items, other);
+    return short_key_at(layout, items, one) < short_key_at(layout, items, other);
+}
+
 SPECIALISED void move_pair(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from) {
     const size_t key = layout.key_bytes, value = layout.value_bytes;
     copy_item((char *)destination.keys + to * key, (const char *)source.keys + from * key, key);
     if (value) copy_item((char *)destination.values + to * value, (const char *)source.values + from * value, value);
 }
 
-/* It stops early unless there is a trend. */
-SPECIALISED struct survey find_trend(struct layout layout, struct loop loop) {
-    i64 at = loop.begin + 1, drops = 0;
-    while (at < loop.end && (drops == 0 || drops == at - loop.begin - 1)) {
-        u32 more = 0;
-        for (const i64 end = min_i64(at + TREND_STEP, loop.end); at < end; at++) {
-            const u64 key = key_at(layout, loop.source, at), before = key_at(layout, loop.source, at - 1);
-            more += layout.key_bytes <= sizeof(u32) ? (u32)key < (u32)before : key < before; /* for narrow vectors */
+/* Sorted keys are told by drops alone, in half the time. */
+SPECIALISED struct survey find_trend(struct layout layout, struct loop loop, bool counts_climbs) {
+    struct survey survey = {0};
+    for (i64 at = loop.begin + 1, step = FIRST_TREND_STEP; at < loop.end; step = min_i64(4 * step, LAST_TREND_STEP)) {
+        u32 drops = 0, climbs = 0;
+        for (const i64 end = min_i64(at + step, loop.end); at < end; at++) {
+            drops += is_less(layout, loop.source, at, at - 1);
+            climbs += counts_climbs && is_less(layout, loop.source, at - 1, at);
         }
-        drops += more;
+        survey.drops += drops;
+        survey.climbs = climbs > 0;
+        if (counts_climbs ? survey.climbs : survey.drops) break;
     }
-    return (struct survey){.rises = drops == 0, .falls = drops == loop.end - loop.begin - 1};
+    return survey;
 }
 
 SPECIALISED struct survey find_range(struct layout layout, struct loop loop) {
@@ -82,7 +106,7 @@ SPECIALISED struct survey find_range(struct layout layout, struct loop loop) {
     return survey;
 }
 
-/* The destination may be the source, here and in reverse_items. */
+/* The destination may be the source. */
 SPECIALISED void insert_items(struct layout layout, struct loop loop, struct columns held) {
     for (i64 at = loop.begin; at < loop.end; at++) {
         const u64 key = key_at(layout, loop.source, at);
@@ -94,11 +118,12 @@ SPECIALISED void insert_items(struct layout layout, struct loop loop, struct col
     }
 }
 
-SPECIALISED void reverse_items(struct layout layout, struct loop loop, struct columns held) {
-    for (i64 low = loop.begin, high = loop.end - 1; low <= high; low++, high--) {
-        move_pair(layout, held, 0, loop.source, low);
-        move_pair(layout, loop.destination, low, loop.source, high);
-        move_pair(layout, loop.destination, high, held, 0);
+/* Keys that never climb. Equal ones keep their order. */
+SPECIALISED void reverse_runs(struct layout layout, struct loop loop) {
+    for (i64 at = loop.begin, end = at + 1; at < loop.end; end++) {
+        if (end < loop.end && !is_less(layout, loop.source, end, end - 1)) continue;
+        for (i64 place = loop.begin + loop.end - end; at < end; at++)
+            move_pair(layout, loop.destination, place++, loop.source, at);
     }
 }
 
@@ -114,8 +139,8 @@ SPECIALISED void scatter_items(struct layout layout, struct loop loop, u32 value
         move_pair(layout, loop.destination, (*counter_of(layout, loop, at))++, loop.source, at);
 }
 
-SPECIALISED void run_loop_for(const struct sort_job *job, struct loop *given, u32 key_bytes, u64 infinity,
-                              bool has_bit_range) {
+SPECIALISED void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_kind kind, u32 key_bytes,
+                              u64 infinity, bool has_bit_range) {
     const struct order order = job->type.order;
     const u64 all = ITEM_MASK >> (ITEM_BITS - 8 * key_bytes), top = all - all / 2;
     const u64 flip = (order.is_signed && !infinity ? top : 0) ^ (order.smallest ? all : 0);
@@ -123,11 +148,14 @@ SPECIALISED void run_loop_for(const struct sort_job *job, struct loop *given, u3
     const struct loop loop = *given;
     u64 key;
     char value[CPRIM_MAX_STRUCT_BYTES];
-    switch (loop.kind) {
-    case TREND: given->survey = find_trend(layout, loop); break;
+    switch (kind) {
+    case TREND:
+        given->survey = find_trend(layout, loop, false);
+        if (given->survey.drops) given->survey = find_trend(layout, loop, true);
+        break;
     case RANGE: given->survey = find_range(layout, loop); break;
     case INSERT: insert_items(layout, loop, (struct columns){&key, value}); break;
-    case REVERSE: reverse_items(layout, loop, (struct columns){&key, value}); break;
+    case REVERSE: reverse_runs(layout, loop); break;
     case COUNT:
         for (i64 at = loop.begin; at < loop.end; at++) ++*counter_of(layout, loop, at);
         break;
@@ -148,23 +176,35 @@ SPECIALISED void run_loop_for(const struct sort_job *job, struct loop *given, u3
     }
 }
 
-SPECIALISED void run_loop_of_width(const struct sort_job *job, struct loop *loop, u32 key_bytes) {
+SPECIALISED void run_loop_of_width(const struct sort_job *job, struct loop *loop, enum loop_kind kind, u32 key_bytes) {
     const u64 infinity = key_bytes > 1 ? job->type.order.infinity : 0;
     if (job->has_bit_range)
-        run_loop_for(job, loop, key_bytes, infinity, true);
+        run_loop_for(job, loop, kind, key_bytes, infinity, true);
     else if (infinity)
-        run_loop_for(job, loop, key_bytes, infinity, false);
+        run_loop_for(job, loop, kind, key_bytes, infinity, false);
     else
-        run_loop_for(job, loop, key_bytes, 0, false);
+        run_loop_for(job, loop, kind, key_bytes, 0, false);
+}
+
+SPECIALISED void run_loop_of_kind(const struct sort_job *job, struct loop *loop, enum loop_kind kind) {
+    switch (job->type.key.bytes) {
+    case 1: run_loop_of_width(job, loop, kind, 1); break;
+    case 2: run_loop_of_width(job, loop, kind, 2); break;
+    case 4: run_loop_of_width(job, loop, kind, 4); break;
+    default: run_loop_of_width(job, loop, kind, 8);
+    }
+}
+
+/* Only these two gain from wider vectors. */
+VECTORISED static void run_survey(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, loop->kind == TREND ? TREND : RANGE);
 }
 
 static void run_loop(const struct sort_job *job, struct loop *loop) {
-    switch (job->type.key.bytes) {
-    case 1: run_loop_of_width(job, loop, 1); break;
-    case 2: run_loop_of_width(job, loop, 2); break;
-    case 4: run_loop_of_width(job, loop, 4); break;
-    default: run_loop_of_width(job, loop, 8);
-    }
+    if (loop->kind == TREND || loop->kind == RANGE)
+        run_survey(job, loop);
+    else
+        run_loop_of_kind(job, loop, loop->kind);
 }
 
 #endif

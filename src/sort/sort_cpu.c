@@ -11,13 +11,6 @@
 enum { MAX_BUCKETS = 1 << SORT_CPU_DIGIT_BITS };
 _Static_assert(MAX_BUCKETS >= 2 * BYTE_VALUES, "the counters hold those of two bytes");
 
-/* Items that belong in their own stretch of the output, and the buffer that they are in. */
-struct node {
-    i64 begin, end;
-    enum sort_buffer buffer;
-    int threads;
-};
-
 static struct loop loop_over(const struct sort_job *job, struct node node, enum loop_kind kind,
                              enum sort_buffer destination) {
     return (struct loop){.kind = kind,
@@ -31,7 +24,7 @@ static int parts_of(struct node node) {
     return (int)clamp_i64((node.end - node.begin) / SORT_CPU_TASK, 1, min_i64(node.threads, SORT_CPU_MAX_PARTS));
 }
 
-/* Each part has its own counters, and trends overlap by an item. */
+/* Each part has its own counters. */
 static void run_in_parts(const struct sort_job *job, struct loop *loop, int parts) {
     if (parts == 1) {
         run_loop(job, loop);
@@ -42,7 +35,7 @@ static void run_in_parts(const struct sort_job *job, struct loop *loop, int part
     for (size_t turn = 0; turn < (size_t)parts; turn++) {
         const int part = (int)turn;
         struct loop own = *loop;
-        own.begin = loop->begin + (loop->end - loop->begin) * part / parts - (part > 0 && loop->kind == TREND);
+        own.begin = loop->begin + (loop->end - loop->begin) * part / parts;
         own.end = loop->begin + (loop->end - loop->begin) * (part + 1) / parts;
         if (own.counters) own.counters += part * MAX_BUCKETS;
         run_loop(job, &own);
@@ -50,21 +43,9 @@ static void run_in_parts(const struct sort_job *job, struct loop *loop, int part
     }
     struct survey all = surveys[0];
     for (const struct survey *own = surveys + 1; own < surveys + parts; own++)
-        all = (struct survey){min_key(all.least, own->least), max_key(all.greatest, own->greatest),
-                              all.rises && own->rises, all.falls && own->falls};
+        all =
+            (struct survey){.least = min_key(all.least, own->least), .greatest = max_key(all.greatest, own->greatest)};
     loop->survey = all;
-}
-
-static void copy_column(void *output, const void *source, struct node node, size_t bytes) {
-    if (bytes && output != source)
-        memcpy((char *)output + node.begin * bytes, (const char *)source + node.begin * bytes,
-               (node.end - node.begin) * bytes);
-}
-
-static void copy_node(const struct sort_job *job, struct node node) {
-    const struct columns source = job->params.buffers[node.buffer], output = job->params.buffers[OUTPUT_BUFFER];
-    copy_column(output.keys, source.keys, node, job->type.key.bytes);
-    copy_column(output.values, source.values, node, job->type.value.bytes);
 }
 
 /* Turns each part's counts into where its items start, and moves the node to another buffer in the order of its digits.
@@ -107,8 +88,8 @@ static enum sort_buffer other_buffer(const struct sort_job *job, enum sort_buffe
 
 static void sort_node(const struct sort_job *job, struct node node);
 
-static void finish_by(const struct sort_job *job, struct node node, enum loop_kind kind) {
-    struct loop loop = loop_over(job, node, kind, OUTPUT_BUFFER);
+static void insert_node(const struct sort_job *job, struct node node) {
+    struct loop loop = loop_over(job, node, INSERT, OUTPUT_BUFFER);
     if (node.end > node.begin) run_loop(job, &loop);
 }
 
@@ -117,11 +98,11 @@ static void sort_buckets(const struct sort_job *job, struct node node, const i64
     i64 unsorted = node.begin;
     for (i64 begin = node.begin; ends <= last; begin = *ends++) {
         if (*ends - begin <= SORT_CPU_INSERTION) continue;
-        finish_by(job, (struct node){unsorted, begin, node.buffer, 1}, INSERT);
+        insert_node(job, (struct node){unsorted, begin, node.buffer, 1});
         sort_node(job, (struct node){begin, *ends, node.buffer, node.threads});
         unsorted = *ends;
     }
-    finish_by(job, (struct node){unsorted, *last, node.buffer, 1}, INSERT);
+    insert_node(job, (struct node){unsorted, *last, node.buffer, 1});
 }
 
 static void share_buckets(const struct sort_job *job, struct node node, const i64 *ends, const i64 *last) {
@@ -152,38 +133,60 @@ static void sort_two_bytes(const struct sort_job *job, struct node *node, u64 le
     }
 }
 
-static struct survey survey_node(const struct sort_job *job, struct node node, enum loop_kind kind) {
+static struct survey survey_node(const struct sort_job *job, struct node node, enum loop_kind kind, int parts) {
     struct loop loop = loop_over(job, node, kind, OUTPUT_BUFFER);
-    run_in_parts(job, &loop, parts_of(node));
+    run_in_parts(job, &loop, parts);
     return loop.survey;
 }
 
-static void sort_node(const struct sort_job *job, struct node node) {
-    const i64 count = node.end - node.begin;
-    const struct survey trend = count > SORT_CPU_INSERTION ? survey_node(job, node, TREND) : (struct survey){0};
-    if (count <= SORT_CPU_INSERTION || trend.falls) {
-        finish_by(job, node, trend.falls ? REVERSE : INSERT);
-        return;
+/* Finishes a node that is short, sorted or reversed, and says whether it was. This needs no other threads. */
+static bool finish_if_easy(const struct sort_job *job, struct node node) {
+    if (node.end - node.begin <= SORT_CPU_INSERTION) {
+        cprim_sort_number(job, node, false);
+        insert_node(job, node);
+        return true;
     }
-    if (!trend.rises) {
-        const bool is_long = count >= SORT_CPU_TWO_PASSES, is_narrow = job->params.bits.mask <= UINT16_MAX;
-        const struct survey range =
-            is_long && is_narrow ? (struct survey){.greatest = job->params.bits.mask} : survey_node(job, node, RANGE);
-        const u32 varying = 64 - __builtin_clzll(range.greatest - range.least);
-        const u32 bits = min_u32(varying, min_u32(64 - __builtin_clzll(count), SORT_CPU_DIGIT_BITS));
-        const struct digits digits = {range.least, (1u << bits) - 1, varying - bits};
-        i64 ends[MAX_BUCKETS];
-        if (digits.shift && is_long && range.greatest - range.least <= UINT16_MAX) {
-            sort_two_bytes(job, &node, range.least, ends);
-        } else {
-            partition(job, &node, digits, other_buffer(job, node.buffer), ends);
-            if (digits.shift) {
-                (parts_of(node) > 1 ? share_buckets : sort_buckets)(job, node, ends, ends + digits.mask);
-                return;
-            }
+    const struct survey trend = survey_node(job, node, TREND, 1);
+    if (trend.climbs) return false;
+    const bool ties_show = job->type.value.bytes || job->type.order.infinity || job->has_bit_range;
+    if (!trend.drops || trend.drops == node.end - node.begin - 1 || !ties_show) {
+        cprim_sort_copy(job, node, trend.drops > 0);
+    } else if (!cprim_sort_narrow(job, node)) {
+        cprim_sort_number(job, node, false);
+        const enum sort_buffer destination = other_buffer(job, node.buffer);
+        struct loop loop = loop_over(job, node, REVERSE, destination);
+        run_loop(job, &loop);
+        cprim_sort_copy(job, (struct node){node.begin, node.end, destination, 1}, false);
+    }
+    return true;
+}
+
+/* For any other node. */
+static void split_node(const struct sort_job *job, struct node node) {
+    if (parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node)) return;
+    cprim_sort_number(job, node, false);
+    const i64 count = node.end - node.begin;
+    const bool is_long = count >= SORT_CPU_TWO_PASSES, is_narrow = job->params.bits.mask <= UINT16_MAX;
+    const struct survey range = is_long && is_narrow ? (struct survey){.greatest = job->params.bits.mask}
+                                                     : survey_node(job, node, RANGE, parts_of(node));
+    const u32 varying = 64 - __builtin_clzll(range.greatest - range.least);
+    const u32 bits = min_u32(varying, min_u32(64 - __builtin_clzll(count), SORT_CPU_DIGIT_BITS));
+    const struct digits digits = {range.least, (1u << bits) - 1, varying - bits};
+    i64 ends[MAX_BUCKETS];
+    if (digits.shift && is_long && range.greatest - range.least <= UINT16_MAX) {
+        sort_two_bytes(job, &node, range.least, ends);
+    } else {
+        partition(job, &node, digits, other_buffer(job, node.buffer), ends);
+        if (digits.shift) {
+            (parts_of(node) > 1 ? share_buckets : sort_buckets)(job, node, ends, ends + digits.mask);
+            return;
         }
     }
-    copy_node(job, node);
+    cprim_sort_copy(job, node, false);
+}
+
+static void sort_node(const struct sort_job *job, struct node node) {
+    if (!finish_if_easy(job, node)) split_node(job, node);
 }
 
 static i64 segment_start(const struct sort_params *params, i64 segment) {
@@ -191,15 +194,8 @@ static i64 segment_start(const struct sort_params *params, i64 segment) {
                                 : segment * params->row_items;
 }
 
-/* Indices start out in the output, and are then sorted in place as values are. */
-static void number_items(const struct sort_job *job, struct node node) {
-    void *const indices = job->args.indices;
-    const i64 origin = job->params.offsets.data ? 0 : node.begin;
-    for (i64 at = node.begin; indices && at < node.end; at++)
-        if (job->type.value.bytes == sizeof(i64))
-            ((i64 *)indices)[at] = at - origin;
-        else
-            ((i32 *)indices)[at] = (i32)(at - origin);
+static struct node segment_node(const struct sort_params *params, i64 segment, int threads) {
+    return (struct node){segment_start(params, segment), segment_start(params, segment + 1), INPUT_BUFFER, threads};
 }
 
 static void sort_segments(const struct sort_job *job, i64 first, i64 end, int threads) {
@@ -211,30 +207,26 @@ static void sort_segments(const struct sort_job *job, i64 first, i64 end, int th
         sort_segments(job, (first + end) / 2, end, threads);
         return;
     }
-    for (; first < end; first++) {
-        const struct node node = {segment_start(params, first), segment_start(params, first + 1), INPUT_BUFFER,
-                                  threads};
-        number_items(job, node);
-        sort_node(job, node);
-    }
+    for (; first < end; first++) sort_node(job, segment_node(params, first, threads));
 }
 
 static void sort_all(const struct sort_job *job) {
     const struct sort_params *const params = &job->params;
-    const struct node loose[] = {{0, segment_start(params, 0), INPUT_BUFFER, 1},
-                                 {segment_start(params, params->segments), params->count, INPUT_BUFFER, 1}};
-    for (int side = 0; side < 2; side++) {
-        number_items(job, loose[side]);
-        copy_node(job, loose[side]);
-    }
+    cprim_sort_copy(job, (struct node){0, segment_start(params, 0), INPUT_BUFFER, 1}, false);
+    cprim_sort_copy(job, (struct node){segment_start(params, params->segments), params->count, INPUT_BUFFER, 1}, false);
     const int threads = params->count >= 2 * SORT_CPU_TASK ? cprim_cpu_threads() : 1;
     if (threads == 1) {
         sort_segments(job, 0, params->segments, 1);
         return;
     }
+    const bool is_whole = params->segments == 1; /* then waking the threads may take longer than the work */
+    if (is_whole && finish_if_easy(job, segment_node(params, 0, 1))) return;
 #pragma omp parallel num_threads(threads)
 #pragma omp single
-    sort_segments(job, 0, params->segments, threads);
+    if (is_whole)
+        split_node(job, segment_node(params, 0, threads));
+    else
+        sort_segments(job, 0, params->segments, threads);
 }
 
 cprim_status cprim_sort_cpu(const cprim_context *context, void *own) {

@@ -1,0 +1,102 @@
+/* One thread's sort of 8- and 16-bit integers, for only keys or only indices. A digit is then a byte as it lies in
+ * memory, the order lies in where its bucket starts, and a pass stores one word for each item. */
+#include "sort/cpu.h"
+
+#include "tuning/sort.h"
+
+enum { POSITION_BITS = 24 }; /* above which a word has room for the high byte */
+
+struct starts {
+    u32 low[BYTE_VALUES], high[BYTE_VALUES]; /* a lone byte is the high one */
+};
+
+/* Buckets lie in the order of byte ^ flip. */
+static void counts_to_starts(u32 *counts, u32 flip) {
+    for (u32 rank = 0, next = 0; rank < BYTE_VALUES; rank++) {
+        const u32 count = counts[rank ^ flip];
+        counts[rank ^ flip] = next;
+        next += count;
+    }
+}
+
+static void count_bytes(const u8 *keys, u32 count, u32 *restrict counts) {
+#pragma GCC unroll 4
+    for (size_t at = 0; at < count; at++) counts[keys[at]]++;
+}
+
+static void count_pairs(const u16 *keys, u32 count, struct starts *counts) {
+#pragma GCC unroll 4
+    for (size_t at = 0; at < count; at++) {
+        counts->low[keys[at] % BYTE_VALUES]++;
+        counts->high[keys[at] / BYTE_VALUES]++;
+    }
+}
+
+static void fill_bytes(u8 *sorted, const u32 *counts, u32 flip) {
+    for (u32 rank = 0; rank < BYTE_VALUES; sorted += counts[rank++ ^ flip])
+        memset(sorted, (int)(rank ^ flip), counts[rank ^ flip]);
+}
+
+SPECIALISED void scatter_keys(u16 *to, const u16 *from, u32 count, u32 *starts, u32 shift) {
+#pragma GCC unroll 4
+    for (size_t at = 0; at < count; at++) to[starts[(u8)(from[at] >> shift)]++] = from[at];
+}
+
+SPECIALISED void scatter_indices(const struct sort_job *job, struct node node, const void *keys, struct starts *starts,
+                                 u32 index_bytes) {
+    const size_t count = node.end - node.begin;
+    const i64 first = first_index(job, node);
+    void *const indices = (char *)job->args.indices + node.begin * index_bytes;
+    if (job->type.key.bytes == 1) {
+#pragma GCC unroll 4
+        for (size_t at = 0; at < count; at++)
+            put_index(indices, starts->high[((const u8 *)keys)[at]]++, first + (i64)at, index_bytes);
+        return;
+    }
+    u32 *const words = (u32 *)job->params.buffers[SPARE_BUFFER].values + node.begin * (index_bytes / sizeof(u32));
+#pragma GCC unroll 4
+    for (size_t at = 0; at < count; at++) {
+        const u32 key = ((const u16 *)keys)[at];
+        words[starts->low[key % BYTE_VALUES]++] = key / BYTE_VALUES << POSITION_BITS | (u32)at;
+    }
+#pragma GCC unroll 4
+    for (size_t at = 0; at < count; at++) {
+        const u32 word = words[at];
+        put_index(indices, starts->high[word >> POSITION_BITS]++, first + word % (1 << POSITION_BITS), index_bytes);
+    }
+}
+
+bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
+    const struct columns *const buffers = job->params.buffers;
+    const struct order order = job->type.order;
+    const u32 bytes = job->type.key.bytes;
+    if (bytes > sizeof(u16) || order.infinity || job->has_bit_range || node.buffer != INPUT_BUFFER) return false;
+    if (job->has_indices ? job->params.wants_keys : job->type.value.bytes > 0) return false;
+    if (node.end - node.begin < SORT_CPU_BYTES || node.end - node.begin > 1 << POSITION_BITS) return false;
+
+    const u32 count = (u32)(node.end - node.begin), low_flip = order.smallest ? BYTE_VALUES - 1 : 0;
+    const u32 high_flip = low_flip ^ (order.is_signed ? BYTE_VALUES / 2 : 0);
+    const void *const keys = (const char *)buffers[INPUT_BUFFER].keys + node.begin * bytes;
+    struct starts starts = {0};
+    if (bytes == 1) {
+        count_bytes(keys, count, starts.high);
+        if (!job->has_indices) {
+            fill_bytes((u8 *)buffers[OUTPUT_BUFFER].keys + node.begin, starts.high, high_flip);
+            return true;
+        }
+    } else {
+        count_pairs(keys, count, &starts);
+        counts_to_starts(starts.low, low_flip);
+    }
+    counts_to_starts(starts.high, high_flip);
+    if (!job->has_indices) {
+        u16 *const spare = (u16 *)buffers[SPARE_BUFFER].keys + node.begin;
+        scatter_keys(spare, keys, count, starts.low, 0);
+        scatter_keys((u16 *)buffers[OUTPUT_BUFFER].keys + node.begin, spare, count, starts.high, 8);
+    } else if (job->type.value.bytes == sizeof(i64)) {
+        scatter_indices(job, node, keys, &starts, sizeof(i64));
+    } else {
+        scatter_indices(job, node, keys, &starts, sizeof(i32));
+    }
+    return true;
+}
