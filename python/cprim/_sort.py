@@ -9,11 +9,12 @@ from cprim._source import Function
 from cprim._topk import Integers
 
 
-def _swapped(arrays: Any, one: int, other: int) -> Any:
-    """Views of an array, or of each in a pair. Anything else is left for the extension to refuse."""
-    if isinstance(arrays, tuple | list):
-        return tuple(_swapped(array, one, other) for array in arrays)
-    return arrays.swapaxes(one, other) if getattr(arrays, "ndim", 0) > other else arrays
+def _swapped(array: Any, one: int, last: int) -> Any:
+    if hasattr(array, "swapaxes"):
+        return array.swapaxes(one, last)
+    axes = list(range(len(array.shape)))
+    axes[one], axes[last] = last, one
+    return array.__array_namespace__().permute_dims(array, tuple(axes))
 
 
 def _sort_along(dim: int, keys: Any, values: Any, descending: bool, out: Any, *options: object) -> Any:
@@ -23,11 +24,26 @@ def _sort_along(dim: int, keys: Any, values: Any, descending: bool, out: Any, *o
     rank = len(keys.shape)
     if not -rank <= dim < rank:
         raise ValueError(f"dim is {dim}, but keys has {rank} dimensions")
-    axes = dim % rank, rank - 1
+
+    def swapped(array: Any, name: str = "out") -> Any:
+        """Shapes are checked here, so that errors give them as the caller has them. The extension refuses the rest."""
+        if not framework.owns(array):
+            return array
+        if array.shape[:rank] != keys.shape:
+            raise ValueError(f"{name} has shape {tuple(array.shape)}, but it must start with {tuple(keys.shape)}")
+        return _swapped(array, dim % rank, rank - 1)
+
     if values is not None:
-        values = _swapped(framework.adopt(keys, values, "values"), *axes)
-    result = _native.sort(framework, _swapped(keys, *axes), values, descending, _swapped(out, *axes), *options)
-    return _swapped(result, *axes)
+        values = swapped(framework.adopt(keys, values, "values"), "values")
+    views = tuple(map(swapped, out)) if isinstance(out, tuple | list) else swapped(out)
+    result = _native.sort(framework, swapped(keys), values, descending, views, *options)
+
+    def restored(array: Any, given: Any) -> Any:
+        return _swapped(array, dim % rank, rank - 1) if given is None else given
+
+    if isinstance(result, tuple):
+        return tuple(map(restored, result, out or (None, None)))
+    return None if result is None else restored(result, out)
 
 
 def sort(

@@ -21,6 +21,9 @@ class StandardArray:
     def __getitem__(self, index):
         return type(self)(self.array[index])
 
+    def __setitem__(self, index, other):
+        self.array[index] = other.array
+
     def __int__(self):
         return int(self.array)
 
@@ -32,6 +35,9 @@ class StandardArray:
 
     def empty(self, shape, dtype, device):
         return type(self)(np.empty(shape, dtype))
+
+    def permute_dims(self, array, axes):
+        return type(self)(array.array.transpose(axes))
 
     def asarray(self, numbers, device):
         return type(self)(np.asarray(numbers))

@@ -12,6 +12,7 @@ import torch
 import cprim
 from kinds import KINDS, MUTABLE_KINDS
 from oracle import assert_same_bits
+from standard_array import StandardArray
 from tensors import DEVICES, from_torch, needs_gpu, to_torch
 
 DTYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", ml_dtypes.bfloat16]
@@ -73,6 +74,34 @@ def test_any_dimension(kind, dim):
     assert_same_bits(kind.read(moved), np.take_along_axis(values, order[..., None], dim % 3))
 
 
+def test_a_dimension_of_an_array_that_has_only_the_standard():
+    keys = ties((6, 6))
+    sorted_keys, indices = cprim.argsort(StandardArray(keys), dim=0, return_keys=True)
+    assert_same_bits(sorted_keys.array, np.sort(keys, 0))
+    assert_same_bits(indices.array, stable_order(keys, axis=0))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("shape", [(3, 101), (40_000,)])
+def test_sorted_reversed_and_narrow_keys_on_the_cpu(dtype, descending, shape):
+    mixed = ties(shape, dtype)
+    if mixed.dtype.kind in "iu":
+        mixed = (mixed.astype("i8") * 613 - (30_000 if mixed.dtype.kind == "i" else 0)).astype(dtype)
+    rising = np.take_along_axis(mixed, stable_order(mixed), -1)
+    distinct = np.broadcast_to(np.arange(101).astype(dtype), (3, 101))
+    for keys in (mixed, rising, rising[..., ::-1], np.roll(rising, -1, -1), distinct, distinct[:, ::-1]):
+        order = stable_order(keys, descending)
+        expected = np.take_along_axis(keys, order, -1)
+        assert_same_bits(cprim.argsort(keys, descending=descending), order)
+        assert_same_bits(cprim.argsort(keys, descending=descending, index_dtype="int32"), order.astype("i4"))
+        assert_same_bits(cprim.sort(keys, descending=descending), expected)
+        pair = keys.copy(), np.indices(keys.shape)[-1].copy()
+        cprim.sort(*pair, descending=descending, out=pair)
+        assert_same_bits(pair[0], expected)
+        assert_same_bits(pair[1], order)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_segments(kind):
     keys, offsets = ties(30_000), [5, 5, 8, 300, 29_000]
@@ -100,7 +129,8 @@ def test_out_and_in_place(kind):
     assert_same_bits(kind.read(given), np.sort(keys))
     np.testing.assert_array_equal(kind.read(wide)[:, ::2], np.take_along_axis(values, order, -1))
     assert not kind.read(wide)[:, 1::2].any()
-    cprim.argsort(kind.make(keys), dim=0, out=given)
+    assert cprim.argsort(kind.make(keys), dim=0, return_keys=True, out=[None, given])[1] is given
+    assert cprim.argsort(kind.make(keys), dim=0, out=given) is given
     np.testing.assert_array_equal(kind.read(given), stable_order(keys, axis=0))
 
 
@@ -172,6 +202,7 @@ X = np.arange(6, dtype="i4")
         (lambda: cprim.sort(np.array(1.0)), ValueError, "no dimension"),
         (lambda: cprim.sort(X.astype("c8")), TypeError, "dtype complex64"),
         (lambda: cprim.sort(X, dim=1), ValueError, "dim is 1"),
+        (lambda: cprim.sort(X.reshape(2, 3), X.reshape(3, 2), dim=0), ValueError, r"values has shape \(3, 2\)"),
         (lambda: cprim.sort(X, dim=0.0), TypeError, "float"),
         (lambda: cprim.sort(X, X[:5]), ValueError, "values has shape"),
         (lambda: cprim.sort(X, np.zeros((6, 33))), ValueError, "limit is 256"),
