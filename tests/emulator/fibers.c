@@ -201,7 +201,8 @@ static void run_clusters(u32 clusters, u32 offset) {
 }
 
 static void run_blocks(u32 offset) {
-    const u32 resident = min_u32(launch.blocks, RESIDENT_BLOCKS);
+    const u32 resident =
+        min_u32(launch.blocks, (u32)clamp_i64(setting("RESIDENT_BLOCKS", RESIDENT_BLOCKS), 1, MAX_CLUSTER));
     u32 started = 0;
     for (; started < resident; started++) start_block(&members[started], (started + offset) % launch.blocks);
     for (struct block *ended = NULL; (ended = run_until_a_block_ends());) {

@@ -47,6 +47,8 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
         case POWERS: bits >>= 64 - 1 - random_below(random, type->bits); break;
         case HEAVY_HITTER: bits = one_in(random, 5) ? bits : seed; break;
         case OUTLIERS: bits = one_in(random, count / 3 + 1) ? bits : seed + bits % 100; break;
+        case NESTED: bits = seed ^ bits >> (64 - 1 - random_below(random, type->bits)); break;
+        case STAIRS: bits = seed ^ (one_in(random, count / 200 + 1) ? 1ull << bits % type->bits : bits % 2); break;
         default: break;
         }
         memcpy((char *)keys + at * type->bits / 8, &bits, type->bits / 8);

@@ -30,6 +30,8 @@ enum key_pattern {
     POWERS, /* of every size, so that each split leaves most keys together */
     HEAVY_HITTER,
     OUTLIERS, /* too rare for a sample to find */
+    NESTED,   /* ever tighter clusters around one key */
+    STAIRS,   /* a crowd, from which a few keys part at each bit */
     KEY_PATTERNS
 };
 
