@@ -5,7 +5,7 @@ Results are compared with the peer's before they are timed. Prints Markdown tabl
 
 import argparse
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from ctypes import c_int, c_size_t, c_void_p
 from pathlib import Path
 
@@ -46,6 +46,8 @@ def make_keys(kind: str, pattern: str, count: int, device: str = "cuda") -> torc
     keys = noise(count, dtype.itemsize, device)
     if pattern in ("sorted", "reversed"):
         return cprim.sort(keys.view(dtype), descending=pattern == "reversed")
+    if pattern == "two sorted halves":
+        return cprim.sort(keys.view(dtype).view(2, -1)).view(-1)
     if pattern in ("all equal", "16 distinct", "each 24 times"):
         distinct = {"all equal": 1, "16 distinct": 16}.get(pattern, count // 24)
         keys = keys[torch.randint(distinct, (count,), device=device)]
@@ -59,6 +61,10 @@ def same(one: torch.Tensor, other: torch.Tensor) -> bool:
     return torch.equal(one.view(torch.uint8), other.view(torch.uint8))
 
 
+def cell_of(times_us: Iterable[float]) -> str:
+    return " / ".join(f"{us:.{int(us < 100)}f}" for us in times_us)
+
+
 class Race:
     """Each method returns the cell of a table: cprim's microseconds, and then the peer's."""
 
@@ -66,7 +72,7 @@ class Race:
         self._cub, self._clock = ctypes.CDLL(str(adapter)).cub_sort, EventClock()
 
     def _cell(self, own: Callable[[], object], peer: Callable[[], object]) -> str:
-        return " / ".join(f"{us:.{int(us < 100)}f}" for us in map(self._clock.time_us, (own, peer)))
+        return cell_of(map(self._clock.time_us, (own, peer)))
 
     def with_cub(
         self,
@@ -102,7 +108,7 @@ class Race:
         return self.with_cub(kind, make_keys(kind, pattern, 1 << power), pairs=pairs)
 
     def merge(self, power: int) -> str:
-        keys = cprim.sort(make_keys("u32", "uniform", 1 << power).view(2, -1)).view(-1)
+        keys = make_keys("u32", "two sorted halves", 1 << power)
         return self.with_cub("u32", keys, MERGE_HALVES)
 
     def segments(self, longest: int, count: int = 1 << 26) -> str:
@@ -119,7 +125,8 @@ class Race:
 
 def with_numpy(function: Callable[..., object], peer: Callable[..., object], keys: np.ndarray) -> str:
     assert np.array_equal(function(keys), peer(keys, kind="stable"))
-    return f"{host_us(lambda: function(keys)):.0f} / {host_us(lambda: peer(keys, kind='stable')):.0f}"
+    turns = [(host_us(lambda: function(keys)), host_us(lambda: peer(keys, kind="stable"))) for _ in range(3)]
+    return cell_of(np.median(turns, axis=0))
 
 
 def print_table(title: str, columns: list[object], rows: dict[str, Callable[..., str]], label: str = "{}") -> None:
@@ -160,6 +167,8 @@ def time_cpu() -> None:
         ("u64", "uniform"),
         ("f32", "normal"),
         ("u32", "sorted"),
+        ("u32", "reversed"),
+        ("u32", "two sorted halves"),
         ("u32", "Zipf"),
     ]:
         for own, peer in ((cprim.sort, np.sort), (cprim.argsort, np.argsort)):
