@@ -139,7 +139,7 @@ static struct survey survey_node(const struct sort_job *job, struct node node, e
     return loop.survey;
 }
 
-/* Finishes a node that is short, sorted or reversed, and says whether it was. This needs no other threads. */
+/* Finishes a node that is short, sorted, reversed or narrow, and says whether it was. This needs no other threads. */
 static bool finish_if_easy(const struct sort_job *job, struct node node) {
     if (node.end - node.begin <= SORT_CPU_INSERTION) {
         cprim_sort_number(job, node, false);
@@ -147,7 +147,7 @@ static bool finish_if_easy(const struct sort_job *job, struct node node) {
         return true;
     }
     const struct survey trend = survey_node(job, node, TREND, 1);
-    if (trend.climbs) return false;
+    if (trend.climbs) return parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node);
     const bool ties_show = job->type.value.bytes || job->type.order.infinity || job->has_bit_range;
     if (!trend.drops || trend.drops == node.end - node.begin - 1 || !ties_show) {
         cprim_sort_copy(job, node, trend.drops > 0);
@@ -163,7 +163,6 @@ static bool finish_if_easy(const struct sort_job *job, struct node node) {
 
 /* For any other node. */
 static void split_node(const struct sort_job *job, struct node node) {
-    if (parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node)) return;
     cprim_sort_number(job, node, false);
     const i64 count = node.end - node.begin;
     const bool is_long = count >= SORT_CPU_TWO_PASSES, is_narrow = job->params.bits.mask <= UINT16_MAX;
@@ -220,7 +219,7 @@ static void sort_all(const struct sort_job *job) {
         return;
     }
     const bool is_whole = params->segments == 1; /* then waking the threads may take longer than the work */
-    if (is_whole && finish_if_easy(job, segment_node(params, 0, 1))) return;
+    if (is_whole && finish_if_easy(job, segment_node(params, 0, threads))) return;
 #pragma omp parallel num_threads(threads)
 #pragma omp single
     if (is_whole)
