@@ -121,9 +121,9 @@ cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct top
         params.positions = (char *)params.tallies + all_rows * bytes.tallies;
         params.keys = (char *)params.positions + all_rows * bytes.positions;
     }
-    if (plan->parts != 1) TRY(cprim_gpu_zero(scratch, all_rows * bytes.histograms, stream));
+    if (plan->parts > 1) TRY(cprim_gpu_zero(scratch, all_rows * bytes.histograms, stream));
 
-    const u32 steps = plan->parts == 1 ? 1 : RADIX_DIGITS(problem->item_bytes) + 2;
+    const u32 steps = plan->parts > 1 ? RADIX_DIGITS(problem->item_bytes) + 2 : 1;
     for (i64 rows = 0; params.first_row < problem->rows; params.first_row += rows) {
         rows = min_i64(problem->rows - params.first_row, MAX_GRID / plan->parts);
         for (params.step = 0; params.step < steps; params.step++)
