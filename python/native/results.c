@@ -2,6 +2,8 @@
 
 #include "scalars.h"
 
+#include <stdlib.h>
+
 static bool allocate_shaped(struct loan *loan, struct shape shape, cprim_type type, struct array *array) {
     struct layout layout;
     return make_layout(loan, shape, &layout) && allocate(loan, &layout, type, array);
@@ -20,6 +22,7 @@ bool find_result(struct loan *loan, const char *name, PyObject *out, struct shap
     if (out != Py_None) {
         REQUIRE(borrow_output(loan, name, out, array));
         if (!same_shape(array->shape, shape)) return wrong_shape(loan, name, array->shape, "shape", shape);
+        result->given = *array;
         if (is_broadcast(array)) return RAISE(PyExc_ValueError, "%s overlaps itself: it has a stride of 0", name);
         if (type != CPRIM_DEFAULT_TYPE && array->type != type)
             return RAISE(PyExc_TypeError, "%s has dtype %s, but must have %s", name, name_of_type(array->type),
@@ -28,6 +31,7 @@ bool find_result(struct loan *loan, const char *name, PyObject *out, struct shap
     }
     REQUIRE(allocate_shaped(loan, shape, type, array));
     result->object = array->object;
+    result->given = *array;
     return true;
 }
 
@@ -36,15 +40,57 @@ bool align_result(struct loan *loan, const struct items *items, struct result *r
     return is_usable(array, items) || allocate_shaped(loan, array->shape, array->type, array);
 }
 
+static bool has_stand_in(const struct result *result) { return result->object != result->array.object; }
+
 PyObject *finish_result(const struct result *result) {
-    REQUIRE(result->object == result->array.object || assign(result->object, result->array.object));
+    REQUIRE(!has_stand_in(result) || assign(result->object, result->array.object));
     return Py_NewRef(result->object);
+}
+
+/* The bytes that an array may touch: `width` at every multiple of `step` from `begin` on. */
+struct footprint {
+    int64_t begin, end, step, width;
+};
+
+static int64_t common_divisor(int64_t a, int64_t b) {
+    for (int64_t rest = 0; b; a = b, b = rest) rest = a % b;
+    return a;
+}
+
+static struct footprint footprint_of(const struct array *array) {
+    const int64_t width = (int64_t)cprim_type_size(array->type);
+    struct footprint print = {(intptr_t)array->data, (intptr_t)array->data + width, 0, width};
+    for (int axis = 0; axis < array->shape.rank; axis++) {
+        const int64_t stride = stride_of(array, axis) * width, reach = (array->shape.sizes[axis] - 1) * stride;
+        *(reach < 0 ? &print.begin : &print.end) += reach;
+        if (reach) print.step = common_divisor(print.step, llabs(stride));
+    }
+    return print;
+}
+
+/* Columns of one matrix are told apart. */
+static bool may_overlap(const struct array *one, const struct array *other) {
+    if (!size_of(one->shape) || !size_of(other->shape)) return false;
+    const struct footprint a = footprint_of(one), b = footprint_of(other);
+    if (a.end <= b.begin || b.end <= a.begin) return false;
+    const int64_t step = common_divisor(a.step, b.step), gap = step ? ((b.begin - a.begin) % step + step) % step : 0;
+    return gap < a.width || step - gap < b.width;
+}
+
+/* The library checks the rest. */
+static bool check_apart(const struct result *results, int count) {
+    for (int later = 1; later < count; later++)
+        for (int at = 0; at < later; at++)
+            if ((has_stand_in(&results[at]) || has_stand_in(&results[later])) &&
+                may_overlap(&results[at].given, &results[later].given))
+                return RAISE(PyExc_ValueError, "out[%d] overlaps out[%d]", later, at);
+    return true;
 }
 
 PyObject *run_for_results(struct loan *loan, struct work work, cprim_status (*prepare)(cprim_context *, void *),
                           PyObject *prepare_only, const struct result *results, int count) {
     bool only_prepares = false;
-    REQUIRE(read_flag("prepare_only", prepare_only, &only_prepares));
+    REQUIRE(read_flag("prepare_only", prepare_only, &only_prepares) && check_apart(results, count));
     REQUIRE(run(loan, only_prepares ? (struct work){prepare, work.args, work.stream, 0, NULL} : work));
     if (only_prepares) return Py_NewRef(Py_None);
     if (count == 1) return finish_result(results);

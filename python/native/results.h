@@ -8,6 +8,7 @@
 struct result {
     struct array array; /* for the call */
     PyObject *object;   /* for the caller */
+    struct array given; /* the `out` that a new array stands in for, or the same as `array` */
 };
 
 /* `out` is None, or must have this shape and type. With CPRIM_DEFAULT_TYPE it may have any type. */

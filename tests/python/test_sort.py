@@ -208,6 +208,7 @@ X = np.arange(6, dtype="i4")
         (lambda: cprim.sort(X, np.zeros((6, 33))), ValueError, "limit is 256"),
         (lambda: cprim.sort(X, X, out=X.copy()), TypeError, "out must be a pair"),
         (lambda: cprim.sort(X, out=np.zeros(6)), TypeError, "out has dtype"),
+        (lambda: cprim.sort(X, X, out=(np.tile(X, 2)[::2],) * 2), ValueError, "overlaps"),
         (lambda: cprim.sort(X[:5], out=X[1:]), ValueError, "overlaps"),
         (lambda: cprim.sort(X, end_bit=33), ValueError, "end_bit is 33"),
         (lambda: cprim.sort(X, begin_bit=1 << 32), ValueError, "begin_bit is 4294967296"),
@@ -232,3 +233,9 @@ def test_bad_arguments(call, error, words):
 def test_the_manual_shows_true_results():
     results = doctest.testfile(str(Path(__file__).parents[2] / "docs/sort.md"), False, globs={"cprim": cprim, "np": np})
     assert results.attempted and not results.failed
+
+
+def test_out_may_be_two_columns_of_one_matrix():
+    pairs = np.zeros((3, 2))
+    cprim.sort(np.array([3.0, 1, 2]), np.array([7.0, 8, 9]), out=(pairs[:, 0], pairs[::-1, 1]))
+    assert pairs.tolist() == [[1, 7], [2, 9], [3, 8]]
