@@ -173,9 +173,9 @@ FN struct first_bounds first_bounds(struct crew *crew, const struct source *sour
     rank_t raised = 0;
     const u32 warps = (source->k + WARP_GROUPS - 1) / WARP_GROUPS;
     const bool by_warps = TEAM > WARP && 2 * warps <= TEAM_WARPS;
-    const bool would_crowd = CLUSTERED && !ONE_TILE && (u64)source->k * source->tiles > CAPACITY / 2;
-    if (TEAM > WARP && MAX_K > TEAM / 2 * GROUPS && (!by_warps || would_crowd) && need <= WARP_GROUPS &&
-        place_in(likely.high) > leading_word(key_in(likely.low)))
+    const bool by_histogram = need <= WARP_GROUPS && place_in(likely.high) > leading_word(key_in(likely.low)) &&
+                              (!by_warps || (CLUSTERED && !ONE_TILE && (u64)source->k * source->tiles > CAPACITY / 2));
+    if (by_histogram && TEAM > WARP && MAX_K > TEAM / 2 * GROUPS)
         likely = raised_by_histogram(crew, &maxima, source->k, likely);
     else if (by_warps && team.lowest >= key_in(likely.low))
         raised = nth_of_warps(&crew->team, bound_among_ties(source, tile, &maxima, 0, WARP_GROUPS), max_u32(warps, 1));

@@ -197,12 +197,12 @@ FN void list_for_sort(const struct search *search, i64 slot, bits_t key, i64 pos
 }
 
 FN void write_winner(const struct search *search, u64 slot, i64 position) {
-    const struct topk_problem *const problem = &search->params->problem;
     const bits_t bits = READ_ONLY(item_address(search, position));
     if (OUTPUT == TOPK_BY_VALUE)
         list_for_sort(search, (i64)slot, item_key(bits), position);
     else
-        write_slot(problem, &search->row, (i64)slot, bits, index_of(problem, &search->row, position));
+        write_slot(&search->params->problem, &search->row, (i64)slot, bits,
+                   index_of(&search->params->problem, &search->row, position));
 }
 
 /* Each lane takes the flags of LOADS neighbours, lists its winners, and then the warp writes them side by side. */
