@@ -13,8 +13,6 @@
 #define VECTORISED
 #endif
 
-#define INLINED static inline __attribute__((always_inline))
-
 struct loops {
     /* Of `count` stretches that are not empty, each from one bound to the next. */
     void (*fold)(const struct operation *operation, const void *values, const i64 *bounds, i64 count, void *results);

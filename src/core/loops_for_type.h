@@ -16,7 +16,7 @@
 #define EITHER_IS_NAN(a, b) 0
 #endif
 
-INLINED TYPE NAMED(combine)(u32 op, TYPE a, TYPE b) {
+HOT TYPE NAMED(combine)(u32 op, TYPE a, TYPE b) {
 #ifdef ARITHMETIC
     if (op == OP_SUM) return (TYPE)(a + b);
     if (op == OP_PRODUCT) return (TYPE)(1U * a * b);
@@ -32,7 +32,7 @@ INLINED TYPE NAMED(combine)(u32 op, TYPE a, TYPE b) {
 #endif
 }
 
-INLINED TYPE NAMED(fold_in_order)(u32 op, const TYPE *values, i64 count) {
+HOT TYPE NAMED(fold_in_order)(u32 op, const TYPE *values, i64 count) {
     TYPE value = values[0];
     for (i64 at = 1; at < count; at++) {
         __asm__ volatile(""); /* not vectorised: that takes more branches, which short runs cannot predict */
@@ -43,7 +43,7 @@ INLINED TYPE NAMED(fold_in_order)(u32 op, const TYPE *values, i64 count) {
 
 #ifdef HALF
 /* Rises towards what `op` prefers. */
-INLINED int16_t NAMED(rank)(u32 op, u16 half) {
+HOT int16_t NAMED(rank)(u32 op, u16 half) {
     const int16_t size = (int16_t)(half & INT16_MAX);
     /* Each has all bits or none, since branches would not be vectorised. */
     const int16_t negates = (int16_t)((int16_t)(op == OP_MAX ? half : ~half) >> 15);
@@ -52,7 +52,7 @@ INLINED int16_t NAMED(rank)(u32 op, u16 half) {
 }
 #endif
 
-INLINED bool NAMED(matches)(TYPE item, TYPE value) {
+HOT bool NAMED(matches)(TYPE item, TYPE value) {
 #ifdef HALF
     return NAMED(rank)(OP_MAX, item) == NAMED(rank)(OP_MAX, value);
 #elif defined(REAL)
@@ -62,7 +62,7 @@ INLINED bool NAMED(matches)(TYPE item, TYPE value) {
 #endif
 }
 
-INLINED i64 NAMED(skip_to)(const TYPE *values, i64 at, i64 count, TYPE value, int step) {
+HOT i64 NAMED(skip_to)(const TYPE *values, i64 at, i64 count, TYPE value, int step) {
     for (; at + step <= count; at += step) {
         FLAGS found = 0;
 #pragma omp simd reduction(| : found)
@@ -82,7 +82,7 @@ VECTORISED static i64 NAMED(find)(const void *items, i64 count, const void *want
 }
 
 #ifdef HALF
-INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
+HOT TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
     if (count < FOLD_LANE_BYTES / (i64)sizeof(TYPE)) return NAMED(fold_in_order)(op, values, count);
     int16_t best = INT16_MIN;
     for (i64 at = 0; at < count; at++) {
@@ -94,13 +94,13 @@ INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
 }
 #else
 /* One instruction, but a minimum or maximum may lose a NaN. */
-INLINED TYPE NAMED(combine_numbers)(u32 op, TYPE a, TYPE b) {
+HOT TYPE NAMED(combine_numbers)(u32 op, TYPE a, TYPE b) {
     if (op == OP_MIN) return a < b ? a : b;
     if (op == OP_MAX) return a > b ? a : b;
     return NAMED(combine)(op, a, b);
 }
 
-INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
+HOT TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
     enum { LANES = FOLD_LANE_BYTES / sizeof(TYPE) };
     if (count < LANES) return NAMED(fold_in_order)(op, values, count);
     TYPE lanes[LANES];
@@ -144,12 +144,12 @@ INLINED TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
 }
 #endif
 
-INLINED void NAMED(fold_by)(u32 op, const TYPE *values, const i64 *bounds, i64 count, TYPE *results) {
+HOT void NAMED(fold_by)(u32 op, const TYPE *values, const i64 *bounds, i64 count, TYPE *results) {
     for (i64 at = 0; at < count; at++)
         results[at] = NAMED(fold_one)(op, values + bounds[at], bounds[at + 1] - bounds[at]);
 }
 
-INLINED TYPE NAMED(scan_by)(u32 op, const TYPE *values, TYPE *results, i64 count, bool exclusive, TYPE carry) {
+HOT TYPE NAMED(scan_by)(u32 op, const TYPE *values, TYPE *results, i64 count, bool exclusive, TYPE carry) {
 #pragma GCC unroll 2
     for (i64 at = 0; at < count; at++) {
         const TYPE through = NAMED(combine)(op, carry, values[at]);

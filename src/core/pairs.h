@@ -35,10 +35,7 @@ static inline size_t reserve_scratch(size_t *used, i64 count, size_t bytes_each)
     return offset;
 }
 
-/* For the CPU's loops, which are compiled for each width of key. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-SPECIALISED void copy_item(void *destination, const void *source, size_t bytes) {
+HOT void copy_item(void *destination, const void *source, size_t bytes) {
     if (bytes == 8)
         memmove(destination, source, 8);
     else if (bytes == 4)
@@ -48,13 +45,13 @@ SPECIALISED void copy_item(void *destination, const void *source, size_t bytes) 
 }
 
 /* An item of up to 8 bytes in the top of a word. With top_order, the 64-bit functions of key.h serve all widths. */
-SPECIALISED u64 top_bits(const void *item, u32 bytes) {
+HOT u64 top_bits(const void *item, u32 bytes) {
     u64 bits = 0;
     memcpy(&bits, item, bytes);
     return bits << (64 - 8 * bytes);
 }
 
-SPECIALISED struct order top_order(struct order order, u32 bytes) {
+HOT struct order top_order(struct order order, u32 bytes) {
     order.infinity <<= 64 - 8 * bytes;
     return order;
 }

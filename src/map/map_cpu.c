@@ -72,7 +72,7 @@ static void transform_range(const struct map_problem *problem, struct range rang
 
 void cprim_transform_cpu(const struct map_problem *problem) { run_ranges(problem, 0, problem->count, transform_range); }
 
-INLINED void subtract_halves(u16 *out, const u16 *a, const u16 *b, i64 count, u64 format) {
+HOT void subtract_halves(u16 *out, const u16 *a, const u16 *b, i64 count, u64 format) {
 #pragma omp simd
     for (i64 at = 0; at < count; at++)
         out[at] = (u16)float_to_half(half_to_float(a[at], format) - half_to_float(b[at], format), format);

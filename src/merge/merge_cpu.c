@@ -25,7 +25,7 @@ static inline struct span part_of(const struct merge_job *job, struct span span,
 static struct span span_of(struct pairs pairs, i64 count) { return (struct span){pairs.keys, pairs.values, count}; }
 
 /* The key's size comes as a parameter, so that loops can be compiled for it. */
-SPECIALISED bool precedes(const struct merge_job *job, const char *a, const char *b, u32 bytes) {
+HOT bool precedes(const struct merge_job *job, const char *a, const char *b, u32 bytes) {
     const char *const first = job->type.order.smallest ? b : a, *const second = job->type.order.smallest ? a : b;
     if (job->less) return job->less->less(first, second, job->less->data);
     const u32 top = min_u32(bytes, sizeof(u64)), low = bytes - top;
@@ -41,7 +41,7 @@ static void copy_span(const struct merge_job *job, struct span destination, stru
     if (job->type.value.bytes) memmove(destination.values, source.values, source.count * job->type.value.bytes);
 }
 
-SPECIALISED void merge_for(const struct merge_job *job, struct span a, struct span b, struct span merged, u32 bytes) {
+HOT void merge_for(const struct merge_job *job, struct span a, struct span b, struct span merged, u32 bytes) {
     const size_t value = job->type.value.bytes;
     i64 from_a = 0, from_b = 0;
     const bool in_order = !a.count || !b.count || !precedes(job, b.keys, a.keys + (a.count - 1) * bytes, bytes);

@@ -6,18 +6,18 @@
 
 #include <string.h>
 
-INLINED bool halves_differ(u16 a, u16 b, u16 infinity) {
+HOT bool halves_differ(u16 a, u16 b, u16 infinity) {
     const u16 a_size = a & 0x7fff, b_size = b & 0x7fff;
     return (a != b) & ((a_size | b_size) != 0) & ((a_size <= infinity) | (b_size <= infinity));
 }
 
 /* NOLINTBEGIN(misc-redundant-expression): tests for NaN */
-INLINED bool floats_differ(float a, float b) { return (a != b) & ((a == a) | (b == b)); }
-INLINED bool doubles_differ(double a, double b) { return (a != b) & ((a == a) | (b == b)); }
+HOT bool floats_differ(float a, float b) { return (a != b) & ((a == a) | (b == b)); }
+HOT bool doubles_differ(double a, double b) { return (a != b) & ((a == a) | (b == b)); }
 /* NOLINTEND(misc-redundant-expression) */
 
 /* Whether the key at `at` differs from the one before it. */
-INLINED bool is_head(cprim_type type, const void *keys, i64 at) {
+HOT bool is_head(cprim_type type, const void *keys, i64 at) {
     switch (type) {
     case CPRIM_F16: return halves_differ(((const u16 *)keys)[at - 1], ((const u16 *)keys)[at], F16_FORMAT);
     case CPRIM_BF16: return halves_differ(((const u16 *)keys)[at - 1], ((const u16 *)keys)[at], BF16_FORMAT);
@@ -35,7 +35,7 @@ INLINED bool is_head(cprim_type type, const void *keys, i64 at) {
     }
 }
 
-INLINED void flag_by(cprim_type type, const void *keys, i64 first, i64 count, u8 *restrict flags) {
+HOT void flag_by(cprim_type type, const void *keys, i64 first, i64 count, u8 *restrict flags) {
     for (i64 at = 0; at < count; at++) flags[at] = is_head(type, keys, first + at);
 }
 

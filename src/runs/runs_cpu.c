@@ -34,7 +34,7 @@ static void write_non_trivial(const struct runs_problem *problem, const i64 *pos
         write_index(params.results, bytes, (first + at) / 2, positions[at + 1] - positions[at] + 1);
 }
 
-INLINED void gather_by(size_t bytes, char *gathered, const char *keys, const i64 *positions, i64 count) {
+HOT void gather_by(size_t bytes, char *gathered, const char *keys, const i64 *positions, i64 count) {
     for (i64 at = 0; at < count; at++) memcpy(gathered + at * bytes, keys + positions[at] * bytes, bytes);
 }
 

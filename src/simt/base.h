@@ -21,6 +21,7 @@ typedef long long i64;
 #else
 #include <stdbool.h>
 #define FN static inline
+#define HOT static inline __attribute__((always_inline)) /* for loops of the CPU that their callers specialise */
 #define STATIC_ASSERT _Static_assert
 #define ALIGNED _Alignas
 #define COPY_BYTES __builtin_memcpy

@@ -18,7 +18,7 @@ static inline i64 first_index(const struct sort_job *job, struct node node) {
     return job->params.offsets.data ? node.begin : 0;
 }
 
-SPECIALISED void put_index(void *indices, i64 at, i64 index, u32 bytes) {
+HOT void put_index(void *indices, i64 at, i64 index, u32 bytes) {
     if (bytes == sizeof(i64))
         ((i64 *)indices)[at] = index;
     else

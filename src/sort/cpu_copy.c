@@ -3,7 +3,7 @@
 
 #include "core/loops.h"
 
-SPECIALISED void number_as(void *indices, struct node node, i64 index, i64 step, u32 bytes) {
+HOT void number_as(void *indices, struct node node, i64 index, i64 step, u32 bytes) {
     for (i64 at = node.begin; at < node.end; at++, index += step) put_index(indices, at, index, bytes);
 }
 
@@ -20,7 +20,7 @@ void cprim_sort_number(const struct sort_job *job, struct node node, bool revers
     number_items(job->args.indices, node, index, reversed ? -1 : 1, job->type.value.bytes);
 }
 
-SPECIALISED void reverse_as(char *restrict to, const char *restrict from, i64 count, size_t bytes) {
+HOT void reverse_as(char *restrict to, const char *restrict from, i64 count, size_t bytes) {
     for (i64 at = 0; at < count; at++) memcpy(to + at * bytes, from + (count - 1 - at) * bytes, bytes);
 }
 

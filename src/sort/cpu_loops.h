@@ -43,7 +43,7 @@ struct layout {
 };
 
 /* Whole keys get the order of key.h without a branch, which their signs would mislead. */
-SPECIALISED u64 key_at(struct layout layout, struct columns items, i64 at) {
+HOT u64 key_at(struct layout layout, struct columns items, i64 at) {
     const u32 unused = ITEM_BITS - 8 * layout.key_bytes;
     u64 key = top_bits((const char *)items.keys + at * layout.key_bytes, layout.key_bytes);
     if (layout.has_bit_range) {
@@ -58,7 +58,7 @@ SPECIALISED u64 key_at(struct layout layout, struct columns items, i64 at) {
 
 /* The same order for whole keys of up to 32 bits, in words of that size: only those does the compiler vectorise well.
  */
-SPECIALISED i32 short_key_at(struct layout layout, struct columns items, i64 at) {
+HOT i32 short_key_at(struct layout layout, struct columns items, i64 at) {
     const u32 bits = layout.key_bytes == 1   ? ((const u8 *)items.keys)[at]
                      : layout.key_bytes == 2 ? ((const u16 *)items.keys)[at]
                                              : ((const u32 *)items.keys)[at];
@@ -69,20 +69,20 @@ SPECIALISED i32 short_key_at(struct layout layout, struct columns items, i64 at)
     return key ^ -(i32)(layout.flip & 1);
 }
 
-SPECIALISED bool is_less(struct layout layout, struct columns items, i64 one, i64 other) {
+HOT bool is_less(struct layout layout, struct columns items, i64 one, i64 other) {
     if (layout.key_bytes > sizeof(u32) || layout.has_bit_range)
         return key_at(layout, items, one) < key_at(layout, items, other);
     return short_key_at(layout, items, one) < short_key_at(layout, items, other);
 }
 
-SPECIALISED void move_pair(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from) {
+HOT void move_pair(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from) {
     const size_t key = layout.key_bytes, value = layout.value_bytes;
     copy_item((char *)destination.keys + to * key, (const char *)source.keys + from * key, key);
     if (value) copy_item((char *)destination.values + to * value, (const char *)source.values + from * value, value);
 }
 
 /* Sorted keys are told by drops alone, in half the time. */
-SPECIALISED struct survey find_trend(struct layout layout, struct loop loop, bool counts_climbs) {
+HOT struct survey find_trend(struct layout layout, struct loop loop, bool counts_climbs) {
     struct survey survey = {0};
     for (i64 at = loop.begin + 1, step = FIRST_TREND_STEP; at < loop.end; step = min_i64(4 * step, LAST_TREND_STEP)) {
         u32 drops = 0, climbs = 0;
@@ -97,7 +97,7 @@ SPECIALISED struct survey find_trend(struct layout layout, struct loop loop, boo
     return survey;
 }
 
-SPECIALISED struct survey find_range(struct layout layout, struct loop loop) {
+HOT struct survey find_range(struct layout layout, struct loop loop) {
     struct survey survey = {.least = ~0ull};
     for (i64 at = loop.begin; at < loop.end; at++) {
         survey.least = min_key(survey.least, key_at(layout, loop.source, at));
@@ -107,7 +107,7 @@ SPECIALISED struct survey find_range(struct layout layout, struct loop loop) {
 }
 
 /* The destination may be the source. */
-SPECIALISED void insert_items(struct layout layout, struct loop loop, struct columns held) {
+HOT void insert_items(struct layout layout, struct loop loop, struct columns held) {
     for (i64 at = loop.begin; at < loop.end; at++) {
         const u64 key = key_at(layout, loop.source, at);
         move_pair(layout, held, 0, loop.source, at);
@@ -119,7 +119,7 @@ SPECIALISED void insert_items(struct layout layout, struct loop loop, struct col
 }
 
 /* Keys that never climb. Equal ones keep their order. */
-SPECIALISED void reverse_runs(struct layout layout, struct loop loop) {
+HOT void reverse_runs(struct layout layout, struct loop loop) {
     for (i64 at = loop.begin, end = at + 1; at < loop.end; end++) {
         if (end < loop.end && !is_less(layout, loop.source, end, end - 1)) continue;
         for (i64 place = loop.begin + loop.end - end; at < end; at++)
@@ -127,20 +127,20 @@ SPECIALISED void reverse_runs(struct layout layout, struct loop loop) {
     }
 }
 
-SPECIALISED i64 *counter_of(struct layout layout, struct loop loop, i64 at) {
+HOT i64 *counter_of(struct layout layout, struct loop loop, i64 at) {
     return &loop.counters[(key_at(layout, loop.source, at) - loop.digits.least) >> loop.digits.shift &
                           loop.digits.mask];
 }
 
-SPECIALISED void scatter_items(struct layout layout, struct loop loop, u32 value_bytes) {
+HOT void scatter_items(struct layout layout, struct loop loop, u32 value_bytes) {
     layout.value_bytes = value_bytes;
 #pragma GCC unroll 2
     for (i64 at = loop.begin; at < loop.end; at++)
         move_pair(layout, loop.destination, (*counter_of(layout, loop, at))++, loop.source, at);
 }
 
-SPECIALISED void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_kind kind, u32 key_bytes,
-                              u64 infinity, bool has_bit_range) {
+HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_kind kind, u32 key_bytes, u64 infinity,
+                      bool has_bit_range) {
     const struct order order = job->type.order;
     const u64 all = ITEM_MASK >> (ITEM_BITS - 8 * key_bytes), top = all - all / 2;
     const u64 flip = (order.is_signed && !infinity ? top : 0) ^ (order.smallest ? all : 0);
@@ -176,7 +176,7 @@ SPECIALISED void run_loop_for(const struct sort_job *job, struct loop *given, en
     }
 }
 
-SPECIALISED void run_loop_of_width(const struct sort_job *job, struct loop *loop, enum loop_kind kind, u32 key_bytes) {
+HOT void run_loop_of_width(const struct sort_job *job, struct loop *loop, enum loop_kind kind, u32 key_bytes) {
     const u64 infinity = key_bytes > 1 ? job->type.order.infinity : 0;
     if (job->has_bit_range)
         run_loop_for(job, loop, kind, key_bytes, infinity, true);
@@ -186,7 +186,7 @@ SPECIALISED void run_loop_of_width(const struct sort_job *job, struct loop *loop
         run_loop_for(job, loop, kind, key_bytes, 0, false);
 }
 
-SPECIALISED void run_loop_of_kind(const struct sort_job *job, struct loop *loop, enum loop_kind kind) {
+HOT void run_loop_of_kind(const struct sort_job *job, struct loop *loop, enum loop_kind kind) {
     switch (job->type.key.bytes) {
     case 1: run_loop_of_width(job, loop, kind, 1); break;
     case 2: run_loop_of_width(job, loop, kind, 2); break;

@@ -37,13 +37,13 @@ static void fill_bytes(u8 *sorted, const u32 *counts, u32 flip) {
         memset(sorted, (int)(rank ^ flip), counts[rank ^ flip]);
 }
 
-SPECIALISED void scatter_keys(u16 *to, const u16 *from, u32 count, u32 *starts, u32 shift) {
+HOT void scatter_keys(u16 *to, const u16 *from, u32 count, u32 *starts, u32 shift) {
 #pragma GCC unroll 4
     for (size_t at = 0; at < count; at++) to[starts[(u8)(from[at] >> shift)]++] = from[at];
 }
 
-SPECIALISED void scatter_indices(const struct sort_job *job, struct node node, const void *keys, struct starts *starts,
-                                 u32 index_bytes) {
+HOT void scatter_indices(const struct sort_job *job, struct node node, const void *keys, struct starts *starts,
+                         u32 index_bytes) {
     const size_t count = node.end - node.begin;
     const i64 first = first_index(job, node);
     void *const indices = (char *)job->args.indices + node.begin * index_bytes;

@@ -5,7 +5,6 @@
 #include "lu/cpu/variant.h"
 #include "lu/kernels/real.h"
 
-#define HOT static inline __attribute__((always_inline))
 #define LANES (VECTOR_BYTES / REAL_BYTES)
 #define PARTS (CELL_BYTES / VECTOR_BYTES)
 #define SYSTEMS (CELL_BYTES / REAL_BYTES)

@@ -13,8 +13,6 @@
 #include <arm_neon.h>
 #endif
 
-#define HOT static inline __attribute__((always_inline))
-
 #if LANE_BYTES == 4
 typedef i32 lane_t;
 typedef u32 unsigned_lane_t;
