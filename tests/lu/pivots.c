@@ -8,6 +8,8 @@
 
 enum { ROWS = 3, ENTRIES = ROWS * ROWS };
 
+#define VAST 0x1p90 /* stands for its eighth power in f64 */
+
 /* All nine entries are in the pattern, so the pivots come in the order of the rows. */
 static const struct {
     int info;
@@ -40,6 +42,12 @@ static const struct {
     {0, {1e-15, 1e-15, 0, 1e15, 0, 0, 0, 0, 1}},
     {0, {4e-15, 1e15, 1, 1e-15, 4e15, 1, 1e-15, 1e15, 4}},
     {0, {2e-3, 0, -1e9, -1e-3, 1e-3, 0, 0, -1e-4, 1e9}}, /* a short-lived species feeds two slow ones */
+
+    /* Rows whose ratio is past the range of the type, in either order, and within it. */
+    {1, {VAST, 0, VAST, 1 / VAST, 1 / VAST, 0, 0, 0, 1}},
+    {1, {1 / VAST, 1 / VAST, 0, VAST, 0, 0, 0, 0, 1}},
+    {0, {VAST, VAST, 0, 1, 0, 0, 0, 0, VAST}},
+    {2, {VAST, VAST, 0, 0, 0, 0, 0, 0, 1}},
 };
 
 void check_pivots(cprim_context *context, cprim_type type) {
@@ -54,7 +62,7 @@ void check_pivots(cprim_context *context, cprim_type type) {
     const struct guarded info = make_guarded(context, systems * sizeof(int32_t), 0, &random);
     for (size_t at = 0; at < systems * ENTRIES; at++) {
         const double value = examples[at / ENTRIES].matrix[at % ENTRIES];
-        if (type == CPRIM_F64) ((double *)values.host)[at] = value;
+        if (type == CPRIM_F64) ((double *)values.host)[at] = value == VAST || value == 1 / VAST ? pow(value, 8) : value;
         if (type == CPRIM_F32) ((float *)values.host)[at] = (float)value;
     }
     upload(&values);

@@ -9,6 +9,7 @@
 
 /* Four roundings. A pivot that cancels to less than this share of its diagonal entry is zero for all we can know. */
 #define NOISE (4 * REAL_EPSILON)
+#define LEAST_NORMAL (ROOT_OF_LEAST_NORMAL * ROOT_OF_LEAST_NORMAL)
 
 /* One system, factored in a workspace while its input is still intact. */
 struct factored {
@@ -37,7 +38,8 @@ FN bool has_grown(real reciprocal, real scale, real limit) {
 /* Unless this holds for one of its pivots, or an entry of L passes the limit, no pivot of a system fails. */
 FN bool is_suspect(real reciprocal, real diagonal, real limit) {
     const bool unusable = is_unusable(reciprocal, diagonal), grown = has_grown(reciprocal, diagonal, limit);
-    return unusable | grown;
+    const bool huge = reciprocal<ROOT_OF_LEAST_NORMAL, tiny = reciprocal> 1 / ROOT_OF_LEAST_NORMAL;
+    return unusable | grown | huge | tiny;
 }
 
 /* The largest magnitude in a pivot's row before elimination. */
@@ -60,6 +62,12 @@ FN bool drowns(real multiplier, real largest, real scale, real own_reciprocal, r
     return multiplier * largest > limit * scale && (multiplier > limit || has_grown(own_reciprocal, scale, limit));
 }
 
+/* Whether a pivot is so far above another row's own that their multiplier has lost its digits to underflow. */
+FN bool underflows(real multiplier, real reciprocal, real own_reciprocal, real limit) {
+    return multiplier < LEAST_NORMAL && reciprocal * limit < LEAST_NORMAL * own_reciprocal &&
+           !is_unusable(own_reciprocal, 0);
+}
+
 FN bool pivot_fails(const struct lu_problem *problem, struct factored system, u32 pivot) {
     const struct lu_tables *const tables = &problem->tables;
     const real limit = (real)problem->growth_limit, reciprocal = magnitude_at(system, tables->pivot_slots[pivot]);
@@ -73,6 +81,7 @@ FN bool pivot_fails(const struct lu_problem *problem, struct factored system, u3
         const struct lu_link below = tables->lower_columns.links[at];
         const real multiplier = magnitude_at(system, below.slot);
         const real own = magnitude_at(system, tables->pivot_slots[below.other]);
+        if (underflows(multiplier, reciprocal, own, limit)) return true;
         /* The diagonal is at most the row's scale, and nearly always spares reading the row again. */
         if (drowns(multiplier, largest, magnitude_at(system, tables->slots + below.other), own, limit) &&
             drowns(multiplier, largest, row_scale(problem, system, below.other), own, limit))
