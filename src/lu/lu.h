@@ -86,9 +86,9 @@ enum { WARP_THREADS = 32, LU_ALIGNMENT = 128 };
 
 static inline size_t lu_aligned(size_t bytes) { return (bytes + LU_ALIGNMENT - 1) / LU_ALIGNMENT * LU_ALIGNMENT; }
 
-/* The values in one system's workspace: its slots and first diagonal to factor, and then its unknowns to solve. */
+/* The values in one system's workspace: slots, first diagonal and summing cells to factor, then unknowns to solve. */
 static inline u32 workspace_size(const struct lu_tables *tables, bool factoring, bool solving) {
-    return (factoring ? tables->slots + tables->rows : 0) + (solving ? tables->rows : 0);
+    return (factoring ? tables->slots + tables->rows + SUMMING_CELLS : 0) + (solving ? tables->rows : 0);
 }
 
 /* The most systems, a power of two up to `wanted`, whose workspace fits shared memory, or 0. */

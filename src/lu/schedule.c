@@ -46,8 +46,8 @@ static u32 reserve_terms(const struct row_terms *row, u32 column, u32 used) {
 
 static void gather_terms(const struct lu_tables *tables, u32 pivot, const struct row_terms *row) {
     const struct lu_lists lower = tables->lower_rows, upper = tables->upper_rows;
-    const struct lu_link *const first = lower.links + lower.starts[pivot], *const end =
-                                                                               lower.links + lower.starts[pivot + 1];
+    const struct lu_link *const first = lower.links + lower.starts[pivot];
+    const struct lu_link *const end = lower.links + lower.starts[pivot + 1];
     for (const struct lu_link *left = first; left < end; left++)
         for (u32 at = upper.starts[left->other]; at < upper.starts[left->other + 1]; at++)
             row->ends[upper.links[at].other]++;
@@ -71,13 +71,28 @@ static u32 add_entry(struct sequence *sequence, const struct row_terms *row, u32
     return end;
 }
 
-static void list_factor(const struct lu_tables *tables, const struct row_terms *row, struct sequence *sequence) {
+/* Moves the earlier half of a pivot's terms to its summing cell, which becomes its last term. Returns the new `used`.
+ */
+static u32 split_pivot(const struct cprim_lu *lu, struct sequence *sequence, const struct row_terms *row, u32 used,
+                       u32 pivot) {
+    const u32 end = row->ends[pivot], from_last = lu->tables.rows - 1 - pivot;
+    if (from_last >= SPLIT_PIVOTS || end - used < lu->tuning->min_split_terms) return used;
+    const u32 cells = lu->tables.slots + lu->tables.rows, middle = (used + end) / 2;
+    add_sum(sequence, cells + from_last, row->terms + used, middle - used, NO_INDEX);
+    memmove(row->terms + middle - 1, row->terms + middle, (end - middle) * sizeof *row->terms);
+    row->terms[end - 1] = (struct term){cells + SPLIT_PIVOTS, cells + from_last};
+    return middle - 1;
+}
+
+static void list_factor(const struct cprim_lu *lu, const struct row_terms *row, struct sequence *sequence) {
+    const struct lu_tables *const tables = &lu->tables;
     const struct lu_lists lower = tables->lower_rows, upper = tables->upper_rows;
     for (u32 pivot = 0; pivot < tables->rows; pivot++) {
         gather_terms(tables, pivot, row);
         u32 used = 0;
         for (u32 at = lower.starts[pivot]; at < lower.starts[pivot + 1]; at++)
             used = add_entry(sequence, row, used, lower.links[at], tables->pivot_slots[lower.links[at].other]);
+        used = split_pivot(lu, sequence, row, used, pivot);
         used = add_entry(sequence, row, used, (struct lu_link){pivot, tables->pivot_slots[pivot]}, INVERT_INDEX);
         for (u32 at = upper.starts[pivot]; at < upper.starts[pivot + 1]; at++)
             used = add_entry(sequence, row, used, upper.links[at], NO_INDEX);
@@ -222,15 +237,15 @@ static cprim_status pack(const struct sequence *sequence, struct lu_lane_range r
 cprim_status cprim_lu_schedule(const struct cprim_lu *lu, u32 phases, struct lu_lane_range range,
                                struct lu_schedule *schedule) {
     const struct lu_tables *const tables = &lu->tables;
-    const u32 first_unknown = phases & STREAMED ? 0 : tables->slots + tables->rows;
-    const size_t of_factoring = phases & FACTORING ? lu->multiply_adds / TERMS + tables->slots : 0;
+    const u32 first_unknown = phases & STREAMED ? 0 : workspace_size(tables, true, false);
+    const size_t of_factoring = phases & FACTORING ? lu->multiply_adds / TERMS + tables->slots + 2 * SPLIT_PIVOTS : 0;
     const size_t most = of_factoring + tables->slots / TERMS + 2 * tables->rows + 1;
     const struct row_terms row = {calloc(tables->slots + 1, sizeof *row.terms), calloc(tables->rows + 1, sizeof(u32))};
     struct sequence sequence = {calloc(most, sizeof *sequence.operations), 0, first_unknown + tables->rows,
                                 phases & STREAMED};
     cprim_status status = row.terms && row.ends && sequence.operations ? CPRIM_OK : NO_MEMORY_TO_ANALYSE;
     if (status == CPRIM_OK) {
-        if (phases & FACTORING) list_factor(tables, &row, &sequence);
+        if (phases & FACTORING) list_factor(lu, &row, &sequence);
         if (phases & FORWARD) list_forward(tables, row.terms, first_unknown, &sequence);
         if (phases & BACKWARD) list_backward(tables, row.terms, first_unknown, &sequence);
         status = pack(&sequence, range, schedule);

@@ -41,6 +41,7 @@ struct lu_tuning {
     u32 min_staggered_waves; /* of blocks, for the late starts to pay */
     u32 prefetch_bytes;      /* how far ahead of the blocks that run the L2 cache reads values */
     u32 bank_window;         /* operations searched for one that avoids a bank conflict */
+    u32 min_split_terms;     /* of a pivot's sum, for two halves to be worth it */
     u32 max_fused_work;      /* multiply-adds up to which a second, fused program is worth its time and memory */
     u32 max_workspace_bytes; /* in shared memory; tests lower it */
     u32 max_narrow_index;    /* for 16-bit programs; tests lower it */
@@ -92,7 +93,7 @@ static const struct lu_policy lu_solve_interleaved[] = {
 
 static const struct lu_tuning lu_default_tuning = {
     .factor = {lu_factor_by_system, lu_factor_interleaved}, .solve = {lu_solve_by_system, lu_solve_interleaved},
-    .warp_teams = 2, .min_staggered_waves = 4, .prefetch_bytes = 6 << 20, .bank_window = 64,
+    .warp_teams = 2, .min_staggered_waves = 4, .prefetch_bytes = 6 << 20, .bank_window = 64, .min_split_terms = 24,
     .max_fused_work = 1 << 18, .max_workspace_bytes = ~0U, .max_narrow_index = 0xfffd,
     .max_scratch_bytes = 1 << 30, .scratch_slot_bytes = 32, .scratch_lanes = {4, 256},
     .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40,

@@ -47,6 +47,7 @@ static void run_trial(cprim_context *context, struct lu_tuning tuning, struct tr
     if (trial.workspace_bytes) tuning.max_workspace_bytes = trial.workspace_bytes;
     if (trial.workspace_bytes) tuning.max_scratch_bytes = 1 << 16;
     if (trial.wide) tuning.max_narrow_index = tuning.max_fused_work = 0;
+    if (trial.family == DENSE) tuning.min_split_terms = 2;
     context->lu_tuning = &tuning;
 
     const struct lu_case given = {.type = seed % 2 ? CPRIM_F32 : CPRIM_F64,

@@ -4,7 +4,7 @@
 
 #define TURNS(count) (((count) + LANES - 1) / LANES)
 
-FN real *unknowns_of(struct seat seat) { return seat.work + (SLOTS + ROWS) * SYSTEMS; }
+FN real *unknowns_of(struct seat seat) { return seat.work + (SLOTS + ROWS + SUMMING_CELLS) * SYSTEMS; }
 
 /* Asks for a tile's worth of the array as it lies: that tile's values, or a share of an interleaved group's. */
 FN void prefetch_values(const struct lu_problem *problem, i64 tile) {
@@ -25,6 +25,8 @@ FN void read_matrix(const struct lu_problem *problem, struct seat seat, struct s
         const u32 fill = ENTRIES + turn * LANES + seat.lane;
         if (fill < SLOTS) seat.work[READ_ONLY(tables->sorted_slots + fill) * SYSTEMS] = 0;
     }
+    for (u32 cell = seat.lane; cell < SUMMING_CELLS; cell += LANES)
+        seat.work[(SLOTS + ROWS + cell) * SYSTEMS] = cell < SPLIT_PIVOTS ? 0 : -1;
     team_sync();
 
     UNROLL_BY(4)

@@ -12,6 +12,10 @@ enum { TARGET = 0, SCALE = 1, TERMS = 3, OPERATION_INDICES = 2 + 2 * TERMS };
 FN u32 left_of(u32 term) { return 2 + 2 * term; }
 FN u32 right_of(u32 term) { return 3 + 2 * term; }
 
+/* The last pivots have the longest sums, which would leave most lanes waiting. So each has a cell in which half of its
+ * terms are summed from zero. Those cells follow the diagonal in the workspace, and one more holds -1 to add them. */
+enum { SPLIT_PIVOTS = 2, SUMMING_CELLS = SPLIT_PIVOTS + 1 };
+
 /* Kernels read ahead of the step they run, so this many idle steps follow a program. */
 enum { SPARE_STEPS = 24 };
 
