@@ -15,22 +15,13 @@ import torch
 
 import cprim
 from adapters import DEFAULT_FOLDER, find_adapter
+from rows import DTYPES as PLAIN_DTYPES
 from timing import BYTES_PER_US, EventClock, host_us
 
 KEYS = ["i8", "i16", "i32", "i64", "i128"]
 VALUES = ["i8", "i16", "i32", "i64", "f32", "f64", "i128"]
 LONGEST_RUNS = [2, 16, 256]
-DTYPES = {
-    "u8": torch.uint8,
-    "u32": torch.int32,  # the same sums
-    "f32": torch.float32,
-    "f64": torch.float64,
-    "i8": torch.int8,
-    "i16": torch.int16,
-    "i32": torch.int32,
-    "i64": torch.int64,
-    "i128": torch.int64,
-}
+DTYPES = PLAIN_DTYPES | {"u32": torch.int32, "i128": torch.int64}  # int32 gives the same sums
 
 
 class CubCall(ctypes.Structure):
