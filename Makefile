@@ -22,7 +22,7 @@ demo:
 test: $(VENV)/pip
 	cmake -S . -B $(BUILD) -DCPRIM_TESTS=ON
 	cmake --build $(BUILD) -j $(JOBS)
-	cd $(BUILD) && ctest -j $(JOBS) --output-on-failure
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	$(VENV)/pip install --quiet '.[test]'
 	CPRIM_BUILD=$(BUILD) $(VENV)/pytest tests
 
@@ -30,8 +30,8 @@ test: $(VENV)/pip
 lint: $(VENV)/pip
 	$(VENV)/pip install --quiet '.[lint]'
 	cmake -S . -B $(BUILD)/lint -DCPRIM_TESTS=ON -DCPRIM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
-	clang-format --dry-run --Werror $(SOURCES)
-	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD)/lint $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c' 'lu_(baseline_8_64|avx512_4_128).c'
+	clang-format-22 --dry-run --Werror $(SOURCES)
+	run-clang-tidy-22 -quiet -j $(JOBS) -p $(BUILD)/lint $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c' 'lu_(baseline_8_64|avx512_4_128).c'
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy

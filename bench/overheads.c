@@ -26,7 +26,7 @@ static void check(cprim_status status) {
     exit(EXIT_FAILURE);
 }
 
-static double now_us(void) {
+static double now_us() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
@@ -87,7 +87,7 @@ static double median_us(double (*measure)(cprim_context *, const cprim_topk_args
 
 /* Milliseconds per kernel in a context that has loaded none. */
 static double first_use_ms(const cprim_topk_args *args, uint64_t *compiled) {
-    cprim_context *context = NULL;
+    cprim_context *context = nullptr;
     cprim_info info;
     check(cprim_context_create(0, &context));
     const double start = now_us();
@@ -99,20 +99,19 @@ static double first_use_ms(const cprim_topk_args *args, uint64_t *compiled) {
     return elapsed / 1e3 / (double)(info.kernels_compiled + info.kernels_from_disk);
 }
 
-static int remove_file(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts, (void)kind, (void)place;
+static int remove_file(const char *path, const struct stat *, [[maybe_unused]] int kind, struct FTW *) {
     return remove(path);
 }
 
 static char cache[] = "/tmp/cprim-overheads-XXXXXX";
-static void remove_cache(void) { nftw(cache, remove_file, 1, FTW_DEPTH | FTW_PHYS); }
+static void remove_cache() { nftw(cache, remove_file, 1, FTW_DEPTH | FTW_PHYS); }
 
 static void *random_rows(cprim_context *context, size_t bytes) {
-    void *host = malloc(bytes), *device = NULL;
+    void *host = malloc(bytes), *device = nullptr;
     if (!host) abort();
     for (size_t at = 0; at < bytes / sizeof(float); at++) ((float *)host)[at] = (float)drand48();
     check(cprim_allocate(context, bytes, &device));
-    check(cprim_copy(context, device, host, bytes, NULL));
+    check(cprim_copy(context, device, host, bytes, nullptr));
     free(host);
     return device;
 }
@@ -143,9 +142,9 @@ static void measure_shape(cprim_context *context, cprim_topk_args args) {
     for (size_t at = 0; at < sizeof buffers / sizeof *buffers; at++) check(cprim_free(context, buffers[at]));
 }
 
-int main(void) {
+int main() {
     setenv("CUDA_CACHE_DISABLE", "1", 1); /* NVRTC has a cache of its own */
-    cprim_context *context = NULL;
+    cprim_context *context = nullptr;
     cprim_info info;
     check(cprim_context_create(0, &context));
     check(cprim_context_info(context, &info));

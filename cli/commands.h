@@ -2,7 +2,6 @@
 #ifndef CPRIM_CLI_COMMANDS_H
 #define CPRIM_CLI_COMMANDS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct topk_options {
@@ -12,7 +11,7 @@ struct topk_options {
     enum { BEST_DEVICE, ONLY_CPU, ONLY_GPU } device;
 };
 
-void run_info(void);
+void run_info();
 void run_topk(const struct topk_options *options);
 
 #endif

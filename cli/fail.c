@@ -11,7 +11,7 @@ enum { MESSAGE_BYTES = 16384 }; /* two paths and a compiler's message */
 void put_text(const char *text, FILE *stream) {
     for (const char *const end = text + strlen(text); text < end;) {
         wchar_t character = 0;
-        const size_t left = (size_t)(end - text), size = mbrtowc(&character, text, left, &(mbstate_t){0});
+        const size_t left = (size_t)(end - text), size = mbrtowc(&character, text, left, &(mbstate_t){});
         if (size <= left && iswprint((wint_t)character)) {
             fwrite(text, 1, size, stream);
             text += size;

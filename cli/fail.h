@@ -8,7 +8,7 @@
 enum { EXIT_USAGE = 2 };
 
 /* Prints one line with put_text, and exits. */
-_Noreturn void fail(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[noreturn]] void fail(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Fails with cprim's own message unless `status` is CPRIM_OK. */
 void require(cprim_status status);

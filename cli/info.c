@@ -2,7 +2,7 @@
 #include "fail.h"
 
 static cprim_status describe(int device, cprim_info *info) {
-    cprim_context *context = NULL;
+    cprim_context *context = nullptr;
     cprim_status status = cprim_context_create(device, &context);
     if (status == CPRIM_OK) status = cprim_context_info(context, info);
     cprim_context_destroy(context);
@@ -32,8 +32,8 @@ static void print_gpu(int device) {
     print_version("  compiler: NVRTC", info.compiler_version);
 }
 
-void run_info(void) {
-    cprim_info cpu = {0};
+void run_info() {
+    cprim_info cpu = {};
     require(describe(CPRIM_CPU, &cpu));
     printf("cprim %s\nCPU: %d thread%s\n", cprim_version(), cpu.processors, cpu.processors == 1 ? "" : "s");
 

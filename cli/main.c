@@ -23,7 +23,7 @@ static const char help[] = "usage: cprim info\n"
                            "With no output named, the result is printed. The name - is standard input or output.\n";
 
 static int64_t parse_k(const char *text) {
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     const long long k = strtoll(text, &end, 10);
     if (errno || end == text || *end || k < 0)
@@ -46,12 +46,13 @@ static void set_path(const char **path, const char *what, const char *text) {
 static struct topk_options parse_topk(int count, char **words) {
     enum { NOT_AN_OPTION = 1, SMALLEST = 256, DEVICE, VALUES, INDICES, BFLOAT16 };
     static const struct option known[] = {
-        {"smallest", no_argument, NULL, SMALLEST},   {"device", required_argument, NULL, DEVICE},
-        {"values", required_argument, NULL, VALUES}, {"indices", required_argument, NULL, INDICES},
-        {"bfloat16", no_argument, NULL, BFLOAT16},   {NULL, 0, NULL, 0},
+        {"smallest", no_argument, nullptr, SMALLEST},   {"device", required_argument, nullptr, DEVICE},
+        {"values", required_argument, nullptr, VALUES}, {"indices", required_argument, nullptr, INDICES},
+        {"bfloat16", no_argument, nullptr, BFLOAT16},   {nullptr, 0, nullptr, 0},
     };
     struct topk_options options = {.k = -1};
-    for (int word = optind, option = 0; (option = getopt_long(count, words, "-:k:", known, NULL)) != -1; word = optind)
+    for (int word = optind, option = 0; (option = getopt_long(count, words, "-:k:", known, nullptr)) != -1;
+         word = optind)
         switch (option) {
         case NOT_AN_OPTION: set_path(&options.input, "the input", optarg); break;
         case 'k': options.k = parse_k(optarg); break;

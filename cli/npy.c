@@ -35,7 +35,7 @@ static size_t read_some(FILE *stream, const char *name, void *bytes, size_t size
 
 /* The buffer grows with what arrives, so a damaged size is reported as such, also in a pipe. A zero follows. */
 static char *read_part(FILE *stream, const char *name, const char *part, size_t size) {
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t have = 0;
     do {
         const size_t doubled = 2 * have + FIRST_READ_BYTES, room = doubled < size ? doubled : size;
@@ -58,7 +58,7 @@ static size_t read_number(FILE *stream, const char *name, const char *part, size
 }
 
 static char *read_header(FILE *stream, const char *name) {
-    char start[SIGNATURE_BYTES] = {0};
+    char start[SIGNATURE_BYTES] = {};
     if (read_some(stream, name, start, sizeof start) == 0) fail(EXIT_FAILURE, "%s: the file is empty", name);
     if (memcmp(start, "PK", 2) == 0)
         fail(EXIT_FAILURE, "%s: not a .npy file, but a zip archive such as .npz; unzip it first", name);
@@ -90,7 +90,7 @@ static void reverse_items(char *item, size_t bytes, size_t item_bytes) {
 }
 
 struct array npy_read(FILE *stream, const char *name, bool bfloat16) {
-    struct array array = {0};
+    struct array array = {};
     char *const header = read_header(stream, name);
     const bool reversed = npy_parse_header(header, name, &array);
     free(header);
@@ -101,7 +101,7 @@ struct array npy_read(FILE *stream, const char *name, bool bfloat16) {
 
     const size_t bytes = array_bytes(&array);
     array.data = read_part(stream, name, "data", bytes);
-    if (read_some(stream, name, &(char){0}, 1))
+    if (read_some(stream, name, &(char){}, 1))
         fail(EXIT_FAILURE,
              "%s: more than the %zu bytes of data that its shape needs: it is damaged, or holds several "
              "arrays",

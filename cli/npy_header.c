@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +24,7 @@ struct parser {
     const char *at, *name;
 };
 
-_Noreturn static void expected(const struct parser *parser, const char *what) {
+[[noreturn]] static void expected(const struct parser *parser, const char *what) {
     if (!*parser->at) fail(EXIT_FAILURE, "%s: damaged header: it ends where %s should be", parser->name, what);
     fail(EXIT_FAILURE, "%s: damaged header: expected %s at \"%.20s\"", parser->name, what, parser->at);
 }
@@ -74,10 +75,10 @@ static void parse_shape(struct parser *parser, struct array *array) {
         take(parser, "");
         if (!isdigit((unsigned char)*parser->at)) expected(parser, "a size of 0 or more");
         if (array->rank == MAX_RANK) fail(EXIT_FAILURE, "%s: the shape has more than %d axes", parser->name, MAX_RANK);
-        char *end = NULL;
+        char *end = nullptr;
         errno = 0;
         const int64_t size = array->shape[array->rank++] = strtoll(parser->at, &end, 10);
-        if (errno || (size && __builtin_mul_overflow(bytes, size, &bytes)))
+        if (errno || (size && ckd_mul(&bytes, bytes, size)))
             fail(EXIT_FAILURE, "%s: the shape is too large: it has 2^60 items or more", parser->name);
         parser->at = end;
         take(parser, "L"); /* as Python 2 wrote */

@@ -29,7 +29,7 @@ static int output_count;
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 
-static void remove_temporaries(void) {
+static void remove_temporaries() {
     for (int at = 0; at < output_count; at++)
         if (*outputs[at].temporary) unlink(outputs[at].temporary);
 }
@@ -40,14 +40,14 @@ static void end_by_signal(int number) {
     raise(number);
 }
 
-static void clean_up_at_any_end(void) {
+static void clean_up_at_any_end() {
     atexit(remove_temporaries);
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead */
     for (size_t at = 0; at < sizeof ending_signals / sizeof *ending_signals; at++)
         if (signal(ending_signals[at], end_by_signal) == SIG_IGN) signal(ending_signals[at], SIG_IGN);
 }
 
-_Noreturn static void cannot_write(const struct output *output, int error) {
+[[noreturn]] static void cannot_write(const struct output *output, int error) {
     fail(EXIT_FAILURE, "%s: cannot write: %s", output->name, strerror(error));
 }
 
@@ -101,7 +101,7 @@ static FILE *open_temporary(struct output *output) {
     if (snprintf(path, PATH_MAX, "%.*s/.cprim-XXXXXX", folder, output->target) >= PATH_MAX)
         cannot_write(output, ENAMETOOLONG);
     const int file = mkstemp(path);
-    if (file < 0) return NULL;
+    if (file < 0) return nullptr;
     memcpy(output->temporary, path, sizeof path);
     const mode_t mask = umask(0);
     umask(mask);
@@ -140,7 +140,7 @@ static void withdraw(const struct output *output) {
         unlink(output->target);
 }
 
-void outputs_save(void) {
+void outputs_save() {
     clean_up_at_any_end();
     for (int streams = 0; streams <= 1; streams++) /* files first: a stream cannot be taken back */
         for (int at = 0; at < output_count; at++)

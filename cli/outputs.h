@@ -7,6 +7,6 @@
 /* Fails if `name` cannot be written, or is `input` or an earlier output. `array` is read by outputs_save. */
 void outputs_add(const char *name, const struct array *array, FILE *input);
 
-void outputs_save(void);
+void outputs_save();
 
 #endif

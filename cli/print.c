@@ -26,7 +26,7 @@ static void print_shortest(double value, double below, double above) {
     double read = 0;
     for (int digits = 1; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value);
-        read = strtod(text, NULL);
+        read = strtod(text, nullptr);
         if (read == value || (below < read && read < above)) break;
     }
     const double plain_limit = 1e16;
@@ -95,7 +95,7 @@ void print_selection(const struct array *values, const struct array *indices) {
     for (int64_t at = 0; at < rows * k; at++)
         if (positions[at] > last_position) last_position = positions[at];
     const int row_width = wider(sizeof "row" - 1, strlen(label));
-    const int index_width = wider(sizeof "index" - 1, (size_t)snprintf(NULL, 0, "%" PRId64, last_position));
+    const int index_width = wider(sizeof "index" - 1, (size_t)snprintf(nullptr, 0, "%" PRId64, last_position));
 
     printf("%-*s  %*s  value\n", row_width, "row", index_width, "index");
     for (int64_t row = 0; row < rows && !ferror(stdout); row++) {

@@ -16,7 +16,7 @@ struct device {
 };
 
 static struct device open_device(const struct topk_options *options) {
-    struct device device = {0};
+    struct device device = {};
     device.is_gpu = options->device != ONLY_CPU && cprim_context_create(0, &device.context) == CPRIM_OK;
     if (options->device == ONLY_GPU && !device.is_gpu)
         fail(EXIT_FAILURE, "the GPU is unusable: %s", cprim_last_error());
@@ -34,7 +34,7 @@ static void *place_on(struct device device, const struct array *array) {
 
 static void bring_back(struct device device, void *memory, const struct array *array) {
     if (!device.is_gpu || !memory) return;
-    require(cprim_copy(device.context, array->data, memory, array_bytes(array), NULL));
+    require(cprim_copy(device.context, array->data, memory, array_bytes(array), nullptr));
     require(cprim_free(device.context, memory));
 }
 
@@ -45,7 +45,7 @@ static void select_rows(struct device device, const struct topk_options *options
     const cprim_topk_axis c_order[] = {{rows, cols, k, k, 0}, {cols, 1, 1, 1, 0}};
     const cprim_topk_axis fortran_order[] = {{rows, 1, 1, 1, 0}, {cols, rows, rows, rows, 0}};
     void *const items = place_on(device, in);
-    if (device.is_gpu) require(cprim_copy(device.context, items, in->data, array_bytes(in), NULL));
+    if (device.is_gpu) require(cprim_copy(device.context, items, in->data, array_bytes(in), nullptr));
     const cprim_topk_args args = {.type = in->type,
                                   .in = items,
                                   .axes = in->fortran_order ? fortran_order : c_order,

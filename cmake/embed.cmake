@@ -1,19 +1,13 @@
-# Writes OUTPUT, a C file that holds each of FILES (named from ROOT) as text for NVRTC.
-set(names "")
-set(texts "")
-set(arrays "")
+# Writes OUTPUT, a C file that embeds each of FILES (named from ROOT) as text for NVRTC, and a digest of them all.
 list(LENGTH FILES count)
 foreach(name IN LISTS FILES)
-    file(READ "${ROOT}/${name}" hex HEX)
-    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-    string(MAKE_C_IDENTIFIER "${name}" array)
-    string(APPEND arrays "static const char ${array}[] = {${bytes}0};\n")
+    file(SHA256 "${ROOT}/${name}" digest)
+    string(APPEND digests "${name} ${digest}\n")
     string(APPEND names "\"${name}\", ")
-    string(APPEND texts "${array}, ")
+    string(APPEND texts "(const char[]){\n#embed \"${ROOT}/${name}\" suffix(,)\n0},\n")
 endforeach()
-string(SHA256 digest "${arrays}")
+string(SHA256 digest "${digests}")
 file(WRITE "${OUTPUT}" "#include \"cuda/compiler.h\"
-${arrays}
 const int cprim_embedded_count = ${count};
 const char *const cprim_embedded_names[] = {${names}};
 const char *const cprim_embedded_texts[] = {${texts}};

@@ -15,6 +15,7 @@ write_basic_package_version_file(cprimConfigVersion.cmake COMPATIBILITY SameMajo
 install(FILES ${PROJECT_BINARY_DIR}/cprimConfigVersion.cmake DESTINATION ${package_directory})
 
 # Paths count from the file itself, because `cmake --install --prefix` picks the prefix after this has run.
-file(RELATIVE_PATH headers_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+           OUTPUT_VARIABLE headers_from_pc)
 configure_file(cmake/cprim.pc.in cprim.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/cprim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -20,18 +20,18 @@ static void check_cuda(cudaError_t error) {
     exit(EXIT_FAILURE);
 }
 
-int main(void) {
+int main() {
     /* Row r rises by one from item to item, and wraps round at column 1000 * (r + 1). */
     static float scores[ROWS][COLS];
     for (int row = 0; row < ROWS; row++)
         for (int col = 0; col < COLS; col++) scores[row][col] = (float)((col + COLS - 1000 * (row + 1)) % COLS);
 
-    cprim_context *context = NULL;
+    cprim_context *context = nullptr;
     check(cprim_context_create(0, &context));
 
     int32_t best[ROWS][K];
-    void *device_scores = NULL, *device_best = NULL;
-    cudaStream_t stream = NULL;
+    void *device_scores = nullptr, *device_best = nullptr;
+    cudaStream_t stream = nullptr;
     check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     check_cuda(cudaMalloc(&device_scores, sizeof scores));
     check_cuda(cudaMalloc(&device_best, sizeof best));

@@ -23,12 +23,12 @@ static void make_up(float *logits, int count) {
     }
 }
 
-int main(void) {
+int main() {
     static float logits[ROWS * COLS], values[ROWS][K];
     static int32_t indices[ROWS][K];
     make_up(logits, ROWS * COLS);
 
-    cprim_context *context = NULL;
+    cprim_context *context = nullptr;
     const bool on_gpu = cprim_context_create(0, &context) == CPRIM_OK;
     if (!on_gpu) {
         printf("No usable GPU: %s\n", cprim_last_error());
@@ -39,18 +39,18 @@ int main(void) {
     printf("Top %d of %d rows of %d logits, on the %s%s\n", K, ROWS, COLS, on_gpu ? "GPU: " : "", info.name);
 
     /* A program that has the CUDA runtime passes its own device pointers and stream instead. */
-    void *in = NULL;
+    void *in = nullptr;
     cprim_topk_args args = {.type = CPRIM_F32, .rows = ROWS, .cols = COLS, .k = K};
     check(cprim_allocate(context, sizeof logits, &in));
     check(cprim_allocate(context, sizeof values, &args.values));
     check(cprim_allocate(context, sizeof indices, &args.indices));
-    check(cprim_copy(context, in, logits, sizeof logits, NULL));
+    check(cprim_copy(context, in, logits, sizeof logits, nullptr));
     args.in = in;
 
     check(cprim_topk(context, &args));
 
-    check(cprim_copy(context, values, args.values, sizeof values, NULL));
-    check(cprim_copy(context, indices, args.indices, sizeof indices, NULL));
+    check(cprim_copy(context, values, args.values, sizeof values, nullptr));
+    check(cprim_copy(context, indices, args.indices, sizeof indices, nullptr));
     for (int row = 0; row < ROWS; row++) {
         printf("row %d:", row);
         for (int slot = 0; slot < K; slot++) printf("  [%6d] %6.3f", indices[row][slot], values[row][slot]);

@@ -13,8 +13,8 @@ static inline void check(cprim_status status) {
     exit(1);
 }
 
-static inline cprim_context *open_any_device(void) {
-    cprim_context *context = NULL;
+static inline cprim_context *open_any_device() {
+    cprim_context *context = nullptr;
     if (cprim_context_create(0, &context) != CPRIM_OK) check(cprim_context_create(CPRIM_CPU, &context));
     return context;
 }

@@ -1,14 +1,14 @@
 /* Solves two systems that share a pattern on the CPU. The second is singular. */
 #include "example.h"
 
-int main(void) {
+int main() {
     const int32_t indptr[] = {0, 2, 4, 5}, indices[] = {0, 1, 0, 1, 2};
     const double values[2][5] = {{2, 1, 1, 3, 4}, {1, 1, 1, 1, 4}};
     double x[2][3] = {{4, 7, 12}, {4, 7, 12}};
     int32_t info[2];
 
-    cprim_context *context = NULL;
-    cprim_lu *lu = NULL;
+    cprim_context *context = nullptr;
+    cprim_lu *lu = nullptr;
     check(cprim_context_create(CPRIM_CPU, &context));
     check(cprim_lu_analyse(context, &(cprim_lu_pattern){.rows = 3, .indptr.i32 = indptr, .indices.i32 = indices}, &lu));
     double *const factors = malloc(2 * (size_t)cprim_lu_factor_size(lu) * sizeof *factors);

@@ -5,19 +5,18 @@ struct point {
     float x, y, z;
 };
 
-static void scale(void *result, const void *const *operands, void *data) {
-    (void)data;
+static void scale(void *result, const void *const *operands, [[maybe_unused]] void *data) {
     const struct point a = *(const struct point *)operands[0];
     const float b = *(const float *)operands[1];
     *(struct point *)result = (struct point){a.x * b, a.y * b, a.z * b};
 }
 
-int main(void) {
+int main() {
     cprim_context *const context = open_any_device();
-    float numbers[6] = {1, 2, 4, 7, 11, 16}, *points = NULL, *gathered = NULL;
+    float numbers[6] = {1, 2, 4, 7, 11, 16}, *points = nullptr, *gathered = nullptr;
     check(cprim_allocate(context, sizeof numbers, (void **)&points));
     check(cprim_allocate(context, sizeof numbers, (void **)&gathered));
-    check(cprim_copy(context, points, numbers, sizeof numbers, NULL));
+    check(cprim_copy(context, points, numbers, sizeof numbers, nullptr));
 
     const float factor = 10;
     const cprim_function op = {.source = "struct point p = {a.x * b, a.y * b, a.z * b}; return p;",
@@ -41,7 +40,7 @@ int main(void) {
                                                              .sources = (const void *[]){points + 4, points},
                                                              .destinations = (void *[]){gathered, gathered + 2}}));
 
-    check(cprim_copy(context, numbers, gathered, sizeof numbers, NULL));
+    check(cprim_copy(context, numbers, gathered, sizeof numbers, nullptr));
     for (int at = 0; at < 6; at++) printf("%g ", numbers[at]);
     puts("");
     check(cprim_free(context, points));

@@ -1,7 +1,7 @@
 /* Sums the sales of each day, and then keeps a running total of the days: on a GPU if there is one. */
 #include "example.h"
 
-int main(void) {
+int main() {
     enum { SALES = 6 };
     const int32_t days[SALES] = {1, 1, 2, 5, 5, 5};
     const float prices[SALES] = {2, 3, 10, 1, 1, 2};
@@ -10,11 +10,11 @@ int main(void) {
         float prices[SALES];
         double sums[SALES], totals[SALES];
         int64_t runs;
-    } *device = NULL, host;
+    } *device = nullptr, host;
     cprim_context *const context = open_any_device();
     check(cprim_allocate(context, sizeof *device, (void **)&device));
-    check(cprim_copy(context, device->days, days, sizeof days, NULL));
-    check(cprim_copy(context, device->prices, prices, sizeof prices, NULL));
+    check(cprim_copy(context, device->days, days, sizeof days, nullptr));
+    check(cprim_copy(context, device->prices, prices, sizeof prices, nullptr));
 
     check(cprim_reduce_by_key(context, &(cprim_reduce_by_key_args){.key_type = CPRIM_I32,
                                                                    .keys = device->days,
@@ -24,11 +24,11 @@ int main(void) {
                                                                    .aggregates = device->sums,
                                                                    .aggregate_type = CPRIM_F64,
                                                                    .run_count = &device->runs}));
-    check(cprim_copy(context, &host.runs, &device->runs, sizeof host.runs, NULL));
+    check(cprim_copy(context, &host.runs, &device->runs, sizeof host.runs, nullptr));
     check(cprim_scan(
         context, &(cprim_scan_args){.type = CPRIM_F64, .in = device->sums, .out = device->totals, .count = host.runs}));
 
-    check(cprim_copy(context, &host, device, sizeof host, NULL));
+    check(cprim_copy(context, &host, device, sizeof host, nullptr));
     for (int run = 0; run < host.runs; run++)
         printf("day %d: %g, %g so far\n", host.run_days[run], host.sums[run], host.totals[run]);
     check(cprim_free(context, device));

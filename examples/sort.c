@@ -11,18 +11,17 @@ struct data {
     struct point points[3];
 };
 
-static bool nearer(const void *one, const void *other, void *unused) {
-    (void)unused;
+static bool nearer(const void *one, const void *other, [[maybe_unused]] void *unused) {
     const struct point *const a = one, *const b = other;
     return a->x * a->x + a->y * a->y < b->x * b->x + b->y * b->y;
 }
 
-int main(void) {
+int main() {
     struct data host = {.keys = {3, 1, 9, 4, 8, 4}, .offsets = {0, 2, 6}, .points = {{5, 5}, {1, 2}, {-3, 0}}},
-                *device = NULL;
+                *device = nullptr;
     cprim_context *const context = open_any_device();
     check(cprim_allocate(context, sizeof host, (void **)&device));
-    check(cprim_copy(context, device, &host, sizeof host, NULL));
+    check(cprim_copy(context, device, &host, sizeof host, nullptr));
 
     check(cprim_sort(context, &(cprim_sort_args){.key_type = CPRIM_F32,
                                                  .keys = device->keys,
@@ -42,7 +41,7 @@ int main(void) {
                                                              .count = 3,
                                                              .less = less}));
 
-    check(cprim_copy(context, &host, device, sizeof host, NULL));
+    check(cprim_copy(context, &host, device, sizeof host, nullptr));
     for (int at = 0; at < 6; at++) printf("%g@%d ", host.keys[at], host.indices[at]);
     for (int at = 0; at < 3; at++) printf("(%g, %g) ", host.points[at].x, host.points[at].y);
     putchar('\n');

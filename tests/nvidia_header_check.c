@@ -9,16 +9,16 @@
 #define NV_POOL_PROPERTIES CUmemPoolProps
 #include "cuda/nvidia.h"
 
-#define SAME_VALUE(ours, theirs, value) _Static_assert((int)(ours) == (int)(theirs), #theirs " differs");
+#define SAME_VALUE(ours, theirs, value) static_assert((int)(ours) == (int)(theirs), #theirs " differs");
 NVIDIA_CONSTANTS(SAME_VALUE)
 SAME_VALUE(NV_SUCCESS, NVRTC_SUCCESS, 0)
 
 #define SAME_SIZE(ours, theirs)                                                                                        \
-    _Static_assert(sizeof(ours) == sizeof(theirs) && _Alignof(ours) == _Alignof(theirs), #theirs " differs")
+    static_assert(sizeof(ours) == sizeof(theirs) && alignof(ours) == alignof(theirs), #theirs " differs")
 #define SAME_MEMBER(ours, our_member, theirs, their_member)                                                            \
-    _Static_assert(offsetof(ours, our_member) == offsetof(theirs, their_member) &&                                     \
-                       sizeof(__typeof__(((ours *)0)->our_member)) == sizeof(__typeof__(((theirs *)0)->their_member)), \
-                   #theirs "." #their_member " differs")
+    static_assert(offsetof(ours, our_member) == offsetof(theirs, their_member) &&                                      \
+                      sizeof(typeof(((ours *)0)->our_member)) == sizeof(typeof(((theirs *)0)->their_member)),          \
+                  #theirs "." #their_member " differs")
 
 SAME_SIZE(struct nv_launch_attribute, CUlaunchAttribute);
 SAME_MEMBER(struct nv_launch_attribute, id, CUlaunchAttribute, id);
@@ -47,12 +47,12 @@ SAME_MEMBER(struct nv_pool_properties, device, CUmemPoolProps, location.id);
 /* cuda.h renames a call whose meaning has changed, such as cuMemAlloc to cuMemAlloc_v2. dlsym needs the new name. */
 #define TEXT_OF(name) #name
 #define SAME_CALL(name, parameters)                                                                                    \
-    _Static_assert(sizeof #name == sizeof TEXT_OF(name), #name " has a newer name");                                   \
-    _Static_assert(__builtin_types_compatible_p(__typeof__(name), nv_result parameters), #name " differs");
+    static_assert(sizeof #name == sizeof TEXT_OF(name), #name " has a newer name");                                    \
+    static_assert(__builtin_types_compatible_p(typeof(name), nv_result parameters), #name " differs");
 DRIVER_CALLS(SAME_CALL)
 NVRTC_CALLS(SAME_CALL)
 
-int main(void) { printf("src/cuda/nvidia.h agrees with the headers of CUDA %d\n", CUDA_VERSION); }
+int main() { printf("src/cuda/nvidia.h agrees with the headers of CUDA %d\n", CUDA_VERSION); }
 #else
-int main(void) { puts("skipped: cuda.h or nvrtc.h was not found; set CUDA_HOME"); }
+int main() { puts("skipped: cuda.h or nvrtc.h was not found; set CUDA_HOME"); }
 #endif

@@ -1,10 +1,12 @@
 #include "arrays.h"
 
+#include <stdckdint.h>
+
 /* The attributes of a Framework and of an array, interned once. */
 enum name { SHORTCUTS, EXPORT, EXPORT_INPUT, EXPORT_OUTPUT, ADOPT, COPY, EMPTY, STREAM, DTYPE, NAME_COUNT };
 static PyObject *names[NAME_COUNT];
 
-bool arrays_init(void) {
+bool arrays_init() {
     static const char *const texts[NAME_COUNT] = {"shortcuts", "export", "export_input", "export_output", "adopt",
                                                   "copy",      "empty",  "stream",       "dtype"};
     for (int at = 0; at < NAME_COUNT; at++) {
@@ -34,8 +36,8 @@ static bool read_views(struct loan *loan) {
 bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first) {
     loan->framework = framework;
     loan->first = first;
-    loan->exchange = NULL;
-    loan->buffer_type = NULL;
+    loan->exchange = nullptr;
+    loan->buffer_type = nullptr;
     loan->device = CPRIM_CPU;
     loan->held_count = 0;
     loan->shortcuts = hold(loan, PyObject_GetAttr(framework, names[SHORTCUTS]));
@@ -48,7 +50,7 @@ void release(struct loan *loan) {
 
 PyObject *with_loan(PyObject *(*call)(struct loan *, PyObject *const *), PyObject *const *arguments, PyObject *first) {
     struct loan loan;
-    PyObject *const result = begin_loan(&loan, arguments[0], first) ? call(&loan, arguments) : NULL;
+    PyObject *const result = begin_loan(&loan, arguments[0], first) ? call(&loan, arguments) : nullptr;
     release(&loan);
     return result;
 }
@@ -58,24 +60,24 @@ PyObject *hold(struct loan *loan, PyObject *object) {
     if (loan->held_count < MAX_HELD) return loan->held[loan->held_count++] = object;
     Py_DECREF(object);
     PyErr_SetString(PyExc_SystemError, "a cprim call holds more objects than it has room for");
-    return NULL;
+    return nullptr;
 }
 
 /* Calls a method of the framework with up to three arguments, ended by the first null. */
 static PyObject *ask(struct loan *loan, enum name method, PyObject *const arguments[3]) {
     return hold(loan, PyObject_CallMethodObjArgs(loan->framework, names[method], arguments[0], arguments[1],
-                                                 arguments[2], NULL));
+                                                 arguments[2], nullptr));
 }
 
 /* Replaces the exception that is set with a TypeError that names the argument and repeats its first line. */
 static bool cannot_borrow(struct loan *loan, const char *name, PyObject *kind) {
     REQUIRE(PyErr_ExceptionMatches(kind));
-    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    PyObject *type = nullptr, *error = nullptr, *traceback = nullptr;
     PyErr_Fetch(&type, &error, &traceback);
     Py_XDECREF(type);
     Py_XDECREF(traceback);
-    PyObject *const text = hold(loan, error) ? hold(loan, PyObject_Str(error)) : NULL;
-    PyObject *const lines = text ? hold(loan, PyObject_CallMethod(text, "partition", "s", "\n")) : NULL;
+    PyObject *const text = hold(loan, error) ? hold(loan, PyObject_Str(error)) : nullptr;
+    PyObject *const lines = text ? hold(loan, PyObject_CallMethod(text, "partition", "s", "\n")) : nullptr;
     REQUIRE(lines);
     return RAISE(PyExc_TypeError, "%s is not a dense array that DLPack can describe: %U", name,
                  PyTuple_GetItem(lines, 0));
@@ -85,13 +87,13 @@ static bool cannot_borrow(struct loan *loan, const char *name, PyObject *kind) {
 static DLTensor *open_capsule(PyObject *capsule, bool *read_only) {
     if (!PyCapsule_IsValid(capsule, "dltensor_versioned")) {
         DLManagedTensor *const managed = PyCapsule_GetPointer(capsule, "dltensor");
-        return managed ? &managed->dl_tensor : NULL;
+        return managed ? &managed->dl_tensor : nullptr;
     }
     DLManagedTensorVersioned *const managed = PyCapsule_GetPointer(capsule, "dltensor_versioned");
     if (managed->version.major != DLPACK_MAJOR_VERSION) {
         PyErr_Format(PyExc_TypeError, "the array speaks DLPack %u, but cprim speaks %d", managed->version.major,
                      DLPACK_MAJOR_VERSION);
-        return NULL;
+        return nullptr;
     }
     *read_only = managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY;
     return &managed->dl_tensor;
@@ -105,7 +107,7 @@ static bool read_export(struct loan *loan, const char *name, PyObject *exported,
                cannot_borrow(loan, name, PyExc_RuntimeError);
     const DLTensor *const found = open_capsule(exported, read_only);
     if (found) *tensor = *found;
-    return found != NULL;
+    return found != nullptr;
 }
 
 static cprim_type type_of(DLDataType dtype) {
@@ -157,7 +159,7 @@ static cprim_type buffer_item_type(const struct loan *loan, PyObject *object) {
 
 /* Takes an aligned array in C order that has items. For any other it returns false, and sets no exception. */
 static bool view_buffer(struct loan *loan, PyObject *object, cprim_type type, bool writes, struct array *array) {
-    _Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "the buffer's shape is used as it is");
+    static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "the buffer's shape is used as it is");
     Py_buffer view;
     if (type == CPRIM_DEFAULT_TYPE || loan->held_count == MAX_HELD) return false;
     if (PyObject_GetBuffer(object, &view, PyBUF_STRIDES) < 0) {
@@ -169,14 +171,14 @@ static bool view_buffer(struct loan *loan, PyObject *object, cprim_type type, bo
         PyBuffer_Release(&view);
         return false;
     }
-    *array = (struct array){object, view.buf, type, {view.ndim, (const int64_t *)view.shape}, NULL};
+    *array = (struct array){object, view.buf, type, {view.ndim, (const int64_t *)view.shape}, nullptr};
     return hold(loan, view.obj); /* the type has nothing else to release */
 }
 
 static bool borrow(struct loan *loan, const char *name, PyObject *object, enum name how, struct array *array) {
     static int64_t nothing;
     if (view_buffer(loan, object, buffer_item_type(loan, object), how != EXPORT_INPUT, array)) return true;
-    DLTensor tensor = {0};
+    DLTensor tensor = {};
     bool read_only = false;
     PyObject *const exported = how == EXPORT && loan->exchange ? object : ask(loan, how, (PyObject *[3]){object});
     REQUIRE(read_export(loan, name, exported, &tensor, &read_only));
@@ -195,7 +197,7 @@ static bool borrow(struct loan *loan, const char *name, PyObject *object, enum n
 
 static bool convert(struct loan *loan, const char *name, cprim_type type, struct array *array) {
     PyObject *const code = hold(loan, PyLong_FromLong(type));
-    PyObject *const copy = code ? ask(loan, COPY, (PyObject *[3]){array->object, code}) : NULL;
+    PyObject *const copy = code ? ask(loan, COPY, (PyObject *[3]){array->object, code}) : nullptr;
     REQUIRE(copy && borrow(loan, name, copy, EXPORT_INPUT, array));
     return is_contiguous(array) || RAISE(PyExc_TypeError, "%s must be in C order, and its copy is not", name);
 }
@@ -212,7 +214,7 @@ bool borrow_input(struct loan *loan, const char *name, PyObject *object, struct 
 bool borrow_alike(struct loan *loan, const char *name, PyObject *object, struct array *array) {
     if (Py_TYPE(object) != Py_TYPE(loan->first)) {
         PyObject *const text = hold(loan, PyUnicode_FromString(name));
-        object = text ? ask(loan, ADOPT, (PyObject *[3]){loan->first, object, text}) : NULL;
+        object = text ? ask(loan, ADOPT, (PyObject *[3]){loan->first, object, text}) : nullptr;
     }
     return object && borrow_input(loan, name, object, array);
 }
@@ -274,15 +276,15 @@ bool make_layout(struct loan *loan, struct shape shape, struct layout *layout) {
     int64_t strides[MAX_RANK], size = 1, bytes = 0;
     for (int axis = shape.rank - 1; axis >= 0; axis--) {
         strides[axis] = size;
-        if (__builtin_mul_overflow(size, shape.sizes[axis] ? shape.sizes[axis] : 1, &size) ||
-            __builtin_mul_overflow(size, (int64_t)sizeof(int64_t), &bytes))
+        if (ckd_mul(&size, size, shape.sizes[axis] ? shape.sizes[axis] : 1) ||
+            ckd_mul(&bytes, size, (int64_t)sizeof(int64_t)))
             return RAISE(PyExc_ValueError, "the result would have more than 2^60 items");
     }
     layout->shape = tuple_of(loan, shape);
     REQUIRE(layout->shape);
     layout->strides = loan->exchange ? tuple_of(loan, (struct shape){shape.rank, strides}) : Py_None;
-    layout->allocator = layout->strides ? quick_allocator(loan) : NULL;
-    return layout->allocator != NULL;
+    layout->allocator = layout->strides ? quick_allocator(loan) : nullptr;
+    return layout->allocator != nullptr;
 }
 
 static PyObject *new_array(struct loan *loan, const struct layout *layout, cprim_type type) {
@@ -290,11 +292,12 @@ static PyObject *new_array(struct loan *loan, const struct layout *layout, cprim
                                 ? Py_None
                                 : PyTuple_GetItem(PyTuple_GetItem(loan->shortcuts, DTYPES), type - CPRIM_F16);
     if (dtype != Py_None && loan->exchange)
-        return hold(loan, PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, layout->strides, dtype, NULL));
+        return hold(loan,
+                    PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, layout->strides, dtype, nullptr));
     if (dtype != Py_None)
-        return hold(loan, PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, dtype, NULL));
+        return hold(loan, PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, dtype, nullptr));
     PyObject *const code = hold(loan, PyLong_FromLong(type));
-    return code ? ask(loan, EMPTY, (PyObject *[3]){loan->first, layout->shape, code}) : NULL;
+    return code ? ask(loan, EMPTY, (PyObject *[3]){loan->first, layout->shape, code}) : nullptr;
 }
 
 bool allocate(struct loan *loan, const struct layout *layout, cprim_type type, struct array *array) {
@@ -305,7 +308,7 @@ bool allocate(struct loan *loan, const struct layout *layout, cprim_type type, s
 }
 
 bool current_stream(struct loan *loan, void **stream, bool *must_wait) {
-    *stream = NULL;
+    *stream = nullptr;
     *must_wait = false;
     if (loan->device == CPRIM_CPU) return true;
     if (loan->exchange) return loan->exchange->current_work_stream(kDLCUDA, loan->device, stream) == 0;
@@ -322,12 +325,11 @@ cprim_ints ints_of(const struct array *array) {
 
 bool wrong_shape(struct loan *loan, const char *name, struct shape given, const char *wanted, struct shape shape) {
     PyObject *const given_tuple = tuple_of(loan, given);
-    PyObject *const tuple = given_tuple ? tuple_of(loan, shape) : NULL;
+    PyObject *const tuple = given_tuple ? tuple_of(loan, shape) : nullptr;
     return tuple && RAISE(PyExc_ValueError, "%s has shape %R, but must have %s %R", name, given_tuple, wanted, tuple);
 }
 
-PyObject *python_mark_bfloat16(PyObject *module, PyObject *capsule) {
-    (void)module;
+PyObject *python_mark_bfloat16(PyObject *, PyObject *capsule) {
     bool read_only = false;
     DLTensor *const tensor = open_capsule(capsule, &read_only);
     REQUIRE(tensor);

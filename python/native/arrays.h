@@ -33,7 +33,7 @@ struct array {
     const int64_t *strides; /* null for C order; see stride_of */
 };
 
-bool arrays_init(void);
+bool arrays_init();
 
 /* Call `release` afterwards even if this fails. */
 bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first);

@@ -23,16 +23,16 @@ bool status_ok(cprim_status status) {
 static _Atomic(cprim_context *) *place_of(long device) {
     if (device >= CPRIM_CPU && device < MAX_GPUS) return &contexts[device - CPRIM_CPU];
     PyErr_Format(PyExc_ValueError, "the device is %ld, but must be below %d", device, MAX_GPUS);
-    return NULL;
+    return nullptr;
 }
 
-static bool load_nvrtc_wheels(void) {
+static bool load_nvrtc_wheels() {
     PyObject *const module = PyImport_ImportModule("cprim._nvrtc");
     REQUIRE(module);
-    PyObject *const result = PyObject_CallMethod(module, "load_from_wheels", NULL);
+    PyObject *const result = PyObject_CallMethod(module, "load_from_wheels", nullptr);
     Py_DECREF(module);
     Py_XDECREF(result);
-    return result != NULL;
+    return result != nullptr;
 }
 
 cprim_context *context_of(int device) {
@@ -49,7 +49,7 @@ cprim_context *context_of(int device) {
     *place = context;
     pthread_mutex_unlock(&creating);
     PyEval_RestoreThread(thread);
-    return status_ok(status) ? context : NULL;
+    return status_ok(status) ? context : nullptr;
 }
 
 /* A GPU that is not in use is opened only for the question, so that it keeps no memory of this process. */
@@ -61,14 +61,13 @@ static cprim_status describe(int device, cprim_context *context, cprim_info *inf
     return status;
 }
 
-PyObject *python_describe(PyObject *module, PyObject *device) {
-    (void)module;
+PyObject *python_describe(PyObject *, PyObject *device) {
     const long ordinal = PyLong_AsLong(device);
     REQUIRE(!PyErr_Occurred());
     _Atomic(cprim_context *) *const place = place_of(ordinal);
     REQUIRE(place && (ordinal == CPRIM_CPU || load_nvrtc_wheels()));
 
-    cprim_info info = {0};
+    cprim_info info = {};
     PyThreadState *const thread = PyEval_SaveThread();
     const cprim_status status = describe((int)ordinal, *place, &info);
     PyEval_RestoreThread(thread);
@@ -78,17 +77,15 @@ PyObject *python_describe(PyObject *module, PyObject *device) {
                          (unsigned long long)info.kernels_compiled, (unsigned long long)info.kernels_from_disk);
 }
 
-PyObject *python_gpu_count(PyObject *module, PyObject *unused) {
-    (void)module, (void)unused;
+PyObject *python_gpu_count(PyObject *, PyObject *) {
     int count = 0;
     PyThreadState *const thread = PyEval_SaveThread();
     const cprim_status status = cprim_gpu_count(&count);
     PyEval_RestoreThread(thread);
-    return status_ok(status) ? PyLong_FromLong(count) : NULL;
+    return status_ok(status) ? PyLong_FromLong(count) : nullptr;
 }
 
-PyObject *python_cache_directory(PyObject *module, PyObject *unused) {
-    (void)module, (void)unused;
+PyObject *python_cache_directory(PyObject *, PyObject *) {
     const char *const directory = cprim_cache_directory();
     return directory ? PyUnicode_DecodeFSDefault(directory) : Py_NewRef(Py_None);
 }

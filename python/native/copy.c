@@ -16,7 +16,7 @@ static cprim_status prepare(cprim_context *context, void *args) { return cprim_b
 static bool run_copies(struct loan *loan, cprim_batch_copy_args *args, bool prepare_only, int64_t items,
                        const struct array *output) {
     return run(loan, (struct work){prepare_only ? prepare : copy_now, args, &args->stream, items,
-                                   prepare_only ? NULL : output});
+                                   prepare_only ? nullptr : output});
 }
 
 static struct shape without_axes(struct shape shape, int axes) {
@@ -60,7 +60,7 @@ static bool copy_pairs(struct loan *loan, PyObject *const *arguments, Py_ssize_t
     PyObject *const borrowed = hold(loan, PyList_New(0)), *const strided = hold(loan, PyList_New(0));
     REQUIRE(borrowed && strided && read_flag("prepare_only", arguments[PREPARE_ONLY], &prepare_only));
     const int kept = loan->held_count;
-    struct array written = {0};
+    struct array written = {};
     int64_t items = 0;
     for (Py_ssize_t at = 0; at < count; at++) {
         struct pair pair;
@@ -80,7 +80,7 @@ static bool copy_pairs(struct loan *loan, PyObject *const *arguments, Py_ssize_t
                                   .sources = (const void *)(lists + count),
                                   .destinations = (const void *)(lists + 2 * count),
                                   .lists_on_host = true};
-    REQUIRE(run_copies(loan, &args, prepare_only, items, written.object ? &written : NULL));
+    REQUIRE(run_copies(loan, &args, prepare_only, items, written.object ? &written : nullptr));
     for (Py_ssize_t at = 0; !prepare_only && at < PyList_Size(strided); at += 2)
         REQUIRE(assign(PyList_GetItem(strided, at), PyList_GetItem(strided, at + 1)));
     return true;
@@ -92,7 +92,7 @@ static PyObject *copy_arrays(struct loan *loan, PyObject *const *arguments) {
     if (!lists) return PyErr_NoMemory();
     const bool copied = copy_pairs(loan, arguments, count, lists);
     PyMem_Free(lists);
-    return copied ? Py_NewRef(Py_None) : NULL;
+    return copied ? Py_NewRef(Py_None) : nullptr;
 }
 
 static bool borrow_in_order(struct loan *loan, const char *name, struct array *array) {
@@ -138,16 +138,14 @@ static PyObject *copy_ranges(struct loan *loan, PyObject *const *arguments) {
     return Py_NewRef(Py_None);
 }
 
-PyObject *python_copy_arrays(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_copy_arrays(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != ARRAYS_ARGUMENTS)
         return PyErr_Format(PyExc_TypeError, "copy_arrays takes %d arguments", ARRAYS_ARGUMENTS);
     PyObject *const first = PyTuple_GetItem(arguments[SOURCES], 0);
-    return first ? with_loan(copy_arrays, arguments, first) : NULL;
+    return first ? with_loan(copy_arrays, arguments, first) : nullptr;
 }
 
-PyObject *python_copy_ranges(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_copy_ranges(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != RANGES_ARGUMENTS)
         return PyErr_Format(PyExc_TypeError, "copy_ranges takes %d arguments", RANGES_ARGUMENTS);
     return with_loan(copy_ranges, arguments, arguments[SOURCES]);

@@ -30,7 +30,7 @@ static bool is_pointer(PyObject *object, cprim_function *function) {
 }
 
 bool read_function(const struct loan *loan, const char *name, PyObject *object, cprim_function *function) {
-    *function = (cprim_function){0};
+    *function = (cprim_function){};
     const bool is_pair = PyTuple_Check(object) && PyTuple_Size(object) == 2;
     if (!is_pair && !PyUnicode_Check(object)) {
         if (loan->device == CPRIM_CPU && is_pointer(object, function)) return true;
@@ -52,7 +52,7 @@ bool read_function(const struct loan *loan, const char *name, PyObject *object, 
 bool view_items(const char *name, PyObject *item_type, const struct array *array, struct items *items) {
     *items = (struct items){.type = array->type, .shape = array->shape};
     if (item_type == Py_None) return true;
-    const char *text = NULL;
+    const char *text = nullptr;
     REQUIRE(read_text("an item type", item_type, &text));
     if (array->shape.rank == 0) return RAISE(PyExc_ValueError, "%s has no last axis to hold a %s", name, text);
     items->shape.rank--;

@@ -11,10 +11,9 @@ static const char capsule_name[] = "cprim_lu";
 static void destroy(PyObject *capsule) { cprim_lu_destroy(PyCapsule_GetPointer(capsule, capsule_name)); }
 
 /* The caller has checked that `indices` is as long as `indptr` says. */
-PyObject *python_lu_analyse(PyObject *module, PyObject *arguments) {
-    (void)module;
+PyObject *python_lu_analyse(PyObject *, PyObject *arguments) {
     int device = 0, base = 0;
-    PyObject *indptr = NULL, *indices = NULL;
+    PyObject *indptr = nullptr, *indices = nullptr;
     REQUIRE(PyArg_ParseTuple(arguments, "iSSi", &device, &indptr, &indices, &base));
     const cprim_lu_pattern pattern = {.rows = PyBytes_Size(indptr) / (Py_ssize_t)sizeof(int64_t) - 1,
                                       .indptr.i64 = (const int64_t *)PyBytes_AsString(indptr),
@@ -22,14 +21,14 @@ PyObject *python_lu_analyse(PyObject *module, PyObject *arguments) {
                                       .base = base};
     cprim_context *const context = context_of(device);
     REQUIRE(context);
-    cprim_lu *lu = NULL;
+    cprim_lu *lu = nullptr;
     PyThreadState *const thread = PyEval_SaveThread();
     const cprim_status status = cprim_lu_analyse(context, &pattern, &lu);
     PyEval_RestoreThread(thread);
     REQUIRE(status_ok(status));
 
-    PyObject *const slots = PyBytes_FromStringAndSize(NULL, PyBytes_Size(indices));
-    PyObject *const capsule = slots ? PyCapsule_New(lu, capsule_name, destroy) : NULL;
+    PyObject *const slots = PyBytes_FromStringAndSize(nullptr, PyBytes_Size(indices));
+    PyObject *const capsule = slots ? PyCapsule_New(lu, capsule_name, destroy) : nullptr;
     if (capsule)
         cprim_lu_slots(lu, (int64_t *)PyBytes_AsString(slots));
     else
@@ -119,14 +118,14 @@ static bool read_first(struct call *call) {
                      first->shape.rank);
 
     PyObject *const device = hold(call->loan, PyLong_FromLong(call->loan->device));
-    PyObject *const capsule = device ? hold(call->loan, PyObject_GetItem(call->arguments[ANALYSES], device)) : NULL;
+    PyObject *const capsule = device ? hold(call->loan, PyObject_GetItem(call->arguments[ANALYSES], device)) : nullptr;
     REQUIRE(capsule && (call->args.lu = PyCapsule_GetPointer(capsule, capsule_name)));
     call->args.type = first->type;
     call->groups = first->shape.sizes[0];
     call->args.width = first->shape.rank == 3 ? first->shape.sizes[2] : 1;
     int64_t size = cprim_lu_factor_size(call->args.lu), sizes[4];
     REQUIRE(!call->factoring || read_integer("size", call->arguments[INPUT_SIZE], &size));
-    return check_shape(call, name, first, batch_shape(call, NULL, size, sizes)) && read_systems(call);
+    return check_shape(call, name, first, batch_shape(call, nullptr, size, sizes)) && read_systems(call);
 }
 
 /* Where the library writes to a stand-in for the caller's array, that must start out with the same padding. */
@@ -161,8 +160,8 @@ static bool read_matrix(struct call *call) {
         return RAISE(PyExc_ValueError, "growth_limit is 0, but must be at least 1");
 
     int64_t sizes[4];
-    const struct shape shape = batch_shape(call, NULL, cprim_lu_factor_size(args->lu), sizes);
-    void *info = NULL;
+    const struct shape shape = batch_shape(call, nullptr, cprim_lu_factor_size(args->lu), sizes);
+    void *info = nullptr;
     REQUIRE(find_output(call, "info", INFO, (struct shape){1, &args->systems}, CPRIM_I32, &info));
     args->info = info;
     if (call->solving && !given(call, FACTORS)) return true;
@@ -178,7 +177,7 @@ static bool read_sides(struct call *call) {
                      name_of_type(call->args.type));
     const bool several = b.shape.rank > call->first.shape.rank;
     call->args.sides = several ? b.shape.sizes[1] : 1;
-    REQUIRE(check_shape(call, "b", &b, batch_shape(call, several ? &call->args.sides : NULL, call->rows, sizes)));
+    REQUIRE(check_shape(call, "b", &b, batch_shape(call, several ? &call->args.sides : nullptr, call->rows, sizes)));
     REQUIRE(find_output(call, "out", X, b.shape, b.type, &call->args.x));
     call->args.b = b.data;
     call->solving = call->args.sides > 0;
@@ -221,8 +220,7 @@ static PyObject *solve(struct loan *loan, PyObject *const *arguments) {
     return factor_or_solve(loan, arguments, false);
 }
 
-PyObject *python_lu_run(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_lu_run(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count == ALL_ARGUMENTS) return with_loan(factor, arguments, arguments[VALUES]);
     if (count == VALUES) return with_loan(solve, arguments, arguments[FACTORS]);
     return PyErr_Format(PyExc_TypeError, "lu_run takes %d or %d arguments", VALUES, ALL_ARGUMENTS);

@@ -55,8 +55,8 @@ static bool is_number(const struct loan *loan, PyObject *object) {
 static bool read_number(struct loan *loan, const char *name, PyObject *object, struct input *input) {
     const bool is_plain = PyIndex_Check(object) || PyFloat_Check(object);
     if (!is_plain && PyObject_HasAttrString(object, "item")) /* NumPy's bool and complex would pass for floats */
-        REQUIRE(object = hold(loan, PyObject_CallMethod(object, "item", NULL)));
-    input->array.object = NULL;
+        REQUIRE(object = hold(loan, PyObject_CallMethod(object, "item", nullptr)));
+    input->array.object = nullptr;
     input->items = (struct items){.type = PyIndex_Check(object) ? CPRIM_I64 : CPRIM_F64};
     if (input->items.type == CPRIM_F64) {
         input->number.real = PyFloat_AsDouble(object);
@@ -170,8 +170,8 @@ static cprim_status prepare_transform(cprim_context *context, void *args) {
 
 static PyObject *transform(struct loan *loan, PyObject *const *arguments) {
     struct transform call = {.loan = loan, .arguments = arguments};
-    struct result result = {0};
-    struct items items = {0};
+    struct result result = {};
+    struct items items = {};
     REQUIRE(read_inputs(&call) && read_function(loan, "op", arguments[OP], &call.args.op));
     REQUIRE(find_transformed(&call, &result, &items) && align_result(loan, &items, &result));
     for (int at = 0; at < call.args.input_count; at++)
@@ -218,15 +218,13 @@ static PyObject *adjacent_difference(struct loan *loan, PyObject *const *argumen
     return run_for_results(loan, work, prepare_difference, arguments[DIFFERENCE_PREPARE_ONLY], &result, 1);
 }
 
-PyObject *python_transform(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_transform(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != TRANSFORM_ARGUMENTS)
         return PyErr_Format(PyExc_TypeError, "transform takes %d arguments", TRANSFORM_ARGUMENTS);
     return with_loan(transform, arguments, arguments[FIRST]);
 }
 
-PyObject *python_adjacent_difference(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_adjacent_difference(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != DIFFERENCE_ARGUMENTS)
         return PyErr_Format(PyExc_TypeError, "adjacent_difference takes %d arguments", DIFFERENCE_ARGUMENTS);
     return with_loan(adjacent_difference, arguments, arguments[FIRST]);

@@ -10,31 +10,31 @@
 #include "topk.h"
 
 static PyMethodDef functions[] = {
-    {"topk", (PyCFunction)(void (*)(void))python_topk, METH_FASTCALL, NULL},
-    {"transform", (PyCFunction)(void (*)(void))python_transform, METH_FASTCALL, NULL},
-    {"adjacent_difference", (PyCFunction)(void (*)(void))python_adjacent_difference, METH_FASTCALL, NULL},
-    {"copy_arrays", (PyCFunction)(void (*)(void))python_copy_arrays, METH_FASTCALL, NULL},
-    {"copy_ranges", (PyCFunction)(void (*)(void))python_copy_ranges, METH_FASTCALL, NULL},
-    {"lu_analyse", python_lu_analyse, METH_VARARGS, NULL},
-    {"lu_run", (PyCFunction)(void (*)(void))python_lu_run, METH_FASTCALL, NULL},
-    {"reduce", (PyCFunction)(void (*)(void))python_reduce, METH_FASTCALL, NULL},
-    {"scan", (PyCFunction)(void (*)(void))python_scan, METH_FASTCALL, NULL},
-    {"reduce_by_key", (PyCFunction)(void (*)(void))python_reduce_by_key, METH_FASTCALL, NULL},
-    {"run_lengths", (PyCFunction)(void (*)(void))python_run_lengths, METH_FASTCALL, NULL},
-    {"sort", (PyCFunction)(void (*)(void))python_sort, METH_FASTCALL, NULL},
-    {"merge", (PyCFunction)(void (*)(void))python_merge, METH_FASTCALL, NULL},
-    {"merge_sort", (PyCFunction)(void (*)(void))python_merge_sort, METH_FASTCALL, NULL},
-    {"describe", python_describe, METH_O, NULL},
-    {"gpu_count", python_gpu_count, METH_NOARGS, NULL},
-    {"cache_directory", python_cache_directory, METH_NOARGS, NULL},
-    {"mark_bfloat16", python_mark_bfloat16, METH_O, NULL},
-    {NULL, NULL, 0, NULL},
+    {"topk", (PyCFunction)(void (*)())python_topk, METH_FASTCALL, nullptr},
+    {"transform", (PyCFunction)(void (*)())python_transform, METH_FASTCALL, nullptr},
+    {"adjacent_difference", (PyCFunction)(void (*)())python_adjacent_difference, METH_FASTCALL, nullptr},
+    {"copy_arrays", (PyCFunction)(void (*)())python_copy_arrays, METH_FASTCALL, nullptr},
+    {"copy_ranges", (PyCFunction)(void (*)())python_copy_ranges, METH_FASTCALL, nullptr},
+    {"lu_analyse", python_lu_analyse, METH_VARARGS, nullptr},
+    {"lu_run", (PyCFunction)(void (*)())python_lu_run, METH_FASTCALL, nullptr},
+    {"reduce", (PyCFunction)(void (*)())python_reduce, METH_FASTCALL, nullptr},
+    {"scan", (PyCFunction)(void (*)())python_scan, METH_FASTCALL, nullptr},
+    {"reduce_by_key", (PyCFunction)(void (*)())python_reduce_by_key, METH_FASTCALL, nullptr},
+    {"run_lengths", (PyCFunction)(void (*)())python_run_lengths, METH_FASTCALL, nullptr},
+    {"sort", (PyCFunction)(void (*)())python_sort, METH_FASTCALL, nullptr},
+    {"merge", (PyCFunction)(void (*)())python_merge, METH_FASTCALL, nullptr},
+    {"merge_sort", (PyCFunction)(void (*)())python_merge_sort, METH_FASTCALL, nullptr},
+    {"describe", python_describe, METH_O, nullptr},
+    {"gpu_count", python_gpu_count, METH_NOARGS, nullptr},
+    {"cache_directory", python_cache_directory, METH_NOARGS, nullptr},
+    {"mark_bfloat16", python_mark_bfloat16, METH_O, nullptr},
+    {nullptr, nullptr, 0, nullptr},
 };
 
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cprim._native", .m_size = -1,
                                         .m_methods = functions};
 
-PyMODINIT_FUNC PyInit__native(void) {
+PyMODINIT_FUNC PyInit__native() {
     REQUIRE(arrays_init());
     PyObject *module = PyModule_Create(&definition);
     if (module && PyModule_AddStringConstant(module, "version", cprim_version()) < 0) Py_CLEAR(module);

@@ -72,6 +72,6 @@ bool read_constant(struct loan *loan, PyObject *encode, cprim_type type, const s
     if (encode == Py_None) return true;
     const size_t size = type == CPRIM_STRUCT ? values->items.described.bytes : cprim_type_size(type);
     PyObject *const bytes = hold(loan, PyObject_CallFunction(encode, "in", (int)type, (Py_ssize_t)size));
-    *constant = bytes ? PyBytes_AsString(bytes) : NULL;
-    return *constant != NULL;
+    *constant = bytes ? PyBytes_AsString(bytes) : nullptr;
+    return *constant != nullptr;
 }

@@ -91,7 +91,7 @@ PyObject *run_for_results(struct loan *loan, struct work work, cprim_status (*pr
                           PyObject *prepare_only, const struct result *results, int count) {
     bool only_prepares = false;
     REQUIRE(read_flag("prepare_only", prepare_only, &only_prepares) && check_apart(results, count));
-    REQUIRE(run(loan, only_prepares ? (struct work){prepare, work.args, work.stream, 0, NULL} : work));
+    REQUIRE(run(loan, only_prepares ? (struct work){prepare, work.args, work.stream, 0, nullptr} : work));
     if (only_prepares) return Py_NewRef(Py_None);
     if (count == 1) return finish_result(results);
     PyObject *const tuple = hold(loan, PyTuple_New(count));

@@ -7,24 +7,23 @@ struct running {
     PyThreadState *thread;
 };
 
-static _Thread_local struct running *running;
+static thread_local struct running *running;
 
-static void *allocate_scratch(void *data, size_t bytes, void *stream) {
-    (void)data, (void)stream;
+static void *allocate_scratch([[maybe_unused]] void *data, size_t bytes, [[maybe_unused]] void *stream) {
     struct running *const own = running;
     struct layout layout;
-    struct array scratch = {0};
+    struct array scratch = {};
     PyEval_RestoreThread(own->thread);
     const bool made = make_layout(own->loan, (struct shape){1, &(int64_t){(int64_t)bytes}}, &layout) &&
                       allocate(own->loan, &layout, CPRIM_U8, &scratch);
     own->thread = PyEval_SaveThread();
-    return made ? scratch.data : NULL;
+    return made ? scratch.data : nullptr;
 }
 
 /* The loan holds it until the call is over. */
-static void keep_scratch(void *data, void *memory, void *stream) { (void)data, (void)memory, (void)stream; }
+static void keep_scratch([[maybe_unused]] void *data, [[maybe_unused]] void *memory, [[maybe_unused]] void *stream) {}
 
-const cprim_allocator framework_allocator = {allocate_scratch, keep_scratch, NULL};
+const cprim_allocator framework_allocator = {allocate_scratch, keep_scratch, nullptr};
 
 bool run(struct loan *loan, struct work work) {
     bool must_wait = false;

@@ -45,7 +45,7 @@ static bool read_room(struct loan *loan, PyObject *const *arguments, int64_t pos
 
 /* A framework without int64 gets two halves. */
 static bool find_count(struct loan *loan, PyObject *out, struct result *count) {
-    REQUIRE(find_result(loan, "out[2]", out, (struct shape){0, NULL}, CPRIM_I64, count));
+    REQUIRE(find_result(loan, "out[2]", out, (struct shape){0, nullptr}, CPRIM_I64, count));
     return count->array.type == CPRIM_I64 ||
            find_result(loan, "out[2]", out, (struct shape){1, &(int64_t){2}}, CPRIM_I32, count);
 }
@@ -149,15 +149,13 @@ static PyObject *non_trivial_runs(struct loan *loan, PyObject *const *arguments)
     return run_for_runs(loan, work, prepare_find, arguments, &call);
 }
 
-PyObject *python_reduce_by_key(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_reduce_by_key(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != BY_KEY_ARGUMENTS)
         return PyErr_Format(PyExc_TypeError, "reduce_by_key takes %d arguments", BY_KEY_ARGUMENTS);
     return with_loan(reduce_by_key, arguments, arguments[KEYS]);
 }
 
-PyObject *python_run_lengths(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_run_lengths(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != LENGTHS_ARGUMENTS)
         return PyErr_Format(PyExc_TypeError, "run_lengths takes %d arguments", LENGTHS_ARGUMENTS);
     return with_loan(arguments[NON_TRIVIAL] == Py_True ? non_trivial_runs : run_length_encode, arguments,

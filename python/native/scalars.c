@@ -45,11 +45,12 @@ const char *name_of_type(cprim_type type) {
 static bool find_type(PyObject *dtype, cprim_type *type) {
     PyObject *const spelling = PyType_Check(dtype) ? PyType_GetName((PyTypeObject *)dtype) : PyObject_Str(dtype);
     REQUIRE(spelling);
-    const char *const text = PyUnicode_AsUTF8AndSize(spelling, NULL), *const dot = text ? strrchr(text, '.') : NULL;
+    const char *const text = PyUnicode_AsUTF8AndSize(spelling, nullptr), *const dot =
+                                                                             text ? strrchr(text, '.') : nullptr;
     *type = text ? CPRIM_U64 : CPRIM_DEFAULT_TYPE;
     while (*type != CPRIM_DEFAULT_TYPE && strcmp(dot ? dot + 1 : text, name_of_type(*type)) != 0) --*type;
     Py_DECREF(spelling);
-    return text != NULL;
+    return text != nullptr;
 }
 
 bool read_type(const char *name, PyObject *dtype, cprim_type *type) {

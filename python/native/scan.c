@@ -90,14 +90,12 @@ static PyObject *scan(struct loan *loan, PyObject *const *arguments) {
     return run_for_results(loan, work, prepare_scan, arguments[PREPARE_ONLY], &result, 1);
 }
 
-PyObject *python_reduce(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_reduce(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != REDUCE_ARGUMENTS) return PyErr_Format(PyExc_TypeError, "reduce takes %d arguments", REDUCE_ARGUMENTS);
     return with_loan(reduce, arguments, arguments[X]);
 }
 
-PyObject *python_scan(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_scan(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != SCAN_ARGUMENTS) return PyErr_Format(PyExc_TypeError, "scan takes %d arguments", SCAN_ARGUMENTS);
     return with_loan(scan, arguments, arguments[X]);
 }

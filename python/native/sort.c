@@ -26,7 +26,7 @@ struct input {
 static bool read_values(struct loan *loan, const char *name, PyObject *object, struct input *input) {
     struct array *const values = &input->values;
     const struct shape shape = input->items.shape;
-    *values = (struct array){0};
+    *values = (struct array){};
     if (object == Py_None) return true;
     REQUIRE(borrow_alike(loan, name, object, values));
     if (values->shape.rank < shape.rank || !same_shape((struct shape){shape.rank, values->shape.sizes}, shape))
@@ -46,7 +46,7 @@ static cprim_type describe_values(const struct input *input, const void *other, 
                          cprim_type_size(input->values.type);
     const uintptr_t all =
         bytes | (uintptr_t)input->values.data | (uintptr_t)other | (uintptr_t)output | sizeof(int64_t);
-    *described = (cprim_struct){NULL, bytes, all & -all};
+    *described = (cprim_struct){nullptr, bytes, all & -all};
     return CPRIM_STRUCT;
 }
 
@@ -117,7 +117,7 @@ static cprim_status prepare_sort(cprim_context *context, void *args) { return cp
 
 static PyObject *sort(struct loan *loan, PyObject *const *arguments) {
     struct input input;
-    struct result results[2] = {0};
+    struct result results[2] = {};
     bool wants_keys = true, wants_indices = false;
     REQUIRE(borrow_input(loan, "keys", arguments[KEYS], &input.keys) &&
             read_items(loan, "keys", Py_None, &input.keys, &input.items));
@@ -143,7 +143,7 @@ static PyObject *sort(struct loan *loan, PyObject *const *arguments) {
         REQUIRE(find_outputs(loan, arguments[OUT], &input, -1, results));
         args.values = input.values.data;
         args.sorted_values = results[1].array.data;
-        args.value_type = describe_values(&input, NULL, args.sorted_values, &args.value_struct);
+        args.value_type = describe_values(&input, nullptr, args.sorted_values, &args.value_struct);
     }
     if (wants_keys) args.sorted_keys = results[0].array.data;
     const struct work work = {sort_now, &args, &args.stream, args.count, &results[0].array};
@@ -168,7 +168,7 @@ static cprim_status prepare_merge_sort(cprim_context *context, void *args) {
 
 static PyObject *merge_sort(struct loan *loan, PyObject *const *arguments) {
     struct input input;
-    struct result results[2] = {0};
+    struct result results[2] = {};
     REQUIRE(borrow_input(loan, "keys", arguments[KEYS], &input.keys) &&
             read_sequence(loan, "keys", arguments[ITEM_TYPE], &input) &&
             read_values(loan, "values", arguments[VALUES], &input));
@@ -178,7 +178,7 @@ static PyObject *merge_sort(struct loan *loan, PyObject *const *arguments) {
             find_outputs(loan, arguments[OUT], &input, -1, results));
     args.sorted_keys = results[0].array.data;
     args.sorted_values = results[1].array.data;
-    args.value_type = describe_values(&input, NULL, args.sorted_values, &args.value_struct);
+    args.value_type = describe_values(&input, nullptr, args.sorted_values, &args.value_struct);
     const struct work work = {merge_sort_now, &args, &args.stream, args.count, &results[0].array};
     return run_for_results(loan, work, prepare_merge_sort, arguments[PREPARE_ONLY], results, result_count(&input));
 }
@@ -197,7 +197,7 @@ static cprim_status prepare_merge(cprim_context *context, void *args) { return c
 
 static PyObject *merge(struct loan *loan, PyObject *const *arguments) {
     struct input a, b;
-    struct result results[2] = {0};
+    struct result results[2] = {};
     if ((arguments[VALUES] == Py_None) != (arguments[SECOND_VALUES] == Py_None))
         return PyErr_Format(PyExc_ValueError, "only one of a_values and b_values is given");
     REQUIRE(borrow_input(loan, "a", arguments[KEYS], &a.keys) && read_sequence(loan, "a", arguments[ITEM_TYPE], &a));
@@ -231,17 +231,14 @@ static PyObject *call_with(PyObject *(*call)(struct loan *, PyObject *const *), 
     return with_loan(call, arguments, arguments[KEYS]);
 }
 
-PyObject *python_sort(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_sort(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     return call_with(sort, arguments, count, SORT_ARGUMENTS);
 }
 
-PyObject *python_merge(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_merge(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     return call_with(merge, arguments, count, MERGE_ARGUMENTS);
 }
 
-PyObject *python_merge_sort(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_merge_sort(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     return call_with(merge_sort, arguments, count, MERGE_SORT_ARGUMENTS);
 }

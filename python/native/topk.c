@@ -6,6 +6,8 @@
 
 #include <cprim/topk.h>
 
+#include <stdckdint.h>
+
 /* clang-format off */
 enum argument {
     RESULT_TYPE, FRAMEWORK, X, K, DIM, LARGEST, SORTED, REQUIRED_ARGUMENTS,
@@ -30,7 +32,7 @@ struct call {
 
 /* Null for an optional argument that is absent or None. */
 static PyObject *given(const struct call *call, enum argument which) {
-    return which < call->count && call->arguments[which] != Py_None ? call->arguments[which] : NULL;
+    return which < call->count && call->arguments[which] != Py_None ? call->arguments[which] : nullptr;
 }
 
 static bool read_option(const struct call *call, const char *name, enum argument which, bool *value) {
@@ -267,12 +269,12 @@ static cprim_status select_now(cprim_context *context, void *args) { return cpri
 static cprim_status prepare(cprim_context *context, void *args) { return cprim_topk_prepare(context, args); }
 
 static struct work work_of(struct call *call, bool prepare_only) {
-    struct work work = {prepare, &call->args, &call->args.stream, 0, NULL};
+    struct work work = {prepare, &call->args, &call->args.stream, 0, nullptr};
     if (prepare_only) return work;
     work.call = select_now;
     work.output = call->values.object ? &call->values : &call->indices;
     const int64_t per_row = call->args.k > width_of(call) ? call->args.k : width_of(call);
-    if (__builtin_mul_overflow(size_of(batch_of(call)), per_row, &work.items)) work.items = INT64_MAX;
+    if (ckd_mul(&work.items, size_of(batch_of(call)), per_row)) work.items = INT64_MAX;
     return work;
 }
 
@@ -290,21 +292,20 @@ static PyObject *select_rows(struct call *call) {
     REQUIRE(read_order(call) && read_input(call) && read_row_options(call) && read_k(call) && find_outputs(call));
     list_axes(call);
     REQUIRE(run(&call->loan, work_of(call, prepare_only)));
-    if (prepare_only) return pair_of(call->arguments[RESULT_TYPE], NULL, NULL);
+    if (prepare_only) return pair_of(call->arguments[RESULT_TYPE], nullptr, nullptr);
     return pair_of(call->arguments[RESULT_TYPE], call->values.object, call->indices.object);
 }
 
-PyObject *python_topk(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+PyObject *python_topk(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
     if (count != REQUIRED_ARGUMENTS && count != ALL_ARGUMENTS)
         return PyErr_Format(PyExc_TypeError, "topk takes %d or %d arguments", REQUIRED_ARGUMENTS, ALL_ARGUMENTS);
     struct call call; /* its tables are several kilobytes, too many to clear on every call */
     call.arguments = arguments;
     call.count = count;
     call.drops_dim = false;
-    call.args = (cprim_topk_args){0};
-    call.ids = call.values = call.indices = (struct array){0};
-    PyObject *const result = begin_loan(&call.loan, arguments[FRAMEWORK], arguments[X]) ? select_rows(&call) : NULL;
+    call.args = (cprim_topk_args){};
+    call.ids = call.values = call.indices = (struct array){};
+    PyObject *const result = begin_loan(&call.loan, arguments[FRAMEWORK], arguments[X]) ? select_rows(&call) : nullptr;
     release(&call.loan);
     return result;
 }

@@ -38,7 +38,7 @@ static int by_begin(const void *left, const void *right) {
 
 static cprim_status check_apart(struct span *spans, size_t count) {
     qsort(spans, count, sizeof *spans, by_begin);
-    struct span farthest = {0}, farthest_written = {0};
+    struct span farthest = {}, farthest_written = {};
     for (const struct span *span = spans; span < spans + count; span++) {
         const struct span *const other = span->written ? &farthest : &farthest_written;
         if (span->begin < other->end)
@@ -64,7 +64,7 @@ static cprim_status check_spans(const struct gpu *gpu, const struct batch *batch
 }
 
 cprim_status cprim_check_copies(const struct gpu *gpu, const struct batch *batch, void *stream) {
-    struct span *const spans = reallocarray(NULL, (size_t)batch->count, 2 * sizeof *spans);
+    struct span *const spans = reallocarray(nullptr, (size_t)batch->count, 2 * sizeof *spans);
     if (!spans) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory to check %lld copies", batch->count);
     const cprim_status status = check_spans(gpu, batch, spans, stream);
     free(spans);

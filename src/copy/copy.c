@@ -38,8 +38,7 @@ static bool is_empty_buffer(const struct copy_side *side, const void *addresses)
     return !addresses && side->places.data && side->length == 0;
 }
 
-static cprim_status check(const cprim_context *context, void *job, bool *has_work) {
-    (void)context;
+static cprim_status check(const cprim_context *, void *job, bool *has_work) {
     const cprim_batch_copy_args *const args = &((struct job *)job)->args;
     struct batch *const batch = &((struct job *)job)->batch;
     if (args->count < 0) return INVALID("count is %lld, but must be at least 0", (i64)args->count);
@@ -81,10 +80,9 @@ static cprim_status list_buffers(const void *own, struct buffers *buffers) {
     return add_side(job, &destination_names, &job->batch.destinations, WRITTEN, buffers);
 }
 
-static cprim_status run_on_cpu(const cprim_context *context, void *own) {
-    (void)context;
+static cprim_status run_on_cpu(const cprim_context *, void *own) {
     const struct job *const job = own;
-    if (job->args.lists_on_host) TRY(cprim_check_copies(NULL, &job->batch, NULL));
+    if (job->args.lists_on_host) TRY(cprim_check_copies(nullptr, &job->batch, nullptr));
     return cprim_batch_copy_cpu(&job->batch);
 }
 

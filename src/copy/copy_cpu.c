@@ -34,7 +34,8 @@ cprim_status cprim_batch_copy_cpu(const struct batch *batch) {
     const double overhead = (double)count * COPY_OVERHEAD_BYTES;
     double bytes = overhead;
     i64 first_null = count, first_large = count, last_large = -1;
-#pragma omp parallel for num_threads(threads_for(overhead)) reduction(+ : bytes) reduction(min : first_null, first_large) reduction(max : last_large)
+#pragma omp parallel for num_threads(threads_for(overhead)) reduction(+ : bytes)                                       \
+    reduction(min : first_null, first_large) reduction(max : last_large)
     for (i64 index = 0; index < count; index++) {
         const struct copy copy = copy_at(batch, index);
         bytes += (double)copy.bytes;

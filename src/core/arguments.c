@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,11 +44,9 @@ static cprim_status measure(struct buffer *buffer, size_t element_bytes, const s
     i64 total = 0;
     for (int axis = 0; axis < rank; axis++) {
         i64 reach = 0;
-        if (__builtin_mul_overflow(extents[axis].size - 1, extents[axis].stride, &reach) ||
-            __builtin_mul_overflow(reach, (i64)element_bytes, &reach) || reach == INT64_MIN ||
-            __builtin_add_overflow(total, llabs(reach), &total) ||
-            (reach < 0 ? __builtin_add_overflow(buffer->begin, reach, &buffer->begin)
-                       : __builtin_add_overflow(buffer->end, reach, &buffer->end)))
+        if (ckd_mul(&reach, extents[axis].size - 1, extents[axis].stride) ||
+            ckd_mul(&reach, reach, (i64)element_bytes) || reach == INT64_MIN || ckd_add(&total, total, llabs(reach)) ||
+            (reach < 0 ? ckd_add(&buffer->begin, buffer->begin, reach) : ckd_add(&buffer->end, buffer->end, reach)))
             return INVALID("%s overflows the address space: it has %lld elements at a stride of %lld", buffer->name,
                            extents[axis].size, extents[axis].stride);
     }

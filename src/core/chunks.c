@@ -27,7 +27,7 @@ static void run_rounds(const struct chunk_steps *steps, void *job, i64 chunks, i
 void cprim_run_chunks(const struct chunk_steps *steps, void *job, i64 chunks, int threads, void *notes) {
     char *const all_notes =
         threads > 1 ? aligned_alloc(steps->notes_alignment, min_i64(chunks, FOLD_MAX_CHUNKS) * steps->notes_bytes)
-                    : NULL;
+                    : nullptr;
     if (all_notes) {
         run_rounds(steps, job, chunks, threads, all_notes);
         free(all_notes);

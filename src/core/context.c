@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *cprim_version(void) { return CPRIM_VERSION; }
+const char *cprim_version() { return CPRIM_VERSION; }
 
 cprim_status cprim_context_create(int device, cprim_context **context) {
     if (!context) return INVALID("context is null");
-    *context = NULL;
+    *context = nullptr;
     if (device < CPRIM_CPU) return INVALID("device is %d, but must be CPRIM_CPU (-1) or a GPU's ordinal", device);
-    struct gpu *gpu = NULL;
+    struct gpu *gpu = nullptr;
     if (device != CPRIM_CPU) TRY(cprim_gpu_open(device, &gpu));
     *context = calloc(1, sizeof **context);
     if (!*context) {
@@ -47,7 +47,7 @@ cprim_status cprim_context_info_sized(cprim_context *context, cprim_info *info, 
 
 cprim_status cprim_allocate(cprim_context *context, size_t bytes, void **memory) {
     if (!context || !memory) return INVALID("%s is null", context ? "memory" : "context");
-    *memory = NULL;
+    *memory = nullptr;
     if (bytes == 0) return CPRIM_OK;
     if (context->gpu) return cprim_gpu_allocate(context->gpu, bytes, memory);
     *memory = malloc(bytes);

@@ -5,7 +5,7 @@
 
 enum { ERROR_TEXT_BYTES = 2048 }; /* room for a compiler's message */
 
-static _Thread_local char error_text[ERROR_TEXT_BYTES];
+static thread_local char error_text[ERROR_TEXT_BYTES];
 
 void cprim_set_error(const char *format, ...) {
     va_list arguments;
@@ -14,4 +14,4 @@ void cprim_set_error(const char *format, ...) {
     va_end(arguments);
 }
 
-const char *cprim_last_error(void) { return error_text; }
+const char *cprim_last_error() { return error_text; }

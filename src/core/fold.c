@@ -30,12 +30,12 @@ static void fold_by_user(const struct operation *operation, const void *values, 
     for (i64 at = 0; at < count; at++) {
         const char *const first = (const char *)values + bounds[at] * bytes;
         void *const result = memcpy((char *)results + at * bytes, first, bytes);
-        scan_by_user(operation, first + bytes, NULL, bounds[at + 1] - bounds[at] - 1, false, result);
+        scan_by_user(operation, first + bytes, nullptr, bounds[at + 1] - bounds[at] - 1, false, result);
     }
 }
 
 static const struct loops *loops_of(const struct operation *operation) {
-    static const struct loops users = {fold_by_user, scan_by_user, NULL, NULL};
+    static const struct loops users = {fold_by_user, scan_by_user, nullptr, nullptr};
     if (operation->op == OP_USER) return &users;
     return (compares(operation) ? cprim_ordered_loops : cprim_arithmetic_loops)[operation->value.type];
 }

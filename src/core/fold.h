@@ -6,7 +6,7 @@
 
 /* A value, or none. */
 struct partial {
-    _Alignas(CPRIM_MAX_STRUCT_BYTES) char value[CPRIM_MAX_STRUCT_BYTES];
+    alignas(CPRIM_MAX_STRUCT_BYTES) char value[CPRIM_MAX_STRUCT_BYTES];
     bool filled;
     i64 leaf; /* for argmin and argmax: the first item with this value lies shortly after here */
 };

@@ -12,7 +12,7 @@ cprim_status cprim_check_function(const char *name, const cprim_function *functi
         return INVALID("%s.source is %s, but a GPU needs the function as C source", name, source ? "empty" : "null");
     }
     static const char *const fields[] = {"combine", "less", "map"};
-    const bool given[] = {function->combine != NULL, function->less != NULL, function->map != NULL};
+    const bool given[] = {function->combine != nullptr, function->less != nullptr, function->map != nullptr};
     return given[kind] ? CPRIM_OK
                        : INVALID("%s.%s is null, but the CPU needs that function pointer", name, fields[kind]);
 }

@@ -1,8 +1,6 @@
 #include "core/instructions.h"
 
-#include <stdbool.h>
-
-enum instruction_set cprim_best_instruction_set(void) {
+enum instruction_set cprim_best_instruction_set() {
 #ifdef __x86_64__
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("fma"))
         return ISA_BASELINE;

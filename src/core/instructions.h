@@ -5,6 +5,6 @@
 enum instruction_set { ISA_BASELINE, ISA_AVX2, ISA_AVX512 };
 
 /* The best that this processor has. Every one below it works too. */
-enum instruction_set cprim_best_instruction_set(void);
+enum instruction_set cprim_best_instruction_set();
 
 #endif

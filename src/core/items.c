@@ -6,7 +6,7 @@ enum { MAX_DEFAULT_ALIGNMENT = 16 };
 
 struct item_type cprim_built_in_type(cprim_type type) {
     const u32 bytes = (u32)cprim_type_size(type);
-    return (struct item_type){type == CPRIM_DEFAULT_TYPE ? CPRIM_F32 : type, bytes, bytes, NULL};
+    return (struct item_type){type == CPRIM_DEFAULT_TYPE ? CPRIM_F32 : type, bytes, bytes, nullptr};
 }
 
 static cprim_status read_struct(const char *name, const cprim_struct *described, struct item_type *item) {

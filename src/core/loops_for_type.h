@@ -221,7 +221,7 @@ VECTORISED static void NAMED(widen)(cprim_type type, const void *items, i64 coun
 
 static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find), NAMED(widen)};
 #else
-static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find), NULL};
+static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find), nullptr};
 #endif
 
 #undef NUMBER

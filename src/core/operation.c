@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-_Static_assert(CPRIM_SUM == OP_SUM && CPRIM_ARGMAX == OP_ARGMAX, "the operators are in the same order");
-_Static_assert(sizeof(struct any_item) == CPRIM_MAX_STRUCT_BYTES, "any item fits");
+static_assert(CPRIM_SUM == OP_SUM && CPRIM_ARGMAX == OP_ARGMAX, "the operators are in the same order");
+static_assert(sizeof(struct any_item) == CPRIM_MAX_STRUCT_BYTES, "any item fits");
 
 static u64 format_of(struct item_type item) {
     return item.type == CPRIM_STRUCT ? 0 : cprim_element_type(item.type)->infinity;
@@ -28,7 +28,7 @@ static cprim_status read_out_type(struct operation_args args, struct operation *
     if (args.out_type == CPRIM_DEFAULT_TYPE || args.out_type == in.type) return CPRIM_OK;
     if (in.type == CPRIM_STRUCT)
         return INVALID("%s is %d, but a struct has no wider type", args.out_type_name, args.out_type);
-    TRY(cprim_read_item_type(args.out_type_name, args.out_type, NULL, &operation->out));
+    TRY(cprim_read_item_type(args.out_type_name, args.out_type, nullptr, &operation->out));
     const struct item_type out = operation->out;
     if (out.bytes > in.bytes && !format_of(out) == !format_of(in) && (is_signed(out) || !is_signed(in)))
         return CPRIM_OK;

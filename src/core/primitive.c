@@ -39,7 +39,7 @@ cprim_status cprim_run(const struct primitive *primitive, void *job, const cprim
                              &(struct extent){(i64)(queue.scratch_bytes & INT64_MAX), 1}, 1, WRITTEN));
     if (!context->gpu) return primitive->run_on_cpu(context, job);
 
-    nv_context previous = NULL;
+    nv_context previous = nullptr;
     TRY(cprim_gpu_enter(context->gpu, &previous));
     return cprim_gpu_leave(context->gpu, previous, run_on_gpu(primitive, job, context, &buffers, &queue));
 }
@@ -52,7 +52,7 @@ cprim_status cprim_prepare(const struct primitive *primitive, void *job, const c
     *bytes = 0;
     if (!has_work || !context->gpu) return CPRIM_OK;
 
-    nv_context previous = NULL;
+    nv_context previous = nullptr;
     TRY(cprim_gpu_enter(context->gpu, &previous));
     const cprim_status status = primitive->plan(context, job, bytes);
     *bytes = scratch_to_supply(*bytes);

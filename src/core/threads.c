@@ -2,13 +2,12 @@
 
 #include <omp.h>
 #include <pthread.h>
-#include <stdbool.h>
 
 static bool forked;
 
-static void note_fork(void) { forked = true; }
+static void note_fork() { forked = true; }
 
 /* At load, because another library may have started OpenMP's threads before cprim's first call. */
-__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
+__attribute__((constructor)) static void watch_for_forks() { pthread_atfork(nullptr, nullptr, note_fork); }
 
-int cprim_cpu_threads(void) { return forked ? 1 : omp_get_max_threads(); }
+int cprim_cpu_threads() { return forked ? 1 : omp_get_max_threads(); }

@@ -21,7 +21,7 @@ static const struct element_type element_types[] = {
 
 const struct element_type *cprim_element_type(cprim_type type) {
     if (type == CPRIM_DEFAULT_TYPE) type = CPRIM_F32;
-    return (size_t)type < sizeof element_types / sizeof *element_types ? &element_types[type] : NULL;
+    return (size_t)type < sizeof element_types / sizeof *element_types ? &element_types[type] : nullptr;
 }
 
 size_t cprim_type_size(cprim_type type) {

@@ -32,10 +32,10 @@ static void list_options(const struct kernel_spec *spec, int architecture, int c
 
 /* The user's code comes first, so that the kernel's macros leave it alone. Null if memory ran out. */
 static char *program_text(const struct kernel_spec *spec) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *const file = open_memstream(&text, &size);
-    if (!file) return NULL;
+    if (!file) return nullptr;
     if (spec->user) cprim_user_code_write(spec->user, file);
     fprintf(file, "#define THREADS %u\n#define MIN_BLOCKS %llu\n#define SHARED_BYTES %u\n", spec->threads,
             spec->min_blocks, spec->shared_bytes);
@@ -45,7 +45,7 @@ static char *program_text(const struct kernel_spec *spec) {
     const bool failed = ferror(file);
     if (fclose(file) == 0 && !failed) return text;
     free(text);
-    return NULL;
+    return nullptr;
 }
 
 static cprim_status report_log(nv_program program, const char *file, nv_result result) {
@@ -69,7 +69,7 @@ static cprim_status build(nv_program program, const char *file, const struct opt
 }
 
 static cprim_status compile(const char *text, const char *file, const struct options *options, struct image *image) {
-    nv_program program = NULL;
+    nv_program program = nullptr;
     if (cprim_nvrtc.nvrtcCreateProgram(&program, text, "cprim.cu", cprim_embedded_count, cprim_embedded_texts,
                                        cprim_embedded_names) != NV_SUCCESS)
         return FAIL(CPRIM_COMPILE_ERROR, "NVRTC could not create a program for %s", file);
@@ -83,7 +83,7 @@ static digest_t digest_text(digest_t digest, const char *text) { return cprim_di
 cprim_status cprim_compile(const struct kernel_spec *spec, int architecture, int compiler_version, struct image *image,
                            bool *from_disk) {
     if (spec->user) TRY(cprim_user_code_check(spec->user));
-    struct options options = {0};
+    struct options options = {};
     list_options(spec, architecture, compiler_version, &options);
     char *const text = program_text(spec);
     if (!text) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for the text of %s", spec->source->file);

@@ -18,16 +18,17 @@ digest_t cprim_digest(digest_t digest, const void *bytes, size_t size) {
     return digest;
 }
 
-const char *cprim_cache_directory(void) {
+const char *cprim_cache_directory() {
     static const struct {
         const char *variable, *suffix;
     } places[] = {{"CPRIM_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/cprim"}, {"HOME", "/.cache/cprim"}};
-    static _Thread_local char path[PATH_MAX];
+    static thread_local char path[PATH_MAX];
     for (size_t at = 0; at < sizeof places / sizeof *places; at++) {
         const char *const root = secure_getenv(places[at].variable);
-        if (root && *root) return snprintf(path, sizeof path, "%s%s", root, places[at].suffix) < PATH_MAX ? path : NULL;
+        if (root && *root)
+            return snprintf(path, sizeof path, "%s%s", root, places[at].suffix) < PATH_MAX ? path : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool entry_path(digest_t key, const char *suffix, char path[PATH_MAX]) {
@@ -65,7 +66,7 @@ bool cprim_cache_read(digest_t key, struct image *image) {
     const int file = entry_path(key, "", path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (file < 0) return false;
     const bool found = read_entry(file, key, image);
-    if (found) futimens(file, NULL); /* eviction goes by last use */
+    if (found) futimens(file, nullptr); /* eviction goes by last use */
     close(file);
     return found;
 }
@@ -96,9 +97,9 @@ static void evict(const char *directory) {
         *end++ = *directory;
     }
     memcpy(end, "/*" ENTRY_SUFFIX "*", sizeof "/*" ENTRY_SUFFIX "*");
-    glob_t found = {0};
+    glob_t found = {};
     struct entry *const entries =
-        glob(pattern, GLOB_NOSORT, NULL, &found) == 0 ? calloc(found.gl_pathc, sizeof *entries) : NULL;
+        glob(pattern, GLOB_NOSORT, nullptr, &found) == 0 ? calloc(found.gl_pathc, sizeof *entries) : nullptr;
     if (entries) {
         for (size_t at = 0; at < found.gl_pathc; at++) {
             entries[at].path = found.gl_pathv[at];

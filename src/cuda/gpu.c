@@ -68,7 +68,7 @@ cprim_status cprim_gpu_open(int ordinal, struct gpu **opened) {
 
 void cprim_gpu_close(struct gpu *gpu) {
     if (!gpu) return;
-    nv_context previous = NULL;
+    nv_context previous = nullptr;
     const bool entered = gpu->context && cprim_gpu_enter(gpu, &previous) == CPRIM_OK;
     if (entered) cprim_driver.cuCtxSynchronize();
     cprim_kernel_table_destroy(gpu->kernels, entered);

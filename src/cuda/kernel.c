@@ -26,13 +26,13 @@ static void free_kernel(struct kernel *kernel) {
 cprim_status cprim_kernel_table_create(struct kernel_table **table) {
     *table = calloc(1, sizeof **table);
     if (!*table) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for a context");
-    for (int at = 0; at < BUCKETS; at++) pthread_mutex_init(&(*table)->buckets[at].loading, NULL);
+    for (int at = 0; at < BUCKETS; at++) pthread_mutex_init(&(*table)->buckets[at].loading, nullptr);
     return CPRIM_OK;
 }
 
 void cprim_kernel_table_destroy(struct kernel_table *table, bool unload) {
     for (int at = 0; table && at < BUCKETS; at++) {
-        for (struct kernel *kernel = table->buckets[at].first, *next = NULL; kernel; kernel = next) {
+        for (struct kernel *kernel = table->buckets[at].first, *next = nullptr; kernel; kernel = next) {
             next = kernel->next;
             if (unload) cprim_driver.cuModuleUnload(kernel->module);
             free_kernel(kernel);
@@ -67,7 +67,7 @@ static u32 largest_cluster(const struct kernel *kernel) {
     u32 size = MAX_CLUSTER;
     for (; size > 1; size /= 2) {
         struct nv_launch_attribute attributes[MAX_ATTRIBUTES];
-        const struct nv_launch launch = launch_of(kernel, (struct grid){size, size, false}, attributes, NULL);
+        const struct nv_launch launch = launch_of(kernel, (struct grid){size, size, false}, attributes, nullptr);
         int resident = 0;
         if (cprim_driver.cuOccupancyMaxActiveClusters(&resident, kernel->function, &launch) == NV_SUCCESS && resident)
             break;
@@ -154,5 +154,5 @@ cprim_status cprim_kernel_get(const struct gpu *gpu, const struct kernel_spec *s
 cprim_status cprim_kernel_launch(const struct kernel *kernel, struct grid grid, void *params, void *stream) {
     struct nv_launch_attribute attributes[MAX_ATTRIBUTES];
     const struct nv_launch launch = launch_of(kernel, grid, attributes, stream);
-    return DRIVER(cuLaunchKernelEx, &launch, kernel->function, &params, NULL);
+    return DRIVER(cuLaunchKernelEx, &launch, kernel->function, &params, nullptr);
 }

@@ -23,8 +23,8 @@ struct symbol {
 
 #define DRIVER_SYMBOL(name, parameters) {#name, &cprim_driver.name},
 #define NVRTC_SYMBOL(name, parameters) {#name, &cprim_nvrtc.name},
-static const struct symbol driver_symbols[] = {DRIVER_CALLS(DRIVER_SYMBOL){NULL, NULL}};
-static const struct symbol nvrtc_symbols[] = {NVRTC_CALLS(NVRTC_SYMBOL){NULL, NULL}};
+static const struct symbol driver_symbols[] = {DRIVER_CALLS(DRIVER_SYMBOL){nullptr, nullptr}};
+static const struct symbol nvrtc_symbols[] = {NVRTC_CALLS(NVRTC_SYMBOL){nullptr, nullptr}};
 
 static cprim_status find_symbols(void *library, const char *what, const struct symbol *symbol) {
     for (; symbol->name; symbol++) {
@@ -38,7 +38,7 @@ static cprim_status find_symbols(void *library, const char *what, const struct s
 }
 
 static const char *driver_text(nv_result result) {
-    const char *text = NULL;
+    const char *text = nullptr;
     return cprim_driver.cuGetErrorString(result, &text) == NV_SUCCESS ? text : "unknown error";
 }
 
@@ -47,15 +47,15 @@ cprim_status cprim_driver_failure(nv_result result, const char *call) {
                 call, driver_text(result), result);
 }
 
-static void note_fork(void) { forked = true; }
+static void note_fork() { forked = true; }
 
-cprim_status cprim_check_not_forked(void) {
+cprim_status cprim_check_not_forked() {
     if (!forked) return CPRIM_OK;
     return FAIL(CPRIM_NO_GPU, "this process was forked after CUDA had started, so it cannot use a GPU; "
                               "fork first, or spawn the process");
 }
 
-static cprim_status open_driver(void) {
+static cprim_status open_driver() {
     void *const library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library) return FAIL(CPRIM_NO_GPU, "no NVIDIA driver was found: %s", dlerror());
     TRY(find_symbols(library, "the NVIDIA driver", driver_symbols));
@@ -68,7 +68,7 @@ static cprim_status open_driver(void) {
     if (version < 1000 * OLDEST_CUDA)
         return FAIL(CPRIM_NO_GPU, "the NVIDIA driver is too old: it supports CUDA %d.%d, and cprim needs %d or newer",
                     version / 1000, version % 1000 / 10, OLDEST_CUDA);
-    pthread_atfork(NULL, NULL, note_fork);
+    pthread_atfork(nullptr, nullptr, note_fork);
     driver_version = version;
     return CPRIM_OK;
 }
@@ -93,7 +93,7 @@ static void *find_nvrtc(int newest_major) {
         if (!library) library = dlopen(path, RTLD_NOW);
         if (library) return library;
     }
-    return NULL;
+    return nullptr;
 }
 
 static cprim_status open_nvrtc(int newest_major) {

@@ -14,7 +14,7 @@ cprim_status cprim_load_driver(int *version);
 cprim_status cprim_load_nvrtc(int newest_major, int *version);
 
 /* Fails in a child that was forked after the driver had started: CUDA does not survive a fork. */
-cprim_status cprim_check_not_forked(void);
+cprim_status cprim_check_not_forked();
 
 cprim_status cprim_driver_failure(nv_result result, const char *call) __attribute__((cold));
 

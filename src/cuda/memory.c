@@ -17,7 +17,7 @@ static cprim_status allocation_status(const struct gpu *gpu, nv_result result, s
 }
 
 cprim_status cprim_gpu_allocate(const struct gpu *gpu, size_t bytes, void **memory) {
-    nv_context previous = NULL;
+    nv_context previous = nullptr;
     TRY(cprim_gpu_enter(gpu, &previous));
     nv_address address = 0;
     const nv_result result = cprim_driver.cuMemAlloc_v2(&address, bytes);
@@ -26,13 +26,13 @@ cprim_status cprim_gpu_allocate(const struct gpu *gpu, size_t bytes, void **memo
 }
 
 cprim_status cprim_gpu_free(const struct gpu *gpu, void *memory) {
-    nv_context previous = NULL;
+    nv_context previous = nullptr;
     TRY(cprim_gpu_enter(gpu, &previous));
     return cprim_gpu_leave(gpu, previous, DRIVER(cuMemFree_v2, address_of(memory)));
 }
 
 cprim_status cprim_gpu_copy(const struct gpu *gpu, void *destination, const void *source, size_t bytes, void *stream) {
-    nv_context previous = NULL;
+    nv_context previous = nullptr;
     TRY(cprim_gpu_enter(gpu, &previous));
     cprim_status status = DRIVER(cuMemcpyAsync, address_of(destination), address_of(source), bytes, stream);
     if (status == CPRIM_OK) status = DRIVER(cuStreamSynchronize, stream);
@@ -84,12 +84,12 @@ static bool reaches(struct reach *known, uintptr_t address, void *stream) {
     if (cprim_driver.cuPointerGetAttributes(sizeof asked / sizeof *asked, asked, answers, address) == NV_SUCCESS &&
         seen == address)
         return true;
-    *known = (struct reach){0};
+    *known = (struct reach){};
     return may_be_graph_memory(address, stream);
 }
 
 cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers, void *stream) {
-    struct reach known = {0};
+    struct reach known = {};
     for (const struct buffer *buffer = buffers->list; buffer < buffers->list + buffers->count; buffer++) {
         if (!reaches(&known, buffer->begin, stream))
             return INVALID("%s (%#zx) is not memory that GPU %d can reach: use device, managed or pinned memory",
@@ -114,7 +114,7 @@ static cprim_status allocate_scratch(const struct gpu *gpu, size_t bytes, void *
 
 cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, const struct queue *queue,
                                 struct scratch *scratch) {
-    *scratch = (struct scratch){NULL, NULL};
+    *scratch = (struct scratch){nullptr, nullptr};
     if (bytes == 0) return CPRIM_OK;
     bytes = scratch_to_supply(bytes);
     if (!queue->scratch)

@@ -35,7 +35,7 @@ enum { NVIDIA_CONSTANTS(NVIDIA_ENUMERATOR) };
 
 struct nv_launch_attribute {
     unsigned id;
-    _Alignas(8) unsigned value[16];
+    alignas(8) unsigned value[16];
 };
 
 struct nv_launch {
@@ -80,7 +80,7 @@ typedef struct _nvrtcProgram *nv_program; /* NOLINT(bugprone-reserved-identifier
     X(cuDevicePrimaryCtxRelease_v2, (int device)) \
     X(cuCtxGetCurrent, (nv_context *context)) \
     X(cuCtxSetCurrent, (nv_context context)) \
-    X(cuCtxSynchronize, (void)) \
+    X(cuCtxSynchronize, ()) \
     X(cuThreadExchangeStreamCaptureMode, (unsigned *mode)) \
     X(cuModuleLoadData, (nv_module *module, const void *image)) \
     X(cuModuleUnload, (nv_module module)) \

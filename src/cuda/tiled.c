@@ -42,7 +42,7 @@ cprim_status cprim_load_tiled(const struct gpu *gpu, const struct tiled_kernel *
     const bool sign_matters =
         compares(operation) || in->bytes != value->bytes; /* elsewhere both kinds share a kernel */
     const struct user_code user =
-        operation->op == OP_USER ? user_operator(operation->function, operation->value) : (struct user_code){0};
+        operation->op == OP_USER ? user_operator(operation->function, operation->value) : (struct user_code){};
     struct kernel_spec spec = {.source = kernel->source,
                                .threads = kernel->policy.threads,
                                .shared_bytes = shared_bytes(kernel),
@@ -51,7 +51,7 @@ cprim_status cprim_load_tiled(const struct gpu *gpu, const struct tiled_kernel *
                                           operation->in.bytes, in->infinity, in->is_signed && sign_matters,
                                           operation->value.bytes, value->infinity, operation->out.bytes,
                                           is_struct ? min_u32(operation->in.alignment, WIDEST_UNIT) : 0},
-                               .user = operation->op == OP_USER ? &user : NULL};
+                               .user = operation->op == OP_USER ? &user : nullptr};
     memcpy(spec.values + TILED_MACRO_COUNT, kernel->own_macros, sizeof kernel->own_macros);
     return cprim_kernel_get(gpu, &spec, loaded);
 }
@@ -64,7 +64,7 @@ cprim_status cprim_plan_tiles(const struct gpu *gpu, const struct tiled_kernel *
     const u32 slot_pairs = min_u32(SLOT_BYTES, tile_bytes / BYTES_PER_SLOT) / (2 * sizeof(u64));
     const u32 slot_words = max_u32(SLOT_WORDS(value_bytes(kernel->operation)), 2 * slot_pairs);
     plan->tiles =
-        (struct tiles){NULL, (u32)tiles, slot_words, kernel->tuning->lookahead_bytes / tile_bytes, SLOTS_AHEAD};
+        (struct tiles){nullptr, (u32)tiles, slot_words, kernel->tuning->lookahead_bytes / tile_bytes, SLOTS_AHEAD};
     plan->state_bytes = tiles > 1 ? (size_t)(1 + tiles / TILE_GROUP + tiles) * slot_words * sizeof(u64) : 0;
 
     /* Loaded even for one tile, so that preparing a small call prepares a large one. */

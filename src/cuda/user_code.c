@@ -50,7 +50,7 @@ struct user_code *cprim_user_code_copy(const struct user_code *code) {
     size_t bytes = sizeof moved;
     for (int at = 0; at < count; at++) bytes += strlen(*texts[at]) + 1;
     struct user_code *const copy = malloc(bytes);
-    if (!copy) return NULL;
+    if (!copy) return nullptr;
     char *next = (char *)(copy + 1);
     for (int at = 0; at < count; at++) {
         const char *const text = *texts[at];

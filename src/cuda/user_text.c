@@ -16,7 +16,7 @@ static bool is_word_part(char character) { return isalnum((u8)character) || char
 /* Returns `text` if it starts with neither a space nor a comment. */
 static const char *skip_blank(const char *text) {
     if (text[0] == '/' && text[1] == '/') return strchrnul(text, '\n');
-    const char *const end = text[0] == '/' && text[1] == '*' ? strstr(text + 2, "*/") : NULL;
+    const char *const end = text[0] == '/' && text[1] == '*' ? strstr(text + 2, "*/") : nullptr;
     return end ? end + 2 : text + (isspace((u8)*text) != 0);
 }
 

@@ -12,7 +12,7 @@ struct given_pattern {
 };
 
 static cprim_status check_on_host(const char *name, struct int_array array, i64 count) {
-    struct buffers buffers = {0};
+    struct buffers buffers = {};
     return cprim_add_buffer(&buffers, name, array.data, int_bytes(array.wide), &(struct extent){count, 1}, 1, READ);
 }
 
@@ -73,8 +73,8 @@ static cprim_status analyse(const struct given_pattern *given, struct cprim_lu *
     if (!indptr) return NO_MEMORY_TO_ANALYSE;
     u32 *const indices = indptr + rows + 1;
     const struct lu_csr csr = {rows, entries, indptr, indices};
-    struct lu_elimination elimination = {0};
-    struct lu_schedule solve = {0};
+    struct lu_elimination elimination = {};
+    struct lu_schedule solve = {};
 
     cprim_status status = copy_pattern(given, indptr, indices, indices + entries);
     if (status == CPRIM_OK) status = cprim_lu_eliminate(&csr, &elimination);
@@ -92,7 +92,7 @@ static cprim_status analyse(const struct given_pattern *given, struct cprim_lu *
 cprim_status cprim_lu_analyse_sized(cprim_context *context, const cprim_lu_pattern *pattern, size_t pattern_size,
                                     cprim_lu **lu) {
     if (!lu) return INVALID("lu is null");
-    *lu = NULL;
+    *lu = nullptr;
     if (!context) return INVALID("context is null");
     struct given_pattern given;
     TRY(read_pattern(pattern, pattern_size, &given));

@@ -105,20 +105,17 @@ static cprim_status list_buffers(const void *own, struct buffers *buffers) {
     return add_batch(job, buffers, "x", problem->x, size, WRITTEN);
 }
 
-static cprim_status run_on_cpu(const cprim_context *context, void *own) {
-    (void)context;
+static cprim_status run_on_cpu(const cprim_context *, void *own) {
     const struct job *const job = own;
     return cprim_lu_cpu(job->args.lu, &job->problem, job->real_bytes);
 }
 
-static cprim_status plan(const cprim_context *context, void *own, size_t *scratch_bytes) {
-    (void)context;
+static cprim_status plan(const cprim_context *, void *own, size_t *scratch_bytes) {
     struct job *const job = own;
     return cprim_lu_plan(job->args.lu, &job->problem, job->real_bytes, &job->plan, scratch_bytes);
 }
 
-static cprim_status launch(const cprim_context *context, void *own, char *scratch, void *stream) {
-    (void)context;
+static cprim_status launch(const cprim_context *, void *own, char *scratch, void *stream) {
     return cprim_lu_launch(&((struct job *)own)->plan, scratch, stream);
 }
 

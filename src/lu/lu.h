@@ -22,7 +22,7 @@ struct lu_elimination {
     struct lu_entry {
         u32 row, column;
         u32 next_in_row, next_in_column;
-    } * entries;
+    } *entries;
     u32 entry_count;
     u64 multiply_adds;
 };
@@ -34,7 +34,7 @@ cprim_status cprim_lu_eliminate(const struct lu_csr *csr, struct lu_elimination 
 struct lu_schedule {
     struct lu_operation {
         u32 index[OPERATION_INDICES];
-    } * operations;
+    } *operations;
     u32 steps, lanes;
 };
 

@@ -12,7 +12,7 @@ enum { WORD_BITS = 64, FIRST_SET_BITS = 10, TIE_BITS = 8, MAX_TIE = (1 << TIE_BI
 struct entry_set {
     struct word {
         u64 key, bits; /* key 0 is free */
-    } * words;
+    } *words;
     u32 size_bits, used;
 };
 

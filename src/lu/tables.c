@@ -6,7 +6,7 @@
 
 static const void *take_words(const u32 *words, size_t *used, size_t count) {
     *used += count;
-    return words ? words + *used - count : NULL;
+    return words ? words + *used - count : nullptr;
 }
 
 size_t cprim_lu_point_tables(struct lu_tables *tables, u32 lower_entries, const u32 *words) {
@@ -129,7 +129,7 @@ static cprim_status fill_tables(const struct lu_csr *csr, const struct lu_elimin
     for (u32 pivot = 0; pivot < csr->rows; pivot++) spare[elimination->row_of_pivot[pivot]] = pivot;
     for (u32 at = 0; at < elimination->entry_count; at++)
         lower_entries += spare[elimination->entries[at].row] > spare[elimination->entries[at].column];
-    lu->word_count = cprim_lu_point_tables(tables, lower_entries, NULL);
+    lu->word_count = cprim_lu_point_tables(tables, lower_entries, nullptr);
     lu->words = calloc(lu->word_count, sizeof *lu->words);
     if (!lu->words) return NO_MEMORY_TO_ANALYSE;
     cprim_lu_point_tables(tables, lower_entries, lu->words);

@@ -92,8 +92,7 @@ static cprim_status list_buffers(const void *job, struct buffers *buffers) {
     return CPRIM_OK;
 }
 
-static cprim_status run_on_cpu(const cprim_context *context, void *job) {
-    (void)context;
+static cprim_status run_on_cpu(const cprim_context *, void *job) {
     const struct map_problem *const problem = &((struct job *)job)->problem;
     (problem->neighbour ? cprim_adjacent_difference_cpu : cprim_transform_cpu)(problem);
     return CPRIM_OK;

@@ -11,7 +11,7 @@
 
 enum { BLOCK_BYTES = 8192 };
 
-#define ITEM_ALIGNED _Alignas(CPRIM_MAX_STRUCT_BYTES)
+#define ITEM_ALIGNED alignas(CPRIM_MAX_STRUCT_BYTES)
 
 struct range {
     i64 begin, end;

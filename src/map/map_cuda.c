@@ -24,7 +24,7 @@ static const struct kernel_source map_source = {"map/kernels/map.c",
                                                 {"INPUTS", "SINGLES", "CONSTANTS", "NEIGHBOUR", "STAGED", "GROUP",
                                                  "TILE", "PIECE_BYTES", "OUT_BYTES", "BYTES_A", "BYTES_B", "BYTES_C",
                                                  "BYTES_D", "BYTES_E", "BYTES_F", "BYTES_G", "BYTES_H"}};
-static const struct kernel_source edges_source = {"map/kernels/edges.c", "map_edges", {NULL}};
+static const struct kernel_source edges_source = {"map/kernels/edges.c", "map_edges", {nullptr}};
 
 static bool is_natural(const struct item_type *item) { return item->alignment == item->bytes && item->bytes <= VECTOR; }
 

@@ -6,8 +6,8 @@
 #include <cprim/sort.h>
 
 static cprim_status read_less(const cprim_context *context, const cprim_function *less, struct merge_job *job) {
-    job->less = function_given(less) ? less : NULL;
-    if (job->less) return cprim_check_function("less", less, LESS_FUNCTION, context->gpu != NULL);
+    job->less = function_given(less) ? less : nullptr;
+    if (job->less) return cprim_check_function("less", less, LESS_FUNCTION, context->gpu != nullptr);
     if (job->type.key.type == CPRIM_STRUCT) return INVALID("less is not given, but structs have no order of their own");
     return CPRIM_OK;
 }

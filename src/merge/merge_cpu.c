@@ -17,7 +17,7 @@ struct span {
 
 static inline struct span part_of(const struct merge_job *job, struct span span, i64 begin, i64 end) {
     const size_t key = job->type.key.bytes, value = job->type.value.bytes;
-    if (begin) span = (struct span){span.keys + begin * key, value ? span.values + begin * value : NULL, 0};
+    if (begin) span = (struct span){span.keys + begin * key, value ? span.values + begin * value : nullptr, 0};
     span.count = end - begin;
     return span;
 }
@@ -137,11 +137,10 @@ static void run_job(const struct merge_job *job, struct span spare, int threads)
                     threads);
 }
 
-cprim_status cprim_merge_cpu(const cprim_context *context, void *own) {
-    (void)context;
+cprim_status cprim_merge_cpu(const cprim_context *, void *own) {
     const struct merge_job *const job = own;
     const i64 count = job->whole.count;
-    struct span spare = {NULL, NULL, count};
+    struct span spare = {nullptr, nullptr, count};
     if (job->sorts) {
         size_t bytes = 0;
         reserve_scratch(&bytes, count, job->type.key.bytes);

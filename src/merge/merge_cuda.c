@@ -39,7 +39,7 @@ static u32 tile_of(struct tile_shape shape) { return merged_tile(shape.threads, 
 static cprim_status get_kernel(const struct gpu *gpu, const struct merge_job *job, const struct kernel_source *source,
                                struct tile_shape shape, u32 threads, const struct kernel **kernel) {
     const struct pair_type *const type = &job->type;
-    const struct user_code code = job->less ? user_comparison(job->less, type->key) : (struct user_code){0};
+    const struct user_code code = job->less ? user_comparison(job->less, type->key) : (struct user_code){};
     const bool cuts = source == &cuts_source;
     const struct kernel_spec spec = {.source = source,
                                      .threads = threads,
@@ -49,7 +49,7 @@ static cprim_status get_kernel(const struct gpu *gpu, const struct merge_job *jo
                                                 type->order.is_signed, type->order.smallest, word_bytes(&type->value),
                                                 word_count(&type->value), shape.items, shape.ways, tile_of(shape),
                                                 cuts ? shape.search_lanes : 0},
-                                     .user = job->less ? &code : NULL};
+                                     .user = job->less ? &code : nullptr};
     return cprim_kernel_get(gpu, &spec, kernel);
 }
 
@@ -117,7 +117,7 @@ static cprim_status launch_sort(const struct gpu *gpu, const struct merge_job *j
     struct pairs buffers[2] = {pass.destination};
     if (plan->passes) buffers[1] = (struct pairs){scratch + plan->spare_keys, scratch + plan->spare_values};
     pass.destination = buffers[plan->passes % 2];
-    pass.broken = plan->passes ? (void *)scratch : NULL;
+    pass.broken = plan->passes ? (void *)scratch : nullptr;
     pass.run = plan->first_tile;
     TRY(cprim_kernel_launch(plan->first, (struct grid){(u32)divide_up(pass.count, pass.run), 1, false}, &pass, stream));
     if (!plan->passes) return CPRIM_OK;

@@ -28,7 +28,7 @@ static cprim_status check(const cprim_context *context, void *own, bool *has_wor
     struct reduce_params *const params = &job->params;
     TRY(cprim_read_operation((struct operation_args){"type", "out_type", args->type, args->out_type, &args->item_struct,
                                                      args->op, CPRIM_ARGMAX, &args->function},
-                             context->gpu != NULL, &job->operation));
+                             context->gpu != nullptr, &job->operation));
     *params = (struct reduce_params){.in = args->in, .count = args->count, .out = args->out, .indices = args->indices};
     TRY(read_segments(args, params));
     TRY(cprim_read_index_type(args->index_type, has_position(&job->operation) ? args->count - 1 : 0, &job->index));
@@ -55,8 +55,7 @@ static cprim_status list_buffers(const void *own, struct buffers *buffers) {
     return cprim_add_items(buffers, "out", params->out, &job->operation.out, params->segments, WRITTEN);
 }
 
-static cprim_status run_on_cpu(const cprim_context *context, void *own) {
-    (void)context;
+static cprim_status run_on_cpu(const cprim_context *, void *own) {
     const struct job *const job = own;
     return cprim_reduce_cpu(&job->operation, &job->params);
 }

@@ -86,7 +86,8 @@ static void take_turn(void *job, void *partial) {
 }
 
 static void reduce_long(const struct operation *operation, const struct reduce_params *params, struct segment segment) {
-    static const struct chunk_steps steps = {sizeof(struct partial), _Alignof(struct partial), survey, take_turn, NULL};
+    static const struct chunk_steps steps = {sizeof(struct partial), alignof(struct partial), survey, take_turn,
+                                             nullptr};
     const i64 length = segment.end - segment.first;
     const i64 chunk_items = divide_up(length, (i64)FOLD_MAX_CHUNKS * FOLD_CHUNK_ITEMS) * FOLD_CHUNK_ITEMS;
     struct long_segment job = {{.filled = false}, operation, params->in, segment.first, segment.end, chunk_items};

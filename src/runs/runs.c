@@ -39,42 +39,40 @@ static cprim_status check_by_key(const cprim_context *context, void *own, bool *
                                            args->aggregates,
                                            args->max_runs,
                                            (i64 *)args->run_count};
-    TRY(cprim_read_item_type("key_type", args->key_type, NULL, &problem->key));
+    TRY(cprim_read_item_type("key_type", args->key_type, nullptr, &problem->key));
     TRY(cprim_read_operation((struct operation_args){"value_type", "aggregate_type", args->value_type,
                                                      args->aggregate_type, &args->value_struct, args->op, CPRIM_XOR,
                                                      &args->function},
-                             context->gpu != NULL, &problem->operation));
+                             context->gpu != nullptr, &problem->operation));
     problem->start = problem->key;
     problem->result = problem->operation.out;
     return check_sizes(problem);
 }
 
 static cprim_status check_lengths(struct runs_problem *problem, cprim_type type, cprim_type index_type) {
-    TRY(cprim_read_item_type("type", type, NULL, &problem->key));
+    TRY(cprim_read_item_type("type", type, nullptr, &problem->key));
     TRY(check_sizes(problem));
     TRY(cprim_read_index_type(index_type, problem->params.count, &problem->result));
     problem->start = problem->kind == RUN_LENGTHS ? problem->key : problem->result;
     return CPRIM_OK;
 }
 
-static cprim_status check_encode(const cprim_context *context, void *own, bool *has_work) {
-    (void)context;
+static cprim_status check_encode(const cprim_context *, void *own, bool *has_work) {
     struct job *const job = own;
     const cprim_run_length_encode_args *const args = &job->encode;
     *has_work = true;
     job->problem.kind = RUN_LENGTHS;
-    job->problem.params = (struct runs_params){{0},          args->in,      NULL,           args->count,
+    job->problem.params = (struct runs_params){{0},          args->in,      nullptr,        args->count,
                                                args->values, args->lengths, args->max_runs, (i64 *)args->run_count};
     return check_lengths(&job->problem, args->type, args->index_type);
 }
 
-static cprim_status check_non_trivial(const cprim_context *context, void *own, bool *has_work) {
-    (void)context;
+static cprim_status check_non_trivial(const cprim_context *, void *own, bool *has_work) {
     struct job *const job = own;
     const cprim_non_trivial_runs_args *const args = &job->non_trivial;
     *has_work = true;
     job->problem.kind = NON_TRIVIAL_RUNS;
-    job->problem.params = (struct runs_params){{0},           args->in,      NULL,           args->count,
+    job->problem.params = (struct runs_params){{0},           args->in,      nullptr,        args->count,
                                                args->offsets, args->lengths, args->max_runs, (i64 *)args->run_count};
     return check_lengths(&job->problem, args->type, args->index_type);
 }
@@ -96,8 +94,7 @@ static cprim_status list_buffers(const void *job, struct buffers *buffers) {
     return cprim_add_items(buffers, "run_count", params->run_count, &count_type, 1, WRITTEN);
 }
 
-static cprim_status run_on_cpu(const cprim_context *context, void *job) {
-    (void)context;
+static cprim_status run_on_cpu(const cprim_context *, void *job) {
     return cprim_runs_cpu(&((struct job *)job)->problem);
 }
 

@@ -126,14 +126,13 @@ static void take_turn(void *job, void *notes) {
     search->open = chunk->edges[1];
 }
 
-static void finish(const void *job, i64 number, void *notes) {
-    (void)number;
+static void finish(const void *job, [[maybe_unused]] i64 number, void *notes) {
     const struct chunk *const chunk = notes;
     write_marks(((const struct search *)job)->problem, &chunk->marks, chunk->before);
 }
 
 cprim_status cprim_runs_cpu(const struct runs_problem *problem) {
-    static const struct chunk_steps steps = {sizeof(struct chunk), _Alignof(struct chunk), survey, take_turn, finish};
+    static const struct chunk_steps steps = {sizeof(struct chunk), alignof(struct chunk), survey, take_turn, finish};
     const i64 count = problem->params.count;
     struct search search = {{.filled = false}, problem, {0, 0}};
     struct chunk notes;

@@ -13,7 +13,7 @@ static const struct kernel_source lengths = {
 
 /* lengths.c passes on the position of the last mark. */
 static const struct operation last_position = {
-    OP_MAX, NULL, {CPRIM_U64, 8, 8, NULL}, {CPRIM_U64, 8, 8, NULL}, {CPRIM_U64, 8, 8, NULL}};
+    OP_MAX, nullptr, {CPRIM_U64, 8, 8, nullptr}, {CPRIM_U64, 8, 8, nullptr}, {CPRIM_U64, 8, 8, nullptr}};
 
 cprim_status cprim_runs_plan(const cprim_context *context, const struct runs_problem *problem,
                              struct tiled_plan *plan) {

@@ -19,12 +19,12 @@ static cprim_status check(const cprim_context *context, void *own, bool *has_wor
     const cprim_scan_args *const args = &job->args;
     TRY(cprim_read_operation((struct operation_args){"type", "out_type", args->type, args->out_type, &args->item_struct,
                                                      args->op, CPRIM_XOR, &args->function},
-                             context->gpu != NULL, &job->operation));
+                             context->gpu != nullptr, &job->operation));
     TRY(cprim_check_count("count", args->count));
     if (job->operation.op == OP_USER && args->exclusive && !args->initial)
         return INVALID("initial is null, but an exclusive scan by a function needs it for its first result");
     job->params = (struct scan_params){
-        .in = args->in, .out = args->out, .count = args->count, .has_initial = args->initial != NULL};
+        .in = args->in, .out = args->out, .count = args->count, .has_initial = args->initial != nullptr};
     cprim_empty_result(&job->operation, args->initial, &job->params.first);
     cprim_result_to_value(&job->operation, &job->params.first);
     *has_work = args->count > 0;
@@ -39,8 +39,7 @@ static cprim_status list_buffers(const void *own, struct buffers *buffers) {
     return cprim_add_items(buffers, "out", job->args.out, &job->operation.out, job->args.count, WRITTEN);
 }
 
-static cprim_status run_on_cpu(const cprim_context *context, void *own) {
-    (void)context;
+static cprim_status run_on_cpu(const cprim_context *, void *own) {
     const struct job *const job = own;
     return cprim_scan_cpu(&job->operation, &job->params, job->args.exclusive);
 }

@@ -40,7 +40,7 @@ static void finish(const void *job, i64 chunk, void *before) {
 }
 
 cprim_status cprim_scan_cpu(const struct operation *operation, const struct scan_params *params, bool exclusive) {
-    static const struct chunk_steps steps = {sizeof(struct partial), _Alignof(struct partial), survey, take_turn,
+    static const struct chunk_steps steps = {sizeof(struct partial), alignof(struct partial), survey, take_turn,
                                              finish};
     struct scanning scanning = {{.filled = params->has_initial}, operation, params, exclusive};
     struct partial notes;

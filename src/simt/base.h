@@ -1,4 +1,4 @@
-/* The common subset of C11 and CUDA C++: what a header needs to compile for both the host and the GPU. */
+/* The common subset of C23 and CUDA C++: what a header needs to compile for both the host and the GPU. */
 #ifndef CPRIM_SIMT_BASE_H
 #define CPRIM_SIMT_BASE_H
 
@@ -13,17 +13,12 @@ typedef long long i64;
 
 #ifdef __CUDACC__
 #define FN static __device__ __forceinline__
-#define STATIC_ASSERT static_assert
-#define ALIGNED alignas
 #define COPY_BYTES memcpy
 #define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(n) PRAGMA(unroll n)
 #else
-#include <stdbool.h>
 #define FN static inline
 #define HOT static inline __attribute__((always_inline)) /* for loops of the CPU that their callers specialise */
-#define STATIC_ASSERT _Static_assert
-#define ALIGNED _Alignas
 #define COPY_BYTES __builtin_memcpy
 #define UNROLL
 #define UNROLL_BY(n)

@@ -5,7 +5,7 @@
 #ifndef CPRIM_SIMT_GLOBAL_H
 #define CPRIM_SIMT_GLOBAL_H
 
-FN u32 block_count(void) { return gridDim.x; }
+FN u32 block_count() { return gridDim.x; }
 
 /* These return what the counter was, and order nothing. */
 FN u32 global_fetch_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
@@ -13,10 +13,10 @@ FN u64 global_fetch_add_64(u64 *counter, u64 amount) { return atomicAdd(counter,
 FN u32 take_ticket(u32 *counter) { return atomicInc(counter, ~0u); }
 
 /* Orders this thread's accesses, and those it has seen through a barrier, for the whole device. */
-FN void global_fence(void) { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+FN void global_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 /* Call this in every turn of a loop that waits for another block. */
-FN void wait_for_other_blocks(void) {}
+FN void wait_for_other_blocks() {}
 
 FN u32 load_relaxed(const u32 *address) {
     u32 value;

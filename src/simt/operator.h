@@ -82,10 +82,7 @@ FN value_t combine(value_t a, value_t b) { return displaces(a.number, b.number) 
 #else
 typedef number_t value_t;
 
-FN value_t value_of(in_t item, i64 position) {
-    (void)position;
-    return number_of(item);
-}
+FN value_t value_of(in_t item, [[maybe_unused]] i64 position) { return number_of(item); }
 
 FN value_t combine(value_t a, value_t b) {
 #if IS_USER_OPERATOR
@@ -114,8 +111,8 @@ FN value_t rotate_value(value_t value, u32 distance) {
 
 FN value_t value_of_lane(value_t value, u32 lane) { return rotate_value(value, lane_index() - lane); }
 
-FN value_t no_value(void) {
-    const u32 zeros[VALUE_WORDS] = {0};
+FN value_t no_value() {
+    const u32 zeros[VALUE_WORDS] = {};
     value_t value;
     COPY_BYTES(&value, zeros, sizeof value);
     return value;

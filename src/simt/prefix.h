@@ -16,7 +16,7 @@
 
 FN void publish(u64 *slot, struct tally tally) {
     const u64 packed = tally.heads << 1 | tally.filled;
-    u32 halves[SLOT] = {0};
+    u32 halves[SLOT] = {};
     COPY_BYTES(halves, &tally.value, sizeof tally.value);
     UNROLL
     for (u32 at = 0; at < SLOT; at += 2)

@@ -46,8 +46,8 @@ FN struct range range_of(rank_t low, rank_t high) {
     return range;
 }
 
-FN struct range empty_range(void) { return range_of(rank_of(BEST_KEY, BEST_PLACE), 0); }
-FN struct range whole_range(void) { return range_of(0, rank_of(BEST_KEY, BEST_PLACE)); }
+FN struct range empty_range() { return range_of(rank_of(BEST_KEY, BEST_PLACE), 0); }
+FN struct range whole_range() { return range_of(0, rank_of(BEST_KEY, BEST_PLACE)); }
 FN bool in_range(struct range range, rank_t rank) { return rank >= range.low && rank <= range.high; }
 FN struct range widened(struct range range, rank_t rank) {
     return range_of(min_rank(range.low, rank), max_rank(range.high, rank));

@@ -17,8 +17,8 @@ struct __align__(16) vector {
     u32 word[4];
 };
 
-FN u32 thread_index(void) { return threadIdx.x; }
-FN u32 block_index(void) { return blockIdx.x; }
+FN u32 thread_index() { return threadIdx.x; }
+FN u32 block_index() { return blockIdx.x; }
 
 FN u32 shared_address(const void *pointer) { return (u32)__cvta_generic_to_shared(pointer); }
 
@@ -54,9 +54,9 @@ FN u32 add_greater_64(u32 count, u64 a, u64 b) {
 
 /* Barriers, and exchanges among all 32 lanes of a warp. Only the barriers order memory. */
 
-FN void block_sync(void) { __syncthreads(); }
+FN void block_sync() { __syncthreads(); }
 FN bool block_sync_any(bool flag) { return __syncthreads_or(flag); }
-FN void warp_sync(void) { __syncwarp(); }
+FN void warp_sync() { __syncwarp(); }
 FN u32 warp_ballot(bool flag) { return __ballot_sync(ALL_LANES, flag); }
 /* The lanes whose `value` agrees with this lane's in `bit`, a mask. The compiler would test the bit twice. */
 FN u32 lanes_alike(u32 value, u32 bit) {
@@ -85,13 +85,13 @@ FN u32 native_warp_max(u32 value) { return __reduce_max_sync(ALL_LANES, value); 
 #endif
 
 /* For a launch that may overlap the one before it on the stream. Elsewhere they do nothing. */
-FN void let_next_launch_start(void) {
+FN void let_next_launch_start() {
 #if ARCHITECTURE >= 90
     asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
-FN void await_previous_launch(void) {
+FN void await_previous_launch() {
 #if ARCHITECTURE >= 90
     asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
@@ -193,7 +193,7 @@ FN void start_vector_copy(struct vector *shared, const struct vector *global) {
 #endif
 }
 
-FN void finish_copies(void) {
+FN void finish_copies() {
 #if ARCHITECTURE >= 80
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
@@ -286,13 +286,13 @@ FN u32 flag_at_most(u32 flags, u32 flag, u32 a, u32 b, u64 format) {
 #if ARCHITECTURE >= 90
 typedef u64 mailbox_t;
 
-FN u32 cluster_size(void) { return __clusterSizeInBlocks(); }
-FN u32 cluster_index(void) { return __clusterIdx().x; }
-FN u32 cluster_member(void) { return __clusterRelativeBlockRank(); }
+FN u32 cluster_size() { return __clusterSizeInBlocks(); }
+FN u32 cluster_index() { return __clusterIdx().x; }
+FN u32 cluster_member() { return __clusterRelativeBlockRank(); }
 
 /* The halves of a barrier that orders nothing but mailbox_open. */
-FN void cluster_arrive(void) { asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory"); }
-FN void cluster_wait(void) { asm volatile("barrier.cluster.wait.aligned;" ::: "memory"); }
+FN void cluster_arrive() { asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory"); }
+FN void cluster_wait() { asm volatile("barrier.cluster.wait.aligned;" ::: "memory"); }
 
 FN u32 member_address(const void *pointer, u32 member) {
     u32 address;

@@ -13,7 +13,7 @@
 #define WARP_ITEMS (ROUND_ITEMS * ROUNDS)
 #define TILE_ITEMS (WARP_ITEMS * WARPS)
 #define LANE_BITS (~0u >> (32 - ITEMS))
-STATIC_ASSERT(ITEMS <= 32, "a word has a bit for each of a lane's items");
+static_assert(ITEMS <= 32, "a word has a bit for each of a lane's items");
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
@@ -33,7 +33,7 @@ typedef __int128 signed_16;
 #define UNSIGNED_OF(bytes) JOINED(unsigned_, bytes)
 #define SIGNED_OF(bytes) JOINED(signed_, bytes)
 
-FN u32 warp_in_block(void) { return uniform(thread_index() / WARP); }
+FN u32 warp_in_block() { return uniform(thread_index() / WARP); }
 
 FN u32 trailing_zeros(u32 bits) { return bit_count(~bits & (bits - 1)); }
 
@@ -89,7 +89,7 @@ FN void read_element(void *registers, const void *array, u32 index, u32 bytes) {
 FN void write_element(void *array, u32 index, const void *registers, u32 bytes) {
     UNROLL
     for (u32 at = 0; at < bytes; at += unit_of(bytes)) {
-        u32 words[PIECE_WORDS] = {0};
+        u32 words[PIECE_WORDS] = {};
         COPY_BYTES(words, (const char *)registers + at, unit_of(bytes));
         store_unit((char *)array + index * bytes + at, words, 0, unit_of(bytes));
     }
@@ -135,7 +135,7 @@ FN void start_staging(void *shared, const void *global, u32 bytes, u32 room, u32
         start_copy((u32 *)shared + at, (const u32 *)global + at);
 }
 
-FN void finish_staging(void) {
+FN void finish_staging() {
     finish_copies();
     warp_sync();
 }

@@ -10,16 +10,16 @@ struct tally {
     bool filled;   /* whether there is a value: the operator is never given anything but real items */
     value_t value; /* since the last head */
 };
-STATIC_ASSERT(sizeof(struct tally) <= TALLY_BYTES(sizeof(value_t)), "the host reserves enough memory");
+static_assert(sizeof(struct tally) <= TALLY_BYTES(sizeof(value_t)), "the host reserves enough memory");
 
 struct block_shared {
     struct tally warps[WARPS], before;
     u32 tile;
 };
 #define STAGES_START BLOCK_SHARED_BYTES(THREADS, sizeof(value_t))
-STATIC_ASSERT(sizeof(struct block_shared) <= STAGES_START, "the host reserves enough shared memory");
+static_assert(sizeof(struct block_shared) <= STAGES_START, "the host reserves enough shared memory");
 
-FN struct tally no_tally(void) {
+FN struct tally no_tally() {
     const struct tally tally = {0, false, no_value()};
     return tally;
 }

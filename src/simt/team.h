@@ -7,7 +7,7 @@
 
 #define TEAM_WARPS (TEAM / WARP)
 #define TEAMS (THREADS / TEAM)
-STATIC_ASSERT(TEAM == WARP || TEAM == THREADS, "a team is a warp or a block");
+static_assert(TEAM == WARP || TEAM == THREADS, "a team is a warp or a block");
 
 /* One slot per warp. Exchanges take turns between two sets, so each needs only one barrier. */
 struct team_slots {
@@ -22,11 +22,11 @@ struct team {
     u32 turn;
 };
 
-FN u32 team_thread(void) { return TEAMS == 1 ? thread_index() : lane_index(); }
-FN u32 team_warp(void) { return team_thread() / WARP; }
-FN u32 team_in_block(void) { return TEAMS == 1 ? 0 : uniform(thread_index() / WARP); }
+FN u32 team_thread() { return TEAMS == 1 ? thread_index() : lane_index(); }
+FN u32 team_warp() { return team_thread() / WARP; }
+FN u32 team_in_block() { return TEAMS == 1 ? 0 : uniform(thread_index() / WARP); }
 
-FN void team_sync(void) {
+FN void team_sync() {
     if (TEAM == WARP)
         warp_sync();
     else

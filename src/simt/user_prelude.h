@@ -23,9 +23,7 @@ typedef unsigned long uintptr_t;
 #define FROM_USER(name) cprim_user::name
 #define CPRIM_INLINE static __device__ __forceinline__
 #else
-#include <assert.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #define BEGIN_USER_CODE
 #define END_USER_CODE

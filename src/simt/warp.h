@@ -6,9 +6,9 @@
 
 #define WARP 32
 
-FN u32 lane_index(void) { return thread_index() % WARP; }
+FN u32 lane_index() { return thread_index() % WARP; }
 
-FN u32 lanes_below(void) { return (1u << lane_index()) - 1; }
+FN u32 lanes_below() { return (1u << lane_index()) - 1; }
 
 /* Tells the compiler that all lanes hold the same value, so that it need not prepare for them to diverge. */
 FN u32 uniform(u32 value) { return lane_read(value, 0); }

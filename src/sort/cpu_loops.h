@@ -83,7 +83,7 @@ HOT void move_pair(struct layout layout, struct columns destination, i64 to, str
 
 /* Sorted keys are told by drops alone, in half the time. */
 HOT struct survey find_trend(struct layout layout, struct loop loop, bool counts_climbs) {
-    struct survey survey = {0};
+    struct survey survey = {};
     for (i64 at = loop.begin + 1, step = FIRST_TREND_STEP; at < loop.end; step = min_i64(4 * step, LAST_TREND_STEP)) {
         u32 drops = 0, climbs = 0;
         for (const i64 end = min_i64(at + step, loop.end); at < end; at++) {

@@ -77,7 +77,7 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
     const u32 count = (u32)(node.end - node.begin), low_flip = order.smallest ? BYTE_VALUES - 1 : 0;
     const u32 high_flip = low_flip ^ (order.is_signed ? BYTE_VALUES / 2 : 0);
     const void *const keys = (const char *)buffers[INPUT_BUFFER].keys + node.begin * bytes;
-    struct starts starts = {0};
+    struct starts starts = {};
     if (bytes == 1) {
         count_bytes(keys, count, starts.high);
         if (!job->has_indices) {

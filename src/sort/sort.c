@@ -42,11 +42,10 @@ static cprim_status read_indices(struct sort_job *job) {
     return CPRIM_OK;
 }
 
-static cprim_status check(const cprim_context *context, void *own, bool *has_work) {
-    (void)context;
+static cprim_status check(const cprim_context *, void *own, bool *has_work) {
     struct sort_job *const job = own;
     const cprim_sort_args *const args = &job->args;
-    TRY(cprim_read_pair_type(args->key_type, NULL, args->value_type, &args->value_struct,
+    TRY(cprim_read_pair_type(args->key_type, nullptr, args->value_type, &args->value_struct,
                              args->values || args->sorted_values, args->descending, &job->type));
     if (job->type.key.bytes > sizeof(u64))
         return FAIL(CPRIM_UNSUPPORTED, "key_type has %u bits, but the limit is 64; the merge sort takes wider keys",

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum { MAX_BUCKETS = 1 << SORT_CPU_DIGIT_BITS };
-_Static_assert(MAX_BUCKETS >= 2 * BYTE_VALUES, "the counters hold those of two bytes");
+static_assert(MAX_BUCKETS >= 2 * BYTE_VALUES, "the counters hold those of two bytes");
 
 static struct loop loop_over(const struct sort_job *job, struct node node, enum loop_kind kind,
                              enum sort_buffer destination) {
@@ -69,7 +69,7 @@ static void scatter(const struct sort_job *job, struct node *node, struct digits
 /* Counts and scatters, and says where each digit's items end. */
 static void partition(const struct sort_job *job, struct node *node, struct digits digits, enum sort_buffer destination,
                       i64 *ends) {
-    i64 *const shared = parts_of(*node) > 1 ? calloc(parts_of(*node), sizeof(i64[MAX_BUCKETS])) : NULL;
+    i64 *const shared = parts_of(*node) > 1 ? calloc(parts_of(*node), sizeof(i64[MAX_BUCKETS])) : nullptr;
     const int parts = shared ? parts_of(*node) : 1;
     const size_t bytes = (digits.mask + 1) * sizeof *ends;
     struct loop loop = loop_over(job, *node, COUNT, destination);
@@ -228,8 +228,7 @@ static void sort_all(const struct sort_job *job) {
         sort_segments(job, 0, params->segments, threads);
 }
 
-cprim_status cprim_sort_cpu(const cprim_context *context, void *own) {
-    (void)context;
+cprim_status cprim_sort_cpu(const cprim_context *, void *own) {
     struct sort_job *const job = own;
     struct sort_params *const params = &job->params;
     for (i64 segment = 0; params->offsets.data && segment < params->segments; segment++)

@@ -86,7 +86,7 @@ static const struct sort_policy *policy_for(const struct gpu *gpu, const struct 
             (policy->partition.threads || longest_segment(&job->params) <= capacity(policy->tile)) &&
             tiles_bytes(&job->type, policy->tile) <= (u32)gpu->max_shared_bytes)
             return policy;
-    return NULL;
+    return nullptr;
 }
 
 static cprim_status plan_rows(const struct gpu *gpu, struct sort_shape shape, struct sort_job *job) {

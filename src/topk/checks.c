@@ -4,11 +4,12 @@
 #include "core/error.h"
 #include "core/types.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
-_Static_assert(TOPK_BY_VALUE == CPRIM_BY_VALUE && TOPK_BY_INDEX == CPRIM_BY_INDEX && TOPK_ANY_ORDER == CPRIM_ANY_ORDER,
-               "an order is passed on as an output kind");
-_Static_assert(TOPK_BATCH_AXES + 1 == CPRIM_TOPK_MAX_AXES, "the selection has an axis too");
+static_assert(TOPK_BY_VALUE == CPRIM_BY_VALUE && TOPK_BY_INDEX == CPRIM_BY_INDEX && TOPK_ANY_ORDER == CPRIM_ANY_ORDER,
+              "an order is passed on as an output kind");
+static_assert(TOPK_BATCH_AXES + 1 == CPRIM_TOPK_MAX_AXES, "the selection has an axis too");
 
 static cprim_status check_not_negative(const char *name, i64 value) {
     return value < 0 ? INVALID("%s is %lld, but must be at least 0", name, value) : CPRIM_OK;
@@ -66,7 +67,7 @@ static cprim_status read_matrix(const cprim_topk_args *args, struct topk_problem
 
 static bool steps_over(i64 outer_stride, i64 inner_stride, i64 inner_size) {
     i64 reach = 0;
-    return !__builtin_mul_overflow(inner_stride, inner_size, &reach) && reach == outer_stride;
+    return !ckd_mul(&reach, inner_stride, inner_size) && reach == outer_stride;
 }
 
 static bool continues(const struct topk_axis *outer, const struct topk_axis *inner) {
@@ -88,7 +89,7 @@ static cprim_status read_axes(const cprim_topk_args *args, struct topk_problem *
     for (i64 at = 0; at < args->rank; at++) {
         const i64 size = args->axes[at].size;
         if (size < 0) return INVALID("axes[%lld].size is %lld, but must be at least 0", at, size);
-        if (at + 1 < args->rank && __builtin_mul_overflow(problem->rows, size, &problem->rows))
+        if (at + 1 < args->rank && ckd_mul(&problem->rows, problem->rows, size))
             return INVALID("axes[%lld].size is %lld, which makes more than 2^63 - 1 rows", at, size);
     }
     problem->item = axis_of(&args->axes[args->rank - 1], problem);
@@ -129,7 +130,7 @@ static cprim_status read_pages(const cprim_page_table *pages, struct topk_proble
     if (pages->page_size < 1) return INVALID("pages.page_size is %lld, but must be at least 1", (i64)pages->page_size);
     TRY(check_not_negative("pages.pages", pages->pages));
     i64 reach = 0;
-    if (__builtin_mul_overflow(pages->pages, pages->page_size, &reach))
+    if (ckd_mul(&reach, pages->pages, pages->page_size))
         return INVALID("pages.pages is %lld, which makes more than 2^63 - 1 items", (i64)pages->pages);
     if (reach < problem->item.size && !has_bounds(problem))
         return INVALID("pages.pages is %lld, but rows of %lld items need %lld", (i64)pages->pages, problem->item.size,
@@ -160,8 +161,7 @@ static cprim_status check_indices_fit(const struct topk_problem *problem) {
     if (problem->ids.data || problem->page_table.data) return CPRIM_OK;
     const i64 limit = problem->wide_indices ? INT64_MAX : INT32_MAX;
     i64 last = 0;
-    if (__builtin_add_overflow(problem->base, max_i64(problem->item.size - 1, 0), &last) || last > limit ||
-        problem->base < -limit - 1)
+    if (ckd_add(&last, problem->base, max_i64(problem->item.size - 1, 0)) || last > limit || problem->base < -limit - 1)
         return INVALID("cols is %lld and base is %lld, but index_type holds indices only up to %lld",
                        problem->item.size, problem->base, limit);
     return CPRIM_OK;

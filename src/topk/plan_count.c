@@ -9,7 +9,7 @@ cprim_status cprim_topk_plan_count(const struct gpu *gpu, const struct topk_prob
     for (const struct count_policy *policy = plan->tuning->counts; policy->threads; policy++) {
         if (problem->item.size > policy->max_cols || problem->rows > policy->max_rows || problem->k < policy->min_k)
             continue;
-        struct kernel_spec spec = cprim_topk_spec(problem, &count_source, NULL, 0);
+        struct kernel_spec spec = cprim_topk_spec(problem, &count_source, nullptr, 0);
         spec.threads = policy->threads;
         spec.min_blocks = policy->min_blocks;
         spec.shared_bytes = policy->threads * (rank_bytes(problem) + 1);

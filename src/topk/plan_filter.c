@@ -3,6 +3,8 @@
 
 #include "core/error.h"
 
+#include <stdckdint.h>
+
 enum { VECTOR_BYTES = 16, CACHE_LINE_BYTES = 128, MOST_HELD_BYTES = 128 };
 
 #define POLICY_MACROS                                                                                                  \
@@ -102,7 +104,7 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     spec.values[OUTPUT_MACRO] = output;
     if (job->stage == MERGED_PARTS) spec.values[STRIDED_MACRO] = false;
     TRY(cprim_kernel_get(job->gpu, &spec, &launch->kernel));
-    if (launch->cluster > launch->kernel->max_cluster) launch->kernel = NULL;
+    if (launch->cluster > launch->kernel->max_cluster) launch->kernel = nullptr;
     return CPRIM_OK;
 }
 
@@ -141,7 +143,7 @@ static cprim_status plan_parts(const struct gpu *gpu, const struct filter_policy
     const struct job merge = {gpu, problem, MERGED_PARTS, parts * problem->k};
     size_t bytes = 0;
     if (merge.length > FILTER_MAX_ITEMS || part_length < problem->k ||
-        __builtin_mul_overflow(rows, (size_t)merge.length * part_slot_bytes(problem), &bytes))
+        ckd_mul(&bytes, rows, (size_t)merge.length * part_slot_bytes(problem)))
         return CPRIM_OK;
 
     struct filter_launch first;
@@ -187,7 +189,7 @@ static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_prob
                               problem->flat ? factor * usual_length(ragged, problem) : 0);
     if (job.length <= least) return CPRIM_OK;
 
-    struct filter_launch launch = {0};
+    struct filter_launch launch = {};
     TRY(choose_policy(plan->tuning, &job, ragged->long_crews, FILTER_MAX_ITEMS, &launch));
     if (!launch.kernel || launch.tile_items <= plan->whole.tile_items) return CPRIM_OK;
     plan->long_rows = launch;

@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include <cprim/sort.h>
 
+#include <stdckdint.h>
+
 enum { RADIX_EXCHANGE_BYTES = 1104 };
 
 static const struct kernel_source radix_source = {"topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS"}};
@@ -19,7 +21,7 @@ static bool has_wide_positions(const struct topk_problem *problem) { return prob
 
 static struct row_scratch row_scratch_of(const struct radix_policy *policy, const struct topk_problem *problem,
                                          i64 parts) {
-    struct row_scratch bytes = {0};
+    struct row_scratch bytes = {};
     if (problem->output == TOPK_BY_VALUE) {
         bytes.positions = (size_t)(problem->k + problem->k % 2) * int_bytes(has_wide_positions(problem));
         bytes.keys = (size_t)problem->k * problem->item_bytes;
@@ -75,7 +77,7 @@ cprim_status cprim_topk_plan_radix(const struct topk_problem *problem, struct to
     const i64 parts = count_parts(gpu, &plan->tuning->radix, problem);
     const struct row_scratch bytes = row_scratch_of(&plan->tuning->radix, problem, parts);
     const size_t row_bytes = bytes.histograms + bytes.tallies + bytes.positions + bytes.keys;
-    if (parts > MAX_GRID || __builtin_mul_overflow(problem->rows, row_bytes, &plan->scratch_bytes) ||
+    if (parts > MAX_GRID || ckd_mul(&plan->scratch_bytes, problem->rows, row_bytes) ||
         plan->scratch_bytes > INT64_MAX / 4 || (bytes.keys && problem->k > INT64_MAX / 64))
         return FAIL(CPRIM_UNSUPPORTED, "rows is %lld and cols is %lld, which needs more scratch memory than exists",
                     problem->rows, problem->item.size);

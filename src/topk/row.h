@@ -11,9 +11,8 @@
 #define TOPK_PLAIN 0
 #endif
 
-FN bool has_wide_indices(const struct topk_problem *problem) {
+FN bool has_wide_indices([[maybe_unused]] const struct topk_problem *problem) {
 #ifdef WIDE_INDICES
-    (void)problem;
     return WIDE_INDICES;
 #else
     return problem->wide_indices;

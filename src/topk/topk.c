@@ -11,8 +11,7 @@ struct job {
     struct topk_plan plan;
 };
 
-static cprim_status check(const cprim_context *context, void *own, bool *has_work) {
-    (void)context;
+static cprim_status check(const cprim_context *, void *own, bool *has_work) {
     struct job *const job = own;
     TRY(cprim_topk_read_problem(&job->args, &job->problem));
     *has_work = job->problem.rows > 0;
@@ -23,8 +22,7 @@ static cprim_status list_buffers(const void *job, struct buffers *buffers) {
     return cprim_topk_list_buffers(&((const struct job *)job)->problem, buffers);
 }
 
-static cprim_status run_on_cpu(const cprim_context *context, void *job) {
-    (void)context;
+static cprim_status run_on_cpu(const cprim_context *, void *job) {
     return cprim_topk_cpu(&((struct job *)job)->problem);
 }
 
@@ -35,8 +33,7 @@ static cprim_status plan(const cprim_context *context, void *own, size_t *scratc
     return CPRIM_OK;
 }
 
-static cprim_status launch(const cprim_context *context, void *own, char *scratch, void *stream) {
-    (void)context;
+static cprim_status launch(const cprim_context *, void *own, char *scratch, void *stream) {
     const struct job *const job = own;
     return cprim_topk_launch(&job->plan, &job->problem, scratch, stream);
 }

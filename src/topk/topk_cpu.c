@@ -6,6 +6,7 @@
 #include "topk/cpu/plan.h"
 
 #include <omp.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 enum { SMALL_WORKSPACE_BYTES = 16 << 10 };
@@ -77,8 +78,8 @@ cprim_status cprim_topk_cpu_with(const struct topk_problem *problem, enum instru
     struct topk_cpu_plan plan = make_plan(problem, tuning, max_threads);
     plan.workspace_bytes = variant->workspace_bytes(&plan);
     i64 bytes = 0;
-    _Alignas(CACHE_LINE_BYTES) char small[SMALL_WORKSPACE_BYTES]; /* allocating would be a tenth of a small call */
-    if (!__builtin_mul_overflow(plan.workspace_bytes, plan.threads, &bytes))
+    alignas(CACHE_LINE_BYTES) char small[SMALL_WORKSPACE_BYTES]; /* allocating would be a tenth of a small call */
+    if (!ckd_mul(&bytes, plan.workspace_bytes, plan.threads))
         plan.memory = bytes <= SMALL_WORKSPACE_BYTES ? small : aligned_alloc(CACHE_LINE_BYTES, (size_t)bytes);
     if (!plan.memory)
         return FAIL(CPRIM_OUT_OF_MEMORY,

@@ -47,10 +47,7 @@ static const struct merge_tuning merge_sm90 = {merges_sm90, merge_sorts_sm90, 16
 /* clang-format on */
 
 /* These policies need nothing that other GPUs lack, but are measured on none of them. */
-static inline const struct merge_tuning *merge_tuning_for(int architecture) {
-    (void)architecture;
-    return &merge_sm90;
-}
+static inline const struct merge_tuning *merge_tuning_for([[maybe_unused]] int architecture) { return &merge_sm90; }
 
 /* The CPU's crossovers, in items. */
 enum {

@@ -25,30 +25,30 @@ int main(int argc, char **argv) {
 
     REFUSES(COPY(.count = -1), "count is -1");
     REFUSES(COPY(.item_bytes = -1), "item_bytes is -1");
-    REFUSES(COPY(.sizes.i32 = NULL), "sizes is null");
-    REFUSES(COPY(.sources = NULL), "sources is null");
+    REFUSES(COPY(.sizes.i32 = nullptr), "sizes is null");
+    REFUSES(COPY(.sources = nullptr), "sources is null");
     REFUSES(COPY(.source = at), "sources is given");
-    REFUSES(COPY(.destinations = NULL, .destination = at, .destination_length = 100), "destination_offsets is null");
-    REFUSES(COPY(.destinations = NULL, .destination_length = 9, .destination_offsets.i32 = offsets),
+    REFUSES(COPY(.destinations = nullptr, .destination = at, .destination_length = 100), "destination_offsets is null");
+    REFUSES(COPY(.destinations = nullptr, .destination_length = 9, .destination_offsets.i32 = offsets),
             "destination is null");
-    REFUSES(COPY(.destinations = NULL, .destination_length = -1), "destination_length is -1");
-    REFUSES(COPY(.sources = (const void *[]){at, NULL}), "the source of copy 1 is null");
+    REFUSES(COPY(.destinations = nullptr, .destination_length = -1), "destination_length is -1");
+    REFUSES(COPY(.sources = (const void *[]){at, nullptr}), "the source of copy 1 is null");
     REFUSES(COPY(.destinations = (void *[]){at + 20, at + 29}),
             "destination of copy 1 overlaps the destination of copy 0");
     REFUSES(COPY(.destinations = (void *[]){at + 14, at + 30}), "destination of copy 0 overlaps the source of copy 1");
     if (strcmp(argv[1], "cpu") == 0) {
-        REFUSES(COPY(.destinations = (void *[]){at + 20, NULL}, .lists_on_host = false),
+        REFUSES(COPY(.destinations = (void *[]){at + 20, nullptr}, .lists_on_host = false),
                 "the destination of copy 1 is null");
     } else {
         REFUSES(COPY(.lists_on_host = false), "sizes");
         REFUSES(COPY(.sources = (const void *[]){at, memory.host}), "the source of copy 1");
     }
-    EXPECT_OK(COPY(.destinations = NULL, .destination_offsets.i32 = offsets));
+    EXPECT_OK(COPY(.destinations = nullptr, .destination_offsets.i32 = offsets));
     EXPECT_OK(COPY(.sources = (const void *const *)destinations));
     EXPECT(matches_host(&memory, "memory"));
 
-    EXPECT_OK(COPY(.sources = NULL, .source = at, .source_length = 100, .source_offsets.i32 = (int32_t[]){0, 10},
-                   .destinations = NULL, .destination = at, .destination_length = 100,
+    EXPECT_OK(COPY(.sources = nullptr, .source = at, .source_length = 100, .source_offsets.i32 = (int32_t[]){0, 10},
+                   .destinations = nullptr, .destination = at, .destination_length = 100,
                    .destination_offsets.i32 = offsets));
     memcpy((char *)memory.host + 50, memory.host, 20);
     EXPECT(matches_host(&memory, "memory"));

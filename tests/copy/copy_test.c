@@ -51,9 +51,9 @@ static void check(struct copies copies, enum form form, size_t offset) {
     const struct guarded in = make_guarded(context, bytes, offset, &random_numbers),
                          out = make_guarded(context, bytes, 0, &random_numbers);
     const bool from_buffer = form == OFFSETS || form == MIXED, to_buffer = form == OFFSETS, on_host = form == LISTED;
-    const struct list lists[] = {make_list(&copies, copies.sizes, NULL, on_host),
-                                 make_list(&copies, copies.from, from_buffer ? NULL : in.data, on_host),
-                                 make_list(&copies, copies.to, to_buffer ? NULL : out.data, on_host)};
+    const struct list lists[] = {make_list(&copies, copies.sizes, nullptr, on_host),
+                                 make_list(&copies, copies.from, from_buffer ? nullptr : in.data, on_host),
+                                 make_list(&copies, copies.to, to_buffer ? nullptr : out.data, on_host)};
     cprim_batch_copy_args args = {copies.count, lists[0].ints, copies.item_bytes, .lists_on_host = on_host};
     if (from_buffer)
         args.source = in.data, args.source_length = copies.length, args.source_offsets = lists[1].ints;
@@ -126,17 +126,17 @@ static void test_bad_offsets_are_clamped(int64_t count) {
 
 /* The emulator and compute-sanitizer see a read past the end of an allocation. */
 static void test_reads_stay_inside(int64_t size) {
-    char *in = NULL, *out = NULL, byte = 0;
+    char *in = nullptr, *out = nullptr, byte = 0;
     EXPECT_OK(cprim_allocate(context, (size_t)size, (void **)&in));
     EXPECT_OK(cprim_allocate(context, (size_t)size + VECTOR, (void **)&out));
-    EXPECT_OK(cprim_copy(context, in + size - 1, "x", 1, NULL));
+    EXPECT_OK(cprim_copy(context, in + size - 1, "x", 1, nullptr));
     for (int offset = 0; offset < VECTOR; offset += 3) {
         EXPECT_OK(cprim_batch_copy(context, &(cprim_batch_copy_args){1,
                                                                      {.i64 = &size},
                                                                      .sources = (const void *[]){in},
                                                                      .destinations = (void *[]){out + offset},
                                                                      .lists_on_host = true}));
-        EXPECT_OK(cprim_copy(context, &byte, out + offset + size - 1, 1, NULL));
+        EXPECT_OK(cprim_copy(context, &byte, out + offset + size - 1, 1, nullptr));
         EXPECT(byte == 'x');
     }
     EXPECT_OK(cprim_free(context, in));
@@ -161,9 +161,9 @@ static void test_all(int64_t max_bytes) {
 int main(int argc, char **argv) {
     EXPECT(argc == 3);
     context = open_named(argv[1]);
-    test_all(strtol(argv[2], NULL, 10));
+    test_all(strtol(argv[2], nullptr, 10));
     context->copy_tuning = &copy_portable;
-    if (context->gpu) test_all(strtol(argv[2], NULL, 10) / 4);
+    if (context->gpu) test_all(strtol(argv[2], nullptr, 10) / 4);
     cprim_context_destroy(context);
     return 0;
 }

@@ -21,14 +21,14 @@ static const struct topk_case cases[] = {
 
 static cprim_context *context;
 
-static void create_context(void) { EXPECT_OK(cprim_context_create(0, &context)); }
+static void create_context() { EXPECT_OK(cprim_context_create(0, &context)); }
 
 static void check_on(cprim_context *device, int which) {
     EXPECT(check_case(&(struct backend){.context = device}, &cases[which]));
 }
 
-static void check_cpu(void) {
-    cprim_context *cpu = NULL;
+static void check_cpu() {
+    cprim_context *cpu = nullptr;
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &cpu));
     check_on(cpu, LONG_ROWS);
     cprim_context_destroy(cpu);
@@ -45,12 +45,12 @@ static void expect_error(cprim_status status, cprim_status expected) {
     fflush(stdout);
 }
 
-static void select_once(void) {
+static void select_once() {
     create_context();
     check_on(context, SHORT_ROWS);
 }
 
-static void prepare_all(void) {
+static void prepare_all() {
     create_context();
     for (int which = 0; which < (int)COUNT_OF(cases); which++) EXPECT_OK(prepare(which));
 }
@@ -76,23 +76,23 @@ static void *serve(void *number) {
         test.seed = thread;
         EXPECT(check_case(&(struct backend){.context = context, .call = call_on_own_stream}, &test));
     }
-    EXPECT(strstr(cprim_last_error(), own_error) != NULL);
-    return NULL;
+    EXPECT(strstr(cprim_last_error(), own_error) != nullptr);
+    return nullptr;
 }
 
-static void use_threads(void) {
+static void use_threads() {
     create_context();
     pthread_t threads[THREADS];
     int numbers[THREADS];
-    pthread_barrier_init(&together, NULL, THREADS);
+    pthread_barrier_init(&together, nullptr, THREADS);
     for (int at = 0; at < THREADS; at++) {
         numbers[at] = at;
-        EXPECT(pthread_create(&threads[at], NULL, serve, &numbers[at]) == 0);
+        EXPECT(pthread_create(&threads[at], nullptr, serve, &numbers[at]) == 0);
     }
-    for (int at = 0; at < THREADS; at++) pthread_join(threads[at], NULL);
+    for (int at = 0; at < THREADS; at++) pthread_join(threads[at], nullptr);
 }
 
-static void in_child(void (*work)(void)) {
+static void in_child(void (*work)()) {
     const pid_t child = fork();
     if (child == 0) {
         work();
@@ -102,9 +102,9 @@ static void in_child(void (*work)(void)) {
     EXPECT(waitpid(child, &status, 0) == child && status == 0);
 }
 
-static void find_the_gpu_gone(void) {
-    cprim_context *fresh = NULL;
-    void *memory = NULL;
+static void find_the_gpu_gone() {
+    cprim_context *fresh = nullptr;
+    void *memory = nullptr;
     int count = 0;
     float item = 0, best = 0;
     const cprim_topk_args args = {.in = &item, .values = &best, .rows = 1, .cols = 1, .k = 1};
@@ -117,7 +117,7 @@ static void find_the_gpu_gone(void) {
     check_cpu();
 }
 
-static void fork_before_and_after(void) {
+static void fork_before_and_after() {
     check_cpu();
     in_child(select_once);
     select_once();
@@ -134,20 +134,20 @@ static cprim_status call_on_full_gpu(struct backend *backend, const cprim_topk_a
     int count = 0;
     for (size_t bytes = (size_t)1 << 40; bytes >= scratch_bytes / 2; bytes /= 2)
         while (count < MAX_BLOCKS && cprim_allocate(context, bytes, &blocks[count]) == CPRIM_OK) count++;
-    expect_error(cprim_allocate(context, scratch_bytes, &(void *){NULL}), CPRIM_OUT_OF_MEMORY);
+    expect_error(cprim_allocate(context, scratch_bytes, &(void *){nullptr}), CPRIM_OUT_OF_MEMORY);
     expect_error(cprim_topk(context, args), CPRIM_OUT_OF_MEMORY);
     while (count) EXPECT_OK(cprim_free(context, blocks[--count]));
     return cprim_topk(context, args);
 }
 
-static void fill_the_gpu(void) {
+static void fill_the_gpu() {
     create_context();
     EXPECT(check_case(&(struct backend){.context = context, .call = call_on_full_gpu}, &cases[NEEDS_SCRATCH]));
 }
 
 static char *repair; /* NAME=VALUE for the environment, or null */
 
-static void fail_then_repair(void) {
+static void fail_then_repair() {
     const cprim_status status = cprim_context_create(0, &context);
     if (status == CPRIM_OK)
         expect_error(prepare(SHORT_ROWS), CPRIM_COMPILE_ERROR);
@@ -163,7 +163,7 @@ static void fail_then_repair(void) {
 int main(int count, char **words) {
     static const struct {
         const char *name;
-        void (*run)(void);
+        void (*run)();
     } scenarios[] = {{"select", select_once},         {"prepare", prepare_all}, {"threads", use_threads},
                      {"fork", fork_before_and_after}, {"full", fill_the_gpu},   {"fail", fail_then_repair}};
     EXPECT(count >= 2);
@@ -173,7 +173,7 @@ int main(int count, char **words) {
     EXPECT(at < COUNT_OF(scenarios));
     scenarios[at].run();
 
-    cprim_info info = {0};
+    cprim_info info = {};
     if (context) EXPECT_OK(cprim_context_info(context, &info));
     printf("%d %d\n", (int)info.kernels_compiled, (int)info.kernels_from_disk);
     cprim_context_destroy(context);

@@ -59,7 +59,7 @@ static struct shadow *shadow_of(struct block *block, const void *word) {
 void check_remote_write(struct block *block, const void *address) {
     check_word(block, (size_t)((const char *)address - block->shared), sizeof(u32), WRITE,
                (struct touch){block->barrier.passed, 0, SEVERAL, SEVERAL});
-    *shadow_of(block, address) = (struct shadow){0};
+    *shadow_of(block, address) = (struct shadow){};
 }
 
 static void check(const void *address, size_t bytes, enum access access) {
@@ -90,10 +90,10 @@ void emulator_start_copy(u32 *shared, const u32 *global) {
     current->copies[current->copy_count++] = (struct copy){shared, *global};
 }
 
-void emulator_finish_copies(void) {
+void emulator_finish_copies() {
     for (; current->copy_count; current->copy_count--) {
         const struct copy copy = current->copies[current->copy_count - 1];
-        *shadow_of(current->block, copy.destination) = (struct shadow){0};
+        *shadow_of(current->block, copy.destination) = (struct shadow){};
         check(copy.destination, sizeof copy.value, WRITE);
         *copy.destination = copy.value;
     }
@@ -102,9 +102,9 @@ void emulator_finish_copies(void) {
 /* NOLINTBEGIN(bugprone-reserved-identifier): the compiler's names */
 #pragma GCC visibility push(default)
 
-void __tsan_init(void) {}
-void __tsan_func_entry(void *caller) { (void)caller; }
-void __tsan_func_exit(void) {}
+void __tsan_init() {}
+void __tsan_func_entry([[maybe_unused]] void *caller) {}
+void __tsan_func_exit() {}
 
 void __tsan_read1(void *address) { check(address, 1, READ); }
 void __tsan_read2(void *address) { check(address, 2, READ); }
@@ -119,14 +119,12 @@ void __tsan_write8(void *address) { check(address, 8, WRITE); }
 void __tsan_write16(void *address) { check(address, 16, WRITE); }
 void __tsan_write_range(void *address, size_t bytes) { check(address, bytes, WRITE); }
 
-u32 __tsan_atomic32_fetch_add(u32 *counter, u32 amount, int order) {
-    (void)order;
+u32 __tsan_atomic32_fetch_add(u32 *counter, u32 amount, [[maybe_unused]] int order) {
     check(counter, sizeof *counter, ATOMIC);
     return (*counter += amount) - amount;
 }
 
-u64 __tsan_atomic64_fetch_add(u64 *counter, u64 amount, int order) {
-    (void)order;
+u64 __tsan_atomic64_fetch_add(u64 *counter, u64 amount, [[maybe_unused]] int order) {
     check(counter, sizeof *counter, ATOMIC);
     return (*counter += amount) - amount;
 }

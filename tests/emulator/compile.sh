@@ -10,7 +10,7 @@ for option; do
     esac
 done
 compile() {
-    printf '%s' "$source" | "$compiler" -x c -std=c11 -Wall -Werror $macros -I "$root/tests/emulator" -I "$root/src" "$@" -
+    printf '%s' "$source" | "$compiler" -x c -std=c23 -Wall -Werror $macros -I "$root/tests/emulator" -I "$root/src" "$@" -
 }
 if [ -n "${CPRIM_EMULATOR_SYNTAX_ONLY:-}" ]; then
     compile -fsyntax-only

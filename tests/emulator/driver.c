@@ -14,7 +14,7 @@
 enum { DEFAULT_SHARED_BYTES = 48 << 10, PORTABLE_CLUSTER = 8 };
 
 pthread_mutex_t device_lock = PTHREAD_MUTEX_INITIALIZER;
-_Thread_local nv_context current_context;
+thread_local nv_context current_context;
 
 struct CUfunc_st {
     void (*kernel)(const void *params);
@@ -29,9 +29,9 @@ struct CUmod_st {
     struct CUfunc_st function;
 };
 
-static int architecture(void) { return (int)setting("ARCHITECTURE", 90); }
+static int architecture() { return (int)setting("ARCHITECTURE", 90); }
 
-static int max_shared_bytes(void) {
+static int max_shared_bytes() {
     return (architecture() < 80                            ? 64
             : architecture() == 80                         ? 163
             : architecture() < 90 || architecture() >= 120 ? 99
@@ -87,7 +87,7 @@ nv_result cuCtxSetCurrent(nv_context context) {
     return NV_SUCCESS;
 }
 
-nv_result cuCtxSynchronize(void) { return NV_SUCCESS; }
+nv_result cuCtxSynchronize() { return NV_SUCCESS; }
 nv_result cuStreamSynchronize(nv_stream stream) { return NV_SUCCESS; }
 nv_result cuStreamIsCapturing(nv_stream stream, unsigned *status) { return give((int *)status, 0); }
 nv_result cuThreadExchangeStreamCaptureMode(unsigned *mode) { return NV_SUCCESS; }
@@ -106,7 +106,7 @@ nv_result cuModuleLoadData(nv_module *module, const void *image) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
     void *const library =
-        write(file, (const char *)image + sizeof size, size) == (ssize_t)size ? dlopen(path, RTLD_NOW) : NULL;
+        write(file, (const char *)image + sizeof size, size) == (ssize_t)size ? dlopen(path, RTLD_NOW) : nullptr;
     if (!library) {
         fprintf(stderr, "emulator: %s\n", dlerror());
         close(file);

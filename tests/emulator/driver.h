@@ -14,6 +14,6 @@ enum { NV_INVALID_IMAGE = 200, NV_INVALID_CONTEXT = 201 };
 
 /* Held for a whole launch, and while allocations change. Work is done when its call returns. */
 extern pthread_mutex_t device_lock;
-extern _Thread_local nv_context current_context;
+extern thread_local nv_context current_context;
 
 #endif

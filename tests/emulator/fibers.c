@@ -28,10 +28,10 @@ long long setting(const char *name, long long otherwise) {
     char variable[64];
     snprintf(variable, sizeof variable, "CPRIM_EMULATOR_%s", name);
     const char *const text = getenv(variable);
-    return text ? strtoll(text, NULL, 0) : otherwise;
+    return text ? strtoll(text, nullptr, 0) : otherwise;
 }
 
-u64 random_bits(void) {
+u64 random_bits() {
     static u64 state;
     if (!state) state = (u64)setting("SEED", 1) << 1 | 1;
     state ^= state << 13;
@@ -50,7 +50,7 @@ void fault(const char *format, ...) {
 }
 
 /* The built-in jumps cost a few instructions, where swapcontext makes a system call. */
-__attribute__((noinline)) static _Noreturn void jump(void **target) { __builtin_longjmp(target, 1); }
+[[noreturn, gnu::noinline]] static void jump(void **target) { __builtin_longjmp(target, 1); }
 
 static void save_and_jump(void **target, void **from) {
     if (!__builtin_setjmp(from)) jump(target);
@@ -59,7 +59,7 @@ static void save_and_jump(void **target, void **from) {
 /* Behind a pointer, so that the compiler assumes nothing about what a switch leaves untouched. */
 static void (*const volatile switch_to)(void **target, void **from) = save_and_jump;
 
-static void fiber_main(void) {
+static void fiber_main() {
     for (;;) {
         switch_to(scheduler, current->resume);
         launch.kernel(launch.params);
@@ -69,7 +69,8 @@ static void fiber_main(void) {
 }
 
 static void create(struct fiber *fiber) {
-    fiber->stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    fiber->stack =
+        mmap(nullptr, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     current = fiber;
     static ucontext_t context;
     getcontext(&context);
@@ -97,7 +98,7 @@ static void meet(struct barrier *barrier, u32 threads) {
         release(barrier);
 }
 
-const struct position *emulator_position(void) { return &current->position; }
+const struct position *emulator_position() { return &current->position; }
 
 const u32 *emulator_exchange(u32 value) {
     u32 *const values = current->warp->values[current->warp->barrier.passed % 2];
@@ -106,7 +107,7 @@ const u32 *emulator_exchange(u32 value) {
     return values;
 }
 
-void emulator_warp_sync(void) {
+void emulator_warp_sync() {
     current->warp->syncs += current->warp->barrier.arrived == LANES - 1;
     meet(&current->warp->barrier, LANES);
 }
@@ -119,21 +120,21 @@ bool emulator_block_sync(bool flag) {
     return *any;
 }
 
-void emulator_cluster_arrive(void) {
+void emulator_cluster_arrive() {
     if (launch.cluster_size < 2) fault("a cluster instruction in a launch without clusters");
     if (++cluster_barrier.arrived == launch.threads * launch.cluster_size) release(&cluster_barrier);
 }
 
-void emulator_cluster_wait(void) {
+void emulator_cluster_wait() {
     if (cluster_barrier.passed == current->cluster_waits++) wait_at(&cluster_barrier);
 }
 
-void emulator_await_previous_launch(void) { launch.must_await = false; }
-u32 emulator_block_count(void) { return launch.blocks; }
+void emulator_await_previous_launch() { launch.must_await = false; }
+u32 emulator_block_count() { return launch.blocks; }
 
-void emulator_wait_for_other_blocks(void) { wait_at(&postponed); }
+void emulator_wait_for_other_blocks() { wait_at(&postponed); }
 
-void emulator_before_signal(void) {
+void emulator_before_signal() {
     for (idle_turns = 0; random_bits() % 3 == 0; idle_turns = 0) wait_at(&postponed);
 }
 
@@ -168,7 +169,7 @@ static void end_block(struct block *block) {
 }
 
 /* Mostly a thread that has just become ready, so that some warps and blocks get far ahead of others. */
-static struct fiber *pick(void) {
+static struct fiber *pick() {
     const u64 bits = random_bits();
     const u32 among = bits % 256 ? min_u32(ready_count, LANES) : ready_count;
     struct fiber **const slot = &ready[ready_count - 1 - (u32)(bits >> 32) % among], *const fiber = *slot;
@@ -177,7 +178,7 @@ static struct fiber *pick(void) {
 }
 
 /* Runs threads until one ends its block, and returns that block; or null if none can run. */
-static struct block *run_until_a_block_ends(void) {
+static struct block *run_until_a_block_ends() {
     while (ready_count || postponed.waiting) {
         if (!ready_count && ++idle_turns > MAX_IDLE_TURNS) fault("deadlock: all resident blocks wait for others");
         if (!ready_count) release(&postponed);
@@ -187,12 +188,12 @@ static struct block *run_until_a_block_ends(void) {
         idle_turns = 0;
         return current->block;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void run_clusters(u32 clusters, u32 offset) {
     for (u32 at = 0; at < clusters; at++) {
-        cluster_barrier = (struct barrier){0};
+        cluster_barrier = (struct barrier){};
         for (u32 member = 0; member < launch.cluster_size; member++)
             start_block(&members[member], (at + offset) % clusters * launch.cluster_size + member);
         while (run_until_a_block_ends()) continue;
@@ -205,7 +206,7 @@ static void run_blocks(u32 offset) {
         min_u32(launch.blocks, (u32)clamp_i64(setting("RESIDENT_BLOCKS", RESIDENT_BLOCKS), 1, MAX_CLUSTER));
     u32 started = 0;
     for (; started < resident; started++) start_block(&members[started], (started + offset) % launch.blocks);
-    for (struct block *ended = NULL; (ended = run_until_a_block_ends());) {
+    for (struct block *ended = nullptr; (ended = run_until_a_block_ends());) {
         end_block(ended);
         if (started < launch.blocks) start_block(ended, (started++ + offset) % launch.blocks);
     }
@@ -213,7 +214,7 @@ static void run_blocks(u32 offset) {
         if (members[at].running) end_block(&members[at]); /* which reports the deadlock */
 }
 
-void run_launch(void) {
+void run_launch() {
     const u32 clusters = launch.blocks / launch.cluster_size, offset = (u32)(random_bits() % clusters);
     if (launch.cluster_size > 1)
         run_clusters(clusters, offset);

@@ -13,7 +13,7 @@ static struct allocation {
     nv_address address;
     size_t bytes;
     struct allocation *next;
-} * allocations;
+} *allocations;
 static size_t bytes_in_use;
 
 static void *pointer_to(nv_address address) { return (void *)(uintptr_t)address; } /* NOLINT: the driver's form */
@@ -22,7 +22,7 @@ static void *pointer_to(nv_address address) { return (void *)(uintptr_t)address;
 static struct allocation allocation_of(nv_address address, size_t bytes) {
     for (const struct allocation *at = allocations; at; at = at->next)
         if (at->bytes >= bytes && address - at->address <= at->bytes - bytes) return *at;
-    return (struct allocation){0};
+    return (struct allocation){};
 }
 
 static struct allocation device_memory(nv_address address, size_t bytes) {
@@ -36,12 +36,12 @@ void check_global(const void *address, size_t bytes) {
     if (!allocation_of((uintptr_t)address, bytes).address) fault("%zu bytes at %p are out of bounds", bytes, address);
 }
 
-static size_t total_bytes(void) { return (size_t)setting("MEMORY_BYTES", 4LL << 30); }
+static size_t total_bytes() { return (size_t)setting("MEMORY_BYTES", 4LL << 30); }
 
 nv_result cuMemAlloc_v2(nv_address *address, size_t bytes) {
     if (!current_context) return NV_INVALID_CONTEXT;
     pthread_mutex_lock(&device_lock);
-    void *memory = NULL;
+    void *memory = nullptr;
     const bool granted = bytes <= total_bytes() - bytes_in_use && posix_memalign(&memory, DEVICE_ALIGNMENT, bytes) == 0;
     if (granted) {
         struct allocation *const added = malloc(sizeof *added);

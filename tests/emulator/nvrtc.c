@@ -25,7 +25,7 @@ static nv_result read_whole(int file, char *bytes) {
 /* No real NVRTC has this version, so no real GPU is ever handed an emulator's kernel from the cache. */
 nv_result nvrtcVersion(int *major, int *minor) {
     const char *const chosen = getenv("CPRIM_EMULATOR_NVRTC_MAJOR");
-    *major = chosen ? (int)strtol(chosen, NULL, 10) : 13;
+    *major = chosen ? (int)strtol(chosen, nullptr, 10) : 13;
     *minor = 99;
     return NV_SUCCESS;
 }
@@ -60,7 +60,8 @@ nv_result nvrtcCompileProgram(nv_program program, int option_count, const char *
     posix_spawn_file_actions_adddup2(&actions, program->log, STDERR_FILENO);
     pid_t child = 0;
     int status = 1;
-    if (posix_spawnp(&child, "sh", &actions, NULL, (char *const *)arguments, environ) == 0) waitpid(child, &status, 0);
+    if (posix_spawnp(&child, "sh", &actions, nullptr, (char *const *)arguments, environ) == 0)
+        waitpid(child, &status, 0);
     posix_spawn_file_actions_destroy(&actions);
     return status == 0 ? NV_SUCCESS : COMPILATION_FAILED;
 }

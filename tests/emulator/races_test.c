@@ -68,8 +68,8 @@ static void play(const void *steps) {
     }
 }
 
-int main(void) {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+int main() {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){});
     for (const struct script *script = scripts; script < scripts + COUNT_OF(scripts); script++) {
         int status = 0;
         if (fork() == 0) {

@@ -23,7 +23,7 @@ struct mailbox {
     i64 missing_bytes;
     struct post {
         u64 *destination, value;
-    } * posts;
+    } *posts;
     size_t post_count;
 };
 
@@ -59,7 +59,7 @@ struct fiber {
     u32 cluster_waits;
     struct copy {
         u32 *destination, value;
-    } * copies;
+    } *copies;
     u32 copy_count, copy_room;
     char *stack;
     void *resume[5];
@@ -77,11 +77,11 @@ extern struct launch launch;
 extern struct block members[MAX_CLUSTER];
 extern struct fiber *current;
 
-void run_launch(void);
-u64 random_bits(void);
+void run_launch();
+u64 random_bits();
 void wait_at(struct barrier *barrier);
 void release(struct barrier *barrier);
-_Noreturn void fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[noreturn]] void fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Fails unless a barrier of `block` has followed every access to this word, and then forgets them. */
 void check_remote_write(struct block *block, const void *address);

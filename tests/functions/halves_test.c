@@ -34,7 +34,7 @@ static void check_format(u64 format) {
     EXPECT(float_to_half(-NAN, format) == HALF_NAN);
 }
 
-int main(void) {
+int main() {
     check_format(F16_FORMAT);
     check_format(BF16_FORMAT);
     return 0;

@@ -42,7 +42,7 @@ int main(int argc, char **argv) {
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         if (!is_first_of_its_kernel(tuning, policy)) continue;
         const i64 rows = policy->max_rows != ANY ? policy->max_rows : policy->slices ? 2 : 4096;
-        for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
+        for (long left = strtol(argv[1], nullptr, 10); left > 0; left--)
             expect_within_limit(context,
                                 nth_variant(n++, rows, min_i64(4 * longest_row(policy), 64 * MIB), policy->max_k));
     }

@@ -24,13 +24,13 @@ static uint8_t planted_value(int n) { return (uint8_t)(n + 1); }
 
 static int64_t index_at(const struct memory *memory, int64_t slot) {
     int64_t index = 0;
-    EXPECT_OK(cprim_copy(memory->context, &index, (int64_t *)memory->indices + slot, sizeof index, NULL));
+    EXPECT_OK(cprim_copy(memory->context, &index, (int64_t *)memory->indices + slot, sizeof index, nullptr));
     return index;
 }
 
 static uint8_t value_at(const struct memory *memory, int64_t slot) {
     uint8_t value = 0;
-    EXPECT_OK(cprim_copy(memory->context, &value, (uint8_t *)memory->values + slot, 1, NULL));
+    EXPECT_OK(cprim_copy(memory->context, &value, (uint8_t *)memory->values + slot, 1, nullptr));
     return value;
 }
 
@@ -65,7 +65,7 @@ static void test_one_row(const struct memory *memory, int64_t cols, int64_t k, c
 
 static void test_many_rows(const struct memory *memory, int64_t cols, bool with_indices) {
     cprim_topk_args args = args_for(memory, ITEMS / cols, cols, 1);
-    if (!with_indices) args.indices = NULL;
+    if (!with_indices) args.indices = nullptr;
     EXPECT_OK(cprim_topk(memory->context, &args));
     for (int n = 0; n < PLANTED; n++) {
         EXPECT(value_at(memory, planted[n] / cols) == planted_value(n));
@@ -78,10 +78,10 @@ static void test_many_rows(const struct memory *memory, int64_t cols, bool with_
 static void test_offsets(const struct memory *memory, int64_t empty_rows) {
     const int64_t ends[] = {100, (1LL << 32) + 100, ITEMS};
     const size_t zero_bytes = (size_t)(empty_rows + 1) * sizeof *ends;
-    void *offsets = NULL;
+    void *offsets = nullptr;
     EXPECT_OK(cprim_allocate(memory->context, zero_bytes + sizeof ends, &offsets));
-    EXPECT_OK(cprim_gpu_zero(offsets, zero_bytes, NULL));
-    EXPECT_OK(cprim_copy(memory->context, (char *)offsets + zero_bytes, ends, sizeof ends, NULL));
+    EXPECT_OK(cprim_gpu_zero(offsets, zero_bytes, nullptr));
+    EXPECT_OK(cprim_copy(memory->context, (char *)offsets + zero_bytes, ends, sizeof ends, nullptr));
     cprim_topk_args args = args_for(memory, empty_rows + 3, ITEMS, 1);
     args.offsets.i64 = offsets;
     EXPECT_OK(cprim_topk(memory->context, &args));
@@ -91,16 +91,16 @@ static void test_offsets(const struct memory *memory, int64_t empty_rows) {
     EXPECT_OK(cprim_free(memory->context, offsets));
 }
 
-int main(void) {
+int main() {
     struct memory memory = {.context = open_gpu()};
     if (memory.context->gpu->memory_bytes < 24ULL << 30) return SKIPPED;
     EXPECT_OK(cprim_allocate(memory.context, ITEMS, &memory.in));
     EXPECT_OK(cprim_allocate(memory.context, ITEMS / 2, &memory.values));
     EXPECT_OK(cprim_allocate(memory.context, ITEMS / 256 * sizeof(int64_t), &memory.indices));
     EXPECT_OK(DRIVER(cuCtxSetCurrent, memory.context->gpu->context));
-    EXPECT_OK(cprim_gpu_zero(memory.in, ITEMS, NULL));
+    EXPECT_OK(cprim_gpu_zero(memory.in, ITEMS, nullptr));
     for (int n = 0; n < PLANTED; n++)
-        EXPECT_OK(cprim_copy(memory.context, (char *)memory.in + planted[n], &(uint8_t){planted_value(n)}, 1, NULL));
+        EXPECT_OK(cprim_copy(memory.context, (char *)memory.in + planted[n], &(uint8_t){planted_value(n)}, 1, nullptr));
 
     test_one_row(&memory, ITEMS, 100, CPRIM_BY_VALUE);
     test_one_row(&memory, ITEMS, MAX_K, CPRIM_BY_INDEX);

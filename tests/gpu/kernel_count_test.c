@@ -28,11 +28,11 @@ int main(int argc, char **argv) {
     static const int32_t unread[1];
     bool failed = false;
     for (int at = 1; at < argc; at++) {
-        const int64_t k = strtol(argv[at], NULL, 10);
+        const int64_t k = strtol(argv[at], nullptr, 10);
         for (int variant = 0; variant < 4; variant++) {
             const bool wide = variant / 2, ragged = variant % 2;
-            const uint64_t count = count_kernels(
-                (cprim_topk_args){.type = wide ? CPRIM_F64 : CPRIM_F32, .k = k, .lengths.i32 = ragged ? unread : NULL});
+            const uint64_t count = count_kernels((cprim_topk_args){
+                .type = wide ? CPRIM_F64 : CPRIM_F32, .k = k, .lengths.i32 = ragged ? unread : nullptr});
             printf("k %d, %s, %s: %d kernels\n", (int)k, wide ? "f64" : "f32", ragged ? "ragged" : "dense", (int)count);
             failed |= count > MOST_KERNELS;
         }

@@ -18,7 +18,7 @@ struct batch {
 
 static struct batch *batch_in(const char *allocator, unsigned flags) {
     int (*const allocate)(void **, size_t, unsigned) = driver_function(allocator);
-    void *memory = NULL;
+    void *memory = nullptr;
     EXPECT(allocate(&memory, sizeof(struct batch), flags) == 0);
     struct batch *const batch = memory;
     for (int row = 0; row < ROWS; row++)
@@ -64,17 +64,17 @@ static void test_graph_memory(cprim_context *context) {
     int (*const allocate)(void **, size_t, void *) = driver_function("cuMemAllocAsync");
     struct graph graph = begin_capture(context);
     cprim_topk_args args = {.rows = 1, .cols = COLS, .k = K, .stream = graph.stream};
-    void *in = NULL;
+    void *in = nullptr;
     EXPECT(allocate(&in, COLS * sizeof(float), args.stream) == 0);
     EXPECT(allocate(&args.values, K * sizeof(float), args.stream) == 0);
     args.in = in;
     EXPECT_OK(cprim_topk(context, &args));
-    args.values = (float[K]){0};
+    args.values = (float[K]){};
     EXPECT(cprim_topk(context, &args) == CPRIM_INVALID_ARGUMENT);
     end_capture(&graph);
 }
 
-int main(void) {
+int main() {
     enum { ATTACH_GLOBAL = 1 };
     setenv("CPRIM_CACHE_DIR", "/dev/null/none", 1); /* so that the first calls compile while they are captured */
     cprim_context *const context = open_gpu();

@@ -31,21 +31,21 @@ static const struct filter_shape direct_warp   = { 32,  64, 1, 0, 0,  256,   0, 
 static const struct filter_shape direct_block  = {128, 128, 1, 0, 0, 4096,   0, 64, 32, 9, 0};
 
 static const struct job paths[] = {
-    {"warp",             {{ANY, ANY, ANY, &cramped_warp,   1,  0}}, NULL, {0, 9, 0,  3000, 0,  20,  9000}, {{0}}, false},
-    {"block",            {{ANY, ANY, ANY, &cramped_block,  1,  0}}, NULL, {0, 4, 0, 12000, 0,  48, 12000}, {{0}}, false},
-    {"roomy block",      {{ANY, ANY, ANY, &roomy_block,    1,  0}}, NULL, {1, 4, 0, 20000, 1,  32, 20000}, {{0}}, false},
-    {"dense block",      {{ANY, ANY, ANY, &dense_block,    1,  0}}, NULL, {1, 9, 0, 12000, 1, 256, 24000}, {{0}}, false},
-    {"cluster",          {{ANY, ANY, ANY, &cramped_block, 16,  0}}, NULL, {1, 3, 0, 40000, 1,  48, 40000}, {{0}}, false},
-    {"parts",            {{ANY, ANY, ANY, &cramped_block,  1, 12}}, NULL, {1, 3, 99, 9000, 1,  48,  9000}, {{0}}, false},
-    {"cluster on parts", {{ANY, ANY, ANY, &cramped_block,  4, 16}}, NULL, {1, 2, 99, 40000, 9, 48, 40000}, {{0}}, false},
+    {"warp",             {{ANY, ANY, ANY, &cramped_warp,   1,  0}}, nullptr, {0, 9, 0,  3000, 0,  20,  9000}, {{0}}, false},
+    {"block",            {{ANY, ANY, ANY, &cramped_block,  1,  0}}, nullptr, {0, 4, 0, 12000, 0,  48, 12000}, {{0}}, false},
+    {"roomy block",      {{ANY, ANY, ANY, &roomy_block,    1,  0}}, nullptr, {1, 4, 0, 20000, 1,  32, 20000}, {{0}}, false},
+    {"dense block",      {{ANY, ANY, ANY, &dense_block,    1,  0}}, nullptr, {1, 9, 0, 12000, 1, 256, 24000}, {{0}}, false},
+    {"cluster",          {{ANY, ANY, ANY, &cramped_block, 16,  0}}, nullptr, {1, 3, 0, 40000, 1,  48, 40000}, {{0}}, false},
+    {"parts",            {{ANY, ANY, ANY, &cramped_block,  1, 12}}, nullptr, {1, 3, 99, 9000, 1,  48,  9000}, {{0}}, false},
+    {"cluster on parts", {{ANY, ANY, ANY, &cramped_block,  4, 16}}, nullptr, {1, 2, 99, 40000, 9, 48, 40000}, {{0}}, false},
     {"long rows",        {{ANY,   2, ANY, &cramped_block,  4,  0},
-                          {ANY, ANY, ANY, &cramped_warp,   1,  3}}, NULL, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
-    {"direct warp",      {{ANY, ANY, ANY, &direct_warp,    1,  0}}, NULL, {0, 9, 0,   256, 0,  128,  2000}, {{0}}, false},
-    {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, NULL, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
+                          {ANY, ANY, ANY, &cramped_warp,   1,  3}}, nullptr, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
+    {"direct warp",      {{ANY, ANY, ANY, &direct_warp,    1,  0}}, nullptr, {0, 9, 0,   256, 0,  128,  2000}, {{0}}, false},
+    {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, nullptr, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
     {"direct merge",     {{ANY, ANY, ANY, &direct_warp,    1,  0},
-                          {ANY, ANY, ANY, &cramped_block,  1,  5}}, NULL, {1, 2, 999, 9000, 1,  48,  9000}, {{0}}, false},
-    {"count",            {{0}},                                            NULL, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
-    {"radix",            {{0}},                                            NULL, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
+                          {ANY, ANY, ANY, &cramped_block,  1,  5}}, nullptr, {1, 2, 999, 9000, 1,  48,  9000}, {{0}}, false},
+    {"count",            {{0}},                                            nullptr, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
+    {"radix",            {{0}},                                            nullptr, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
 };
 /* clang-format on */
 
@@ -146,8 +146,8 @@ static int list_crossovers(const struct topk_tuning *tuning, const struct effort
 int main(int argc, char **argv) {
     EXPECT(argc >= 4);
     cprim_context *const context = open_gpu();
-    const struct effort effort = {(int)strtol(argv[2], NULL, 10), (int)strtol(argv[3], NULL, 10),
-                                  argc > 4 ? strtoull(argv[4], NULL, 10) : 0, is_emulated(context)};
+    const struct effort effort = {(int)strtol(argv[2], nullptr, 10), (int)strtol(argv[3], nullptr, 10),
+                                  argc > 4 ? strtoull(argv[4], nullptr, 10) : 0, is_emulated(context)};
     const struct topk_tuning *const own = topk_tuning_for(context->gpu->architecture);
     static struct job jobs[MAX_JOBS];
     int count = 0;

@@ -11,7 +11,7 @@ static void expect_bad_pattern(cprim_lu_pattern pattern, cprim_status expected, 
     EXPECT(!lu);
 }
 
-static void test_bad_patterns(void) {
+static void test_bad_patterns() {
     static const struct {
         int64_t rows, base;
         int32_t indptr[3], indices[3];
@@ -29,7 +29,7 @@ static void test_bad_patterns(void) {
     for (size_t at = 0; at < COUNT_OF(examples); at++)
         expect_bad_pattern(
             (cprim_lu_pattern){
-                examples[at].rows, {examples[at].indptr, NULL}, {examples[at].indices, NULL}, examples[at].base},
+                examples[at].rows, {examples[at].indptr, nullptr}, {examples[at].indices, nullptr}, examples[at].base},
             CPRIM_INVALID_ARGUMENT, examples[at].text);
 
     const int64_t indptr[] = {0, 1}, too_many[] = {0, 1LL << 40}, beyond[] = {1LL << 32};
@@ -48,7 +48,7 @@ static void test_bad_patterns(void) {
 static int64_t fill_of(enum family family, int rows) {
     const struct pattern pattern = make_pattern(family, rows, false, &(struct random){1});
     const cprim_lu_pattern csr = described(&pattern);
-    cprim_lu *lu = NULL;
+    cprim_lu *lu = nullptr;
     EXPECT_OK(cprim_lu_analyse(context, &csr, &lu));
     const int64_t fill = cprim_lu_factor_size(lu) - pattern.entries;
     cprim_lu_destroy(lu);
@@ -57,9 +57,9 @@ static int64_t fill_of(enum family family, int rows) {
 }
 
 /* [[missing, 1], [1, 1]] works only if its second row is eliminated first. */
-static cprim_lu *analyse_from_one(void) {
+static cprim_lu *analyse_from_one() {
     const int64_t indptr[] = {1, 2, 4}, indices[] = {2, 2, 1};
-    cprim_lu *lu = NULL;
+    cprim_lu *lu = nullptr;
     EXPECT_OK(cprim_lu_analyse(
         context, &(cprim_lu_pattern){.rows = 2, .indptr.i64 = indptr, .indices.i64 = indices, .base = 1}, &lu));
     int64_t slots[3];
@@ -81,7 +81,7 @@ static cprim_lu *analyse_from_one(void) {
 }
 
 static void test_bad_calls(const cprim_lu *lu) {
-    float values[6] = {1, 1, 1, 1, 1, 1}, factors[8] = {0}, b[5] = {0}, x[4] = {7};
+    float values[6] = {1, 1, 1, 1, 1, 1}, factors[8] = {}, b[5] = {}, x[4] = {7};
     const cprim_lu_args good = {.lu = lu, .systems = 2, .values = values, .factors = factors, .b = b, .x = x};
     static const char *const texts[] = {"lu is null",          "type is 7",           "systems is -1",
                                         "sides is -1",         "width is -1",         "overflow the address space",
@@ -91,15 +91,15 @@ static void test_bad_calls(const cprim_lu *lu) {
                                         "growth_limit is nan", "not aligned"};
     cprim_lu_args bad[COUNT_OF(texts)], *next = bad;
     for (size_t at = 0; at < COUNT_OF(bad); at++) bad[at] = good;
-    next++->lu = NULL;
+    next++->lu = nullptr;
     next++->type = CPRIM_I32;
     next++->systems = -1;
     next++->sides = -1;
     next++->width = -1;
     next++->systems = INT64_MAX;
-    next++->values = NULL;
-    next++->b = NULL;
-    next++->x = NULL;
+    next++->values = nullptr;
+    next++->b = nullptr;
+    next++->x = nullptr;
     next++->factors = values;
     next++->x = b + 1;
     next++->info = (int32_t *)values;
@@ -118,13 +118,13 @@ static void test_bad_calls(const cprim_lu *lu) {
     EXPECT_FAILURE(cprim_lu_solve(context, &(cprim_lu_args){.lu = lu, .width = 1LL << 40}), CPRIM_UNSUPPORTED, "width");
     EXPECT_OK(cprim_lu_factor_solve(context, &(cprim_lu_args){.lu = lu}));
 
-    cprim_context *other = NULL;
+    cprim_context *other = nullptr;
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &other));
     EXPECT_FAILURE(cprim_lu_factor(other, &good), CPRIM_INVALID_ARGUMENT, "another context");
     cprim_context_destroy(other);
 }
 
-int main(void) {
+int main() {
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
     test_bad_patterns();
     EXPECT(fill_of(ARROW, 10000) == 0);
@@ -133,7 +133,7 @@ int main(void) {
     cprim_lu *const lu = analyse_from_one();
     test_bad_calls(lu);
     cprim_lu_destroy(lu);
-    cprim_lu_destroy(NULL);
+    cprim_lu_destroy(nullptr);
     cprim_context_destroy(context);
     return EXIT_SUCCESS;
 }

@@ -56,7 +56,7 @@ static void run_trial(cprim_context *context, struct lu_tuning tuning, struct tr
                                   .shift = (enum shift)(seed % SHIFTS)};
     const struct pattern pattern = make_pattern(trial.family, trial.rows, given.shift != UNSHIFTED, &random);
     const cprim_lu_pattern csr = described(&pattern);
-    cprim_lu *lu = NULL;
+    cprim_lu *lu = nullptr;
     EXPECT_OK(cprim_lu_analyse(context, &csr, &lu));
     uint64_t first_digest = 0;
     for (int turn = 0; turn < turns; turn++) {
@@ -69,11 +69,11 @@ static void run_trial(cprim_context *context, struct lu_tuning tuning, struct tr
     }
     cprim_lu_destroy(lu);
     free_pattern(&pattern);
-    context->lu_tuning = NULL;
+    context->lu_tuning = nullptr;
 }
 
-static void test_cpu(void) {
-    cprim_context *context = NULL;
+static void test_cpu() {
+    cprim_context *context = nullptr;
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
     struct lu_tuning tuning = lu_default_tuning;
     tuning.cpu_work_per_thread = 1;
@@ -96,16 +96,16 @@ static void test_gpu(const struct trial *trials, int count, int seeds, const cha
     if (trials == paths) check_pivots(context, CPRIM_F64);
     if (trials == paths && !is_emulated(context)) check_pivots(context, CPRIM_F32);
     for (int seed = 0; seed < count * seeds; seed++)
-        if (!only || seed == strtol(only, NULL, 10))
+        if (!only || seed == strtol(only, nullptr, 10))
             run_trial(context, lu_default_tuning, trials[seed / seeds], seed, 3);
     cprim_context_destroy(context);
 }
 
-static void test_compiling(void) {
+static void test_compiling() {
     cprim_context *const context = open_gpu();
     const struct pattern pattern = make_pattern(MECHANISM, 100, false, &(struct random){1});
     const cprim_lu_pattern csr = described(&pattern);
-    cprim_lu *lu = NULL;
+    cprim_lu *lu = nullptr;
     EXPECT_OK(cprim_lu_analyse(context, &csr, &lu));
     EXPECT_OK(cprim_lu_factor_solve_prepare(context, &(cprim_lu_args){.lu = lu, .type = CPRIM_F64, .systems = 1}));
     EXPECT_OK(cprim_lu_solve_prepare(context, &(cprim_lu_args){.lu = lu, .systems = 1, .width = 32}));

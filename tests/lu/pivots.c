@@ -52,7 +52,7 @@ static const struct {
 
 void check_pivots(cprim_context *context, cprim_type type) {
     const int32_t indptr[] = {0, 3, 6, 9}, indices[] = {0, 1, 2, 0, 1, 2, 0, 1, 2};
-    cprim_lu *lu = NULL;
+    cprim_lu *lu = nullptr;
     EXPECT_OK(cprim_lu_analyse(context, &(cprim_lu_pattern){.rows = ROWS, .indptr.i32 = indptr, .indices.i32 = indices},
                                &lu));
     struct random random = {1};

@@ -7,7 +7,7 @@
 
 enum { OUT = CPRIM_MAX_INPUTS, COUNT = 1 << 26, FREE_BYTES = 1 << 20 };
 
-int main(void) {
+int main() {
     cprim_context *const context = open_gpu();
     size_t bytes = 1;
     EXPECT_OK(cprim_transform_scratch_size(

@@ -16,10 +16,10 @@ static uint8_t input_at(int64_t at) { return (uint8_t)((at % PERIOD) * (at % PER
 static void fill(uint8_t *memory) {
     static uint8_t period[PERIOD];
     for (int at = 0; at < PERIOD; at++) period[at] = input_at(at);
-    EXPECT_OK(cprim_copy(context, memory, period, PERIOD, NULL));
+    EXPECT_OK(cprim_copy(context, memory, period, PERIOD, nullptr));
     for (int64_t done = PERIOD; done < BYTES; done *= 2)
         EXPECT_OK(
-            cprim_copy(context, memory + done, memory, (size_t)(done < BYTES - done ? done : BYTES - done), NULL));
+            cprim_copy(context, memory + done, memory, (size_t)(done < BYTES - done ? done : BYTES - done), nullptr));
 }
 
 /* Looks at both ends, and around 2^31 and 2^32. */
@@ -27,7 +27,7 @@ static void expect_output(uint8_t (*expected)(int64_t at)) {
     static const int64_t starts[] = {0, (1LL << 31) - WINDOW / 2, (1LL << 32) - WINDOW / 2, BYTES - WINDOW};
     static uint8_t window[WINDOW];
     for (size_t start = 0; start < COUNT_OF(starts); start++) {
-        EXPECT_OK(cprim_copy(context, window, out + starts[start], WINDOW, NULL));
+        EXPECT_OK(cprim_copy(context, window, out + starts[start], WINDOW, nullptr));
         for (int at = 0; at < WINDOW; at++) EXPECT(window[at] == expected(starts[start] + at));
     }
 }
@@ -37,7 +37,7 @@ static uint8_t difference(int64_t at) { return (uint8_t)(input_at(at) - (at ? in
 static uint8_t shifted(int64_t at) { return at < BYTES - SKEW ? input_at(at + SKEW) : input_at(at - (BYTES - SKEW)); }
 static uint8_t reversed_triples(int64_t at) { return at < BYTES / 3 * 3 ? input_at(at + 2 - at % 3 * 2) : tripled(at); }
 
-static void test_map(void) {
+static void test_map() {
     cprim_transform_args args = {
         .op.source = "3 * a", .count = BYTES, .input_count = 1, .inputs = {{in, .type = CPRIM_U8}}, .out = out};
     EXPECT_OK(cprim_transform(context, &args));
@@ -60,9 +60,9 @@ static void test_map(void) {
 static void test_copy(int64_t count, bool on_host) {
     enum { MOST = 1000 };
     static const int64_t lists[3][MOST] = {{BYTES - SKEW, SKEW}, {SKEW, 0}, {0, BYTES - SKEW}};
-    int64_t *on_device = NULL;
+    int64_t *on_device = nullptr;
     EXPECT_OK(cprim_allocate(context, sizeof lists, (void **)&on_device));
-    EXPECT_OK(cprim_copy(context, on_device, lists, sizeof lists, NULL));
+    EXPECT_OK(cprim_copy(context, on_device, lists, sizeof lists, nullptr));
     const int64_t *const first = on_host ? lists[0] : on_device;
     fill(out);
     EXPECT_OK(cprim_batch_copy(context, &(cprim_batch_copy_args){.count = count,
@@ -78,7 +78,7 @@ static void test_copy(int64_t count, bool on_host) {
     EXPECT_OK(cprim_free(context, on_device));
 }
 
-int main(void) {
+int main() {
     context = open_gpu();
     if (cprim_allocate(context, BYTES, (void **)&in) || cprim_allocate(context, BYTES, (void **)&out)) return SKIPPED;
     fill(in);

@@ -14,7 +14,7 @@ static cprim_context *context;
 static struct random random_numbers = {1};
 static int64_t max_bytes, every;
 
-static bool is_taken(void) {
+static bool is_taken() {
     static int64_t kernels;
     return kernels++ % every == 0;
 }
@@ -36,7 +36,7 @@ static void check_transform(struct mix *mix, const cprim_input_kind *kinds, stru
                                  .input_count = mix_inputs(mix),
                                  .out_type = mix_type(mix, OUT),
                                  .out_struct = mix_struct(mix, OUT)};
-    struct guarded inputs[CPRIM_MAX_INPUTS] = {0};
+    struct guarded inputs[CPRIM_MAX_INPUTS] = {};
     for (int at = 0; at < args.input_count; at++) {
         const size_t bytes = (size_t)abs(mix->in[at]) * (kinds[at] == CPRIM_ARRAY ? layout.count : 1);
         inputs[at] = make_guarded(context, bytes, at ? any_offset(mix->in[at]) : layout.in_offset, &random_numbers);
@@ -140,7 +140,7 @@ static cprim_adjacent_difference_args mixing(struct mix *mix, int size, bool rig
 
 static const cprim_input_kind arrays[CPRIM_MAX_INPUTS];
 
-static void test_kernels(void) {
+static void test_kernels() {
     static const int other_sizes[] = {-4, -16, 24, 33, 64, 256};
     struct mix mix;
     for (size_t at = 0; at < VECTOR + COUNT_OF(other_sizes); at++) {
@@ -179,8 +179,8 @@ static void test_tile_edges(int size, bool right) {
 int main(int argc, char **argv) {
     EXPECT(argc >= 3);
     context = open_named(argv[1]);
-    max_bytes = strtol(argv[2], NULL, 10);
-    every = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
+    max_bytes = strtol(argv[2], nullptr, 10);
+    every = argc > 3 ? strtol(argv[3], nullptr, 10) : 1;
     test_kernels();
     test_every_misalignment(1);
     test_every_misalignment(3);

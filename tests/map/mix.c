@@ -26,7 +26,7 @@ cprim_type mix_type(const struct mix *mix, int number) {
 
 cprim_struct mix_struct(struct mix *mix, int number) {
     const int size = size_of(mix, number);
-    if (mix_type(mix, number) != CPRIM_STRUCT) return (cprim_struct){0};
+    if (mix_type(mix, number) != CPRIM_STRUCT) return (cprim_struct){};
     snprintf(mix->names[number], sizeof *mix->names, "struct item_%d", number);
     return (cprim_struct){mix->names[number], (size_t)abs(size), size < 0 ? 1 : 0};
 }

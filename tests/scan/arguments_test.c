@@ -23,7 +23,7 @@ static void invalid(cprim_status got, const char *text) { expect_refusal(got, CP
 #define REDUCE(...) cprim_reduce(context, &(cprim_reduce_args){.in = in.data, .out = out.data, __VA_ARGS__})
 #define SCAN_OF(...) cprim_scan(context, &(cprim_scan_args){.in = in.data, .count = COUNT, __VA_ARGS__})
 
-static void test_operators(void) {
+static void test_operators() {
     char declarations[512];
     const struct variant spans = {.type = CPRIM_STRUCT, .span_bytes = 4, .span_alignment = 4};
     const cprim_function function = span_function(&spans, declarations);
@@ -43,7 +43,7 @@ static void test_operators(void) {
                        is_emulated(context) ? "source:2" : "source(2)");
 }
 
-static void test_types(void) {
+static void test_types() {
     invalid(REDUCE(.type = CPRIM_I32, .out_type = CPRIM_I16), "a wider signed integer");
     invalid(REDUCE(.type = CPRIM_I32, .out_type = CPRIM_U64), "a wider signed integer");
     invalid(REDUCE(.type = CPRIM_U32, .out_type = CPRIM_F64), "a wider integer");
@@ -56,7 +56,7 @@ static void test_types(void) {
             "key_type is 15");
 }
 
-static void test_sizes_and_buffers(void) {
+static void test_sizes_and_buffers() {
     invalid(REDUCE(.count = -1), "count is -1");
     expect_refusal(REDUCE(.count = INT64_MAX), CPRIM_UNSUPPORTED, "the limit is");
     invalid(REDUCE(.segments = 3), "offsets is null");
@@ -64,7 +64,7 @@ static void test_sizes_and_buffers(void) {
     invalid(REDUCE(.indices = more.data), "indices is given");
     invalid(REDUCE(.op = CPRIM_ARGMAX), "indices is null");
     invalid(REDUCE(.op = CPRIM_ARGMAX, .indices = out.data), "overlaps");
-    invalid(SCAN_OF(.out = NULL), "out is null");
+    invalid(SCAN_OF(.out = nullptr), "out is null");
     invalid(SCAN_OF(.out = (float *)in.data + 1), "overlaps");
     invalid(SCAN_OF(.out = in.data, .out_type = CPRIM_F64), "overlaps");
     invalid(SCAN_OF(.out = (char *)out.data + 1), "not aligned");
@@ -78,17 +78,17 @@ static void test_sizes_and_buffers(void) {
 }
 
 /* Only the results of such offsets are unspecified. */
-static void test_falling_offsets(void) {
+static void test_falling_offsets() {
     static const struct tile_policy balanced = {.threads = 64, .items = 3, .rounds = 1, .blocks = 4};
     for (int trial = 0; trial < 24; trial++) {
         const int64_t segments = random_between(&random_source, 1, trial % 3 ? COUNT - 1 : 20);
         for (int64_t at = 0; at <= segments; at++)
             ((int64_t *)more.host)[at] = one_in(&random_source, 20) ? (int64_t)random_bits(&random_source)
-                                         : trial % 2                ? random_between(&random_source, 0, COUNT)
+                                         : trial % 2 ? random_between(&random_source, 0, COUNT)
                                                      : at * COUNT / segments + random_between(&random_source, -99, 99);
         upload(&more);
         const struct guarded sums = make_guarded(context, (size_t)segments * sizeof(i64), 0, &random_source);
-        context->tile_policy = trial % 4 ? &balanced : NULL;
+        context->tile_policy = trial % 4 ? &balanced : nullptr;
         EXPECT_OK(cprim_reduce(context,
                                &(cprim_reduce_args){CPRIM_I64, .in = in.data, .count = COUNT, .offsets.i64 = more.data,
                                                     .segments = segments, .out = sums.data}));

@@ -51,7 +51,7 @@ struct total {
     int64_t items, best;
     long double real;
     u128 integer;
-    _Alignas(16) unsigned char bytes[CPRIM_MAX_STRUCT_BYTES];
+    alignas(16) unsigned char bytes[CPRIM_MAX_STRUCT_BYTES];
 };
 
 void add_item(const struct variant *variant, struct total *total, const void *item);

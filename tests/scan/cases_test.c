@@ -16,7 +16,7 @@ static int check_variant(cprim_context *context, const char *mode, long number, 
     const bool is_large = strcmp(mode, "large") == 0, is_deep = strcmp(mode, "deep") == 0;
     const struct tile_policy *const policy =
         is_deep ? &tiny_tiles : policy_of(&variant, is_large && context->gpu->architecture == 90);
-    context->tile_policy = is_large || is_deep ? policy : NULL;
+    context->tile_policy = is_large || is_deep ? policy : nullptr;
 
     const int64_t stride = context->gpu ? tile_items(*policy) : FOLD_CHUNK_ITEMS;
     const int64_t most = max_count / (int64_t)(out_bytes(&variant) / 32 + 1);
@@ -39,8 +39,8 @@ static int check_variant(cprim_context *context, const char *mode, long number, 
 
 int main(int argc, char **argv) {
     EXPECT(argc == 4 || argc == 5);
-    const long variants = strtol(argv[2], NULL, 10), max_count = strtol(argv[3], NULL, 10);
-    const long seed = argc == 5 ? strtol(argv[4], NULL, 10) : 0;
+    const long variants = strtol(argv[2], nullptr, 10), max_count = strtol(argv[3], nullptr, 10);
+    const long seed = argc == 5 ? strtol(argv[4], nullptr, 10) : 0;
     cprim_context *const first = open_named(argv[1]); /* or exits as skipped */
     int failures = 0;
 

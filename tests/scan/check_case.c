@@ -56,7 +56,7 @@ static struct guarded *new_input(struct trial *trial) {
 }
 
 static struct total total_of(const struct trial *trial, const struct guarded *in, int64_t first, int64_t end) {
-    struct total total = {0};
+    struct total total = {};
     for (; first < end; first++) add_item(&trial->variant, &total, at(in, first, in_bytes(&trial->variant)));
     return total;
 }
@@ -106,7 +106,7 @@ static void check_reduce(struct trial *trial) {
     upload(bounds);
 
     unsigned char *const identity =
-        variant->span_bytes || one_in(trial->random, 4) ? noise(bytes, trial->random) : NULL;
+        variant->span_bytes || one_in(trial->random, 4) ? noise(bytes, trial->random) : nullptr;
     const bool has_indices = variant->op >= CPRIM_ARGMIN;
     cprim_reduce_args args = {variant->type,
                               struct_of(variant),
@@ -115,9 +115,9 @@ static void check_reduce(struct trial *trial) {
                               .op = variant->op,
                               .function = span_function(variant, trial->declarations),
                               .identity = identity,
-                              .out = has_indices && one_in(trial->random, 3) ? NULL : out->data,
+                              .out = has_indices && one_in(trial->random, 3) ? nullptr : out->data,
                               .out_type = variant->out_type,
-                              .indices = has_indices ? indices->data : NULL,
+                              .indices = has_indices ? indices->data : nullptr,
                               .index_type = index_type(trial)};
     if (variant->family == SEGMENTS) {
         args.offsets = offset_bytes == 4 ? (cprim_ints){.i32 = bounds->data} : (cprim_ints){.i64 = bounds->data};
@@ -143,7 +143,7 @@ static void check_scan(struct trial *trial) {
     const struct guarded *const in = new_input(trial), *const out = trial->in_place
                                                                         ? in
                                                                         : new_values(trial, trial->count, bytes);
-    struct total total = {0}, item, initial;
+    struct total total = {}, item, initial;
     if ((variant->span_bytes && variant->exclusive) || one_in(trial->random, 3)) {
         make_item(variant, -1, INT32_MAX, trial->random, item.bytes);
         add_item(variant, &total, item.bytes);
@@ -152,7 +152,7 @@ static void check_scan(struct trial *trial) {
     cprim_scan_args args = {variant->type,      struct_of(variant),
                             in->data,           trial->count,
                             variant->op,        span_function(variant, trial->declarations),
-                            variant->exclusive, .initial = total.items ? initial.bytes : NULL,
+                            variant->exclusive, .initial = total.items ? initial.bytes : nullptr,
                             .out = out->data,   .out_type = variant->out_type};
     call(trial, CALL(cprim_scan, &args));
 
@@ -219,7 +219,7 @@ static void check_runs(struct trial *trial) {
     const struct variant *const variant = &trial->variant;
     const size_t key_bytes = cprim_type_size(variant->key_type);
     const bool non_trivial = variant->family == NON_TRIVIAL, by_key = variant->family == BY_KEY;
-    struct run_arrays arrays = {new_keys(trial), .values = by_key ? new_input(trial) : NULL};
+    struct run_arrays arrays = {new_keys(trial), .values = by_key ? new_input(trial) : nullptr};
     arrays.max_runs =
         one_in(trial->random, 4) ? random_between(trial->random, 1, trial->count / trial->longest + 1) : 0;
     const int64_t room = arrays.max_runs ? arrays.max_runs : trial->count >> non_trivial;

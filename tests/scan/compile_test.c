@@ -9,17 +9,17 @@ static size_t scratch_for(cprim_context *context, const struct variant *variant,
     const cprim_function function = span_function(variant, declarations);
     size_t bytes = 0;
     if (variant->family <= SEGMENTS)
-        EXPECT_OK(
-            cprim_reduce_scratch_size(context,
-                                      &(cprim_reduce_args){variant->type, struct_of(variant), .count = count,
-                                                           .offsets.i32 = variant->family == SEGMENTS ? unread : NULL,
-                                                           .segments = variant->family == SEGMENTS ? count / 9 : 0,
-                                                           .op = variant->op, .function = function, .identity = unread,
-                                                           .out_type = variant->out_type, .index_type = CPRIM_I64},
-                                      &bytes));
+        EXPECT_OK(cprim_reduce_scratch_size(
+            context,
+            &(cprim_reduce_args){variant->type, struct_of(variant), .count = count,
+                                 .offsets.i32 = variant->family == SEGMENTS ? unread : nullptr,
+                                 .segments = variant->family == SEGMENTS ? count / 9 : 0, .op = variant->op,
+                                 .function = function, .identity = unread, .out_type = variant->out_type,
+                                 .index_type = CPRIM_I64},
+            &bytes));
     if (variant->family == SCAN)
         EXPECT_OK(cprim_scan_scratch_size(context,
-                                          &(cprim_scan_args){variant->type, struct_of(variant), NULL, count,
+                                          &(cprim_scan_args){variant->type, struct_of(variant), nullptr, count,
                                                              variant->op, function, variant->exclusive, unread,
                                                              .out_type = variant->out_type},
                                           &bytes));
@@ -44,7 +44,7 @@ int main(int argc, char **argv) {
     EXPECT(argc == 2);
     cprim_context *const context = open_gpu();
     struct random random = {(uint64_t)context->gpu->architecture};
-    for (long number = 0; number < strtol(argv[1], NULL, 10); number++) {
+    for (long number = 0; number < strtol(argv[1], nullptr, 10); number++) {
         const struct variant variant = random_variant((enum family)(number % FAMILIES), &random);
         const size_t count = 1ULL << 33;
         const size_t item_bytes = (variant.family >= BY_KEY) * cprim_type_size(variant.key_type) +

@@ -8,7 +8,7 @@ static u8 *items;
 static int64_t *results; /* a few */
 
 static void *allocate(int64_t bytes) {
-    void *memory = NULL;
+    void *memory = nullptr;
     const cprim_status status = cprim_allocate(context, (size_t)bytes, &memory);
     if (status == CPRIM_OUT_OF_MEMORY) exit(SKIPPED);
     EXPECT_OK(status);
@@ -17,19 +17,19 @@ static void *allocate(int64_t bytes) {
 
 static u8 byte_at(const u8 *bytes, int64_t at) {
     u8 byte = 0;
-    EXPECT_OK(cprim_copy(context, &byte, bytes + at, 1, NULL));
+    EXPECT_OK(cprim_copy(context, &byte, bytes + at, 1, nullptr));
     return byte;
 }
 
 static void expect_results(int64_t first, int64_t second, int64_t third) {
     int64_t got[3];
-    EXPECT_OK(cprim_copy(context, got, results, sizeof got, NULL));
+    EXPECT_OK(cprim_copy(context, got, results, sizeof got, nullptr));
     EXPECT(got[0] == first && got[1] == second && got[2] == third);
-    EXPECT_OK(cprim_copy(context, results, (int64_t[3]){0}, sizeof got, NULL));
+    EXPECT_OK(cprim_copy(context, results, (int64_t[3]){}, sizeof got, nullptr));
 }
 
 /* All items are 1. */
-static void test_one_run(void) {
+static void test_one_run() {
     EXPECT_OK(cprim_reduce(
         context, &(cprim_reduce_args){CPRIM_U8, .in = items, .count = count, .out = results, .out_type = CPRIM_I64}));
     expect_results(count, 0, 0);
@@ -48,7 +48,7 @@ static void test_one_run(void) {
     expect_results(1, count, 1);
 
     const int64_t offsets[] = {5, late, late, count};
-    EXPECT_OK(cprim_copy(context, results + 3, offsets, sizeof offsets, NULL));
+    EXPECT_OK(cprim_copy(context, results + 3, offsets, sizeof offsets, nullptr));
     EXPECT_OK(
         cprim_reduce(context, &(cprim_reduce_args){CPRIM_U8, .in = items, .count = count, .offsets.i64 = results + 3,
                                                    .segments = 3, .out = results, .out_type = CPRIM_I64}));
@@ -56,8 +56,8 @@ static void test_one_run(void) {
 }
 
 /* Then item i is i + 1, but for one that repeats the one before it. */
-static void test_runs_of_one(void) {
-    EXPECT_OK(cprim_copy(context, items + late, &(u8){0}, 1, NULL));
+static void test_runs_of_one() {
+    EXPECT_OK(cprim_copy(context, items + late, &(u8){}, 1, nullptr));
     EXPECT_OK(cprim_reduce(context, &(cprim_reduce_args){CPRIM_U8, .in = items, .count = count, .op = CPRIM_ARGMIN,
                                                          .indices = results, .index_type = CPRIM_I64}));
     expect_results(late, 0, 0);
@@ -84,10 +84,10 @@ int main(int argc, char **argv) {
     context = open_named(argv[1]);
     items = allocate(count);
     results = allocate(8 * sizeof *results);
-    EXPECT_OK(cprim_copy(context, results, (int64_t[3]){0}, 3 * sizeof *results, NULL));
-    EXPECT_OK(cprim_copy(context, items, &(u8){1}, 1, NULL));
+    EXPECT_OK(cprim_copy(context, results, (int64_t[3]){}, 3 * sizeof *results, nullptr));
+    EXPECT_OK(cprim_copy(context, items, &(u8){1}, 1, nullptr));
     for (int64_t filled = 1; filled < count; filled *= 2)
-        EXPECT_OK(cprim_copy(context, items + filled, items, (size_t)min_i64(filled, count - filled), NULL));
+        EXPECT_OK(cprim_copy(context, items + filled, items, (size_t)min_i64(filled, count - filled), nullptr));
     test_one_run();
     test_runs_of_one();
     EXPECT_OK(cprim_free(context, items));

@@ -22,7 +22,7 @@ size_t out_bytes(const struct variant *variant) {
 }
 
 cprim_struct struct_of(const struct variant *variant) {
-    if (variant->type != CPRIM_STRUCT) return (cprim_struct){0};
+    if (variant->type != CPRIM_STRUCT) return (cprim_struct){};
     return (cprim_struct){"struct span", variant->span_bytes, variant->span_alignment};
 }
 
@@ -38,7 +38,7 @@ static void join_spans(void *result, const void *earlier, const void *later, voi
 }
 
 cprim_function span_function(const struct variant *variant, char declarations[512]) {
-    if (!variant->span_bytes) return (cprim_function){0};
+    if (!variant->span_bytes) return (cprim_function){};
     snprintf(declarations, 512,
              "#ifdef __CUDACC__\n#define STOP __trap\n#else\n#define STOP __builtin_trap\n#endif\n"
              "struct __attribute__((aligned(%zu))) span { unsigned char byte[%zu]; };",

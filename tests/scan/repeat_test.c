@@ -24,7 +24,7 @@ struct bench {
 };
 
 static struct guarded make_keys(cprim_context *context, size_t offset, int longest, struct random *random) {
-    const struct guarded keys = make_guarded(context, ITEMS * sizeof(u16), offset, &(struct random){0});
+    const struct guarded keys = make_guarded(context, ITEMS * sizeof(u16), offset, &(struct random){});
     for (int64_t at = 0, run = 0; at < ITEMS; run++)
         for (int64_t left = random_between(random, 1, longest); left && at < ITEMS; left--)
             ((u16 *)keys.host)[at++] = (u16)run;
@@ -34,9 +34,9 @@ static struct guarded make_keys(cprim_context *context, size_t offset, int longe
 
 static struct input make_input(cprim_context *context, size_t offset) {
     struct random random = {1};
-    struct input input = {.floats = make_guarded(context, ITEMS * sizeof(float), offset, &(struct random){0}),
+    struct input input = {.floats = make_guarded(context, ITEMS * sizeof(float), offset, &(struct random){}),
                           .offsets =
-                              make_guarded(context, (SEGMENT_COUNT + 1) * sizeof(i32), offset, &(struct random){0})};
+                              make_guarded(context, (SEGMENT_COUNT + 1) * sizeof(i32), offset, &(struct random){})};
     input.short_runs = make_keys(context, offset, 16, &random);
     input.long_runs = make_keys(context, offset, ITEMS / 2, &random);
     for (int at = 0; at < ITEMS; at++)
@@ -77,7 +77,7 @@ static cprim_status call(cprim_context *context, enum family family, const struc
 
 static void take_checksum(const struct bench *bench, enum family family, int repeat) {
     if (bench->context->gpu)
-        EXPECT_OK(cprim_gpu_zero(bench->out, OUTPUT_BYTES, NULL));
+        EXPECT_OK(cprim_gpu_zero(bench->out, OUTPUT_BYTES, nullptr));
     else
         memset(bench->out, 0, OUTPUT_BYTES);
     EXPECT_OK(call(bench->context, family, &bench->inputs[repeat % 2], bench->out));
@@ -95,7 +95,7 @@ static void expect_repeats(const struct bench *bench, enum family family, int re
         take_checksum(bench, family, repeat);
     }
     u64 *const checksums = zeroed(repeats, sizeof *checksums);
-    EXPECT_OK(cprim_copy(bench->context, checksums, bench->checksums, repeats * sizeof *checksums, NULL));
+    EXPECT_OK(cprim_copy(bench->context, checksums, bench->checksums, repeats * sizeof *checksums, nullptr));
     for (int repeat = 0; repeat < repeats; repeat++) EXPECT(checksums[repeat] == checksums[0] && checksums[0] != 0);
     free(checksums);
 }
@@ -107,15 +107,15 @@ static void expect_accurate_sums(const struct bench *bench) {
     for (enum family family = WHOLE; family <= SCAN; family += SCAN - WHOLE) {
         float sum = 0;
         EXPECT_OK(call(bench->context, family, bench->inputs, bench->out));
-        EXPECT_OK(
-            cprim_copy(bench->context, &sum, (float *)bench->out + (family == SCAN ? ITEMS - 1 : 0), sizeof sum, NULL));
+        EXPECT_OK(cprim_copy(bench->context, &sum, (float *)bench->out + (family == SCAN ? ITEMS - 1 : 0), sizeof sum,
+                             nullptr));
         EXPECT(fabs(sum - exact) < exact * (family == SCAN ? 1e-5 : 1e-6));
     }
 }
 
 int main(int argc, char **argv) {
     EXPECT(argc == 3);
-    const int repeats = (int)strtol(argv[2], NULL, 10);
+    const int repeats = (int)strtol(argv[2], nullptr, 10);
     cprim_context *const context = open_named(argv[1]);
     struct bench bench = {context, .inputs = {make_input(context, 0), make_input(context, sizeof(float))}};
     EXPECT_OK(cprim_allocate(context, OUTPUT_BYTES, (void **)&bench.out));

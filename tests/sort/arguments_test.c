@@ -7,7 +7,7 @@
 enum { COUNT = 6 };
 
 static cprim_context *context;
-static _Alignas(16) float keys[2 * COUNT] = {3, 1, 2, 6, 5, 4}, out[4 * COUNT], values[COUNT], moved[2 * COUNT];
+static alignas(16) float keys[2 * COUNT] = {3, 1, 2, 6, 5, 4}, out[4 * COUNT], values[COUNT], moved[2 * COUNT];
 static int32_t indices[2 * COUNT];
 
 #pragma GCC diagnostic ignored "-Woverride-init"
@@ -19,13 +19,13 @@ static int32_t indices[2 * COUNT];
                              .a = keys, .b = keys, .a_count = 1, .b_count = 2, .merged_keys = out, __VA_ARGS__})
 #define REFUSES(call, words) EXPECT_FAILURE(call, CPRIM_INVALID_ARGUMENT, words)
 
-static void test_sort_refusals(void) {
+static void test_sort_refusals() {
     REFUSES(SORT(.count = -1), "count is -1");
     EXPECT_FAILURE(SORT(.count = INT64_MAX), CPRIM_UNSUPPORTED, "the limit is");
     EXPECT_FAILURE(SORT(.key_type = CPRIM_I128), CPRIM_UNSUPPORTED, "merge sort");
     REFUSES(SORT(.key_type = CPRIM_STRUCT), "key_type is");
-    REFUSES(SORT(.keys = NULL), "keys is null");
-    REFUSES(SORT(.sorted_keys = NULL), "sorted_keys is null");
+    REFUSES(SORT(.keys = nullptr), "keys is null");
+    REFUSES(SORT(.sorted_keys = nullptr), "sorted_keys is null");
     REFUSES(SORT(.sorted_keys = keys + 1), "overlaps keys");
     REFUSES(SORT(.sorted_keys = (char *)out + 1), "not aligned");
     REFUSES(SORT(.values = values), "sorted_values is null");
@@ -45,15 +45,15 @@ static void test_sort_refusals(void) {
     REFUSES(SORT(.segments = 1, .offsets = {indices, (const int64_t[]){0, 1}}), "set one");
 }
 
-static void test_merge_refusals(void) {
+static void test_merge_refusals() {
     REFUSES(MERGE(.a_count = -1), "a_count is -1");
-    REFUSES(MERGE(.b = NULL), "b is null");
+    REFUSES(MERGE(.b = nullptr), "b is null");
     REFUSES(MERGE(.merged_keys = keys), "overlaps a");
     REFUSES(MERGE(.a_values = values, .merged_values = moved), "b_values is null");
     REFUSES(MERGE(.less.source = "a < b"), "less.less is null");
     REFUSES(MERGE_SORT(.key_type = CPRIM_STRUCT, .key_struct.bytes = 4), "no order of their own");
     REFUSES(MERGE_SORT(.key_struct.bytes = 4), "not CPRIM_STRUCT");
-    REFUSES(MERGE_SORT(.sorted_keys = NULL, .values = values, .sorted_values = moved), "sorted_keys is null");
+    REFUSES(MERGE_SORT(.sorted_keys = nullptr, .values = values, .sorted_values = moved), "sorted_keys is null");
     REFUSES(MERGE_SORT(.sorted_keys = keys + 1), "overlaps keys");
     EXPECT_FAILURE(MERGE_SORT(.value_type = CPRIM_STRUCT, .value_struct.bytes = 257), CPRIM_UNSUPPORTED,
                    "limit is 256");
@@ -65,11 +65,11 @@ static bool holds(const float *expected) {
     return same;
 }
 
-static void test_defaults(void) {
-    EXPECT_OK(cprim_sort(context, &(cprim_sort_args){0}));
-    EXPECT_OK(cprim_merge(context, &(cprim_merge_args){0}));
-    EXPECT_OK(cprim_merge_sort(context, &(cprim_merge_sort_args){0}));
-    EXPECT(holds((const float[COUNT]){0})); /* no refused call wrote anything */
+static void test_defaults() {
+    EXPECT_OK(cprim_sort(context, &(cprim_sort_args){}));
+    EXPECT_OK(cprim_merge(context, &(cprim_merge_args){}));
+    EXPECT_OK(cprim_merge_sort(context, &(cprim_merge_sort_args){}));
+    EXPECT(holds((const float[COUNT]){})); /* no refused call wrote anything */
     EXPECT_OK(SORT(.has_end_bit = true));
     EXPECT(holds(keys));
     EXPECT_OK(SORT(.begin_bit = 30)); /* only 1 has that bit clear */
@@ -80,7 +80,7 @@ static void test_defaults(void) {
     EXPECT(holds((const float[]){6, 5, 4, 3, 2, 1}));
 }
 
-int main(void) {
+int main() {
     context = open_device("cpu");
     test_sort_refusals();
     test_merge_refusals();

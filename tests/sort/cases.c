@@ -8,7 +8,7 @@
 
 cprim_context *open_device(const char *name) {
     if (strcmp(name, "gpu") == 0) return open_gpu();
-    cprim_context *context = NULL;
+    cprim_context *context = nullptr;
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
     return context;
 }
@@ -171,7 +171,7 @@ static int64_t *expected_positions(const cprim_sort_args *args, const void *keys
 static void pass_payload(cprim_sort_args *args, const struct sort_case *test, const struct column *column) {
     if (test->variant.payload == VALUES) {
         args->value_type = CPRIM_STRUCT;
-        args->value_struct = (cprim_struct){NULL, column->item_bytes, (size_t)test->variant.value_alignment};
+        args->value_struct = (cprim_struct){nullptr, column->item_bytes, (size_t)test->variant.value_alignment};
         args->values = column->input.data;
         args->sorted_values = column->output.data;
     } else if (test->variant.payload != KEYS_ALONE) {
@@ -203,7 +203,7 @@ void check_sort(cprim_context *context, struct sort_case test, struct random *ra
     const bool wants_keys = variant.payload == KEYS_ALONE || !keys_in_place || one_in(random, 2);
     cprim_sort_args args = {.key_type = variant.type,
                             .keys = keys.input.data,
-                            .sorted_keys = wants_keys ? keys.output.data : NULL,
+                            .sorted_keys = wants_keys ? keys.output.data : nullptr,
                             .count = test.count,
                             .descending = variant.descending,
                             .has_end_bit = variant.bit_range};
@@ -217,7 +217,7 @@ void check_sort(cprim_context *context, struct sort_case test, struct random *ra
     const int64_t segments = draw_offsets(offsets, &test, random);
     args.segments = test.lengths == WHOLE ? 0 : segments;
     const struct guarded passed =
-        test.lengths > ROWS ? pass_offsets(context, &args, offsets, random) : (struct guarded){0};
+        test.lengths > ROWS ? pass_offsets(context, &args, offsets, random) : (struct guarded){};
 
     const enum way way = draw_way(context, keys_in_place || values_in_place, random);
     EXPECT_OK(make_call(context, CALL(cprim_sort, &args), way));

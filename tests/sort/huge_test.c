@@ -19,12 +19,12 @@ static void apply(const char *source, const void *input, cprim_input_kind kind, 
 
 static uint32_t key_at(int64_t at) {
     uint32_t key = 0;
-    EXPECT_OK(cprim_copy(context, &key, sorted + at, sizeof key, NULL));
+    EXPECT_OK(cprim_copy(context, &key, sorted + at, sizeof key, nullptr));
     return key;
 }
 
 /* From 0 to the greatest number in steps of 0 or 1. It spoils the output, so that the next call must write its own. */
-static void expect_sorted(void) {
+static void expect_sorted() {
     EXPECT(key_at(0) == 0 && key_at(COUNT - 1) == UINT32_MAX);
     EXPECT_OK(cprim_adjacent_difference(
         context, &(cprim_adjacent_difference_args){.type = CPRIM_U32, .in = sorted, .out = sorted, .count = COUNT}));
@@ -34,16 +34,16 @@ static void expect_sorted(void) {
     EXPECT(key_at(COUNT) == 1);
 }
 
-int main(void) {
+int main() {
     context = open_gpu();
     cprim_info info;
     EXPECT_OK(cprim_context_info(context, &info));
     if (info.memory_bytes < 56ull << 30) return SKIPPED;
-    int64_t *offsets = NULL;
+    int64_t *offsets = nullptr;
     EXPECT_OK(cprim_allocate(context, COUNT * sizeof *keys, (void **)&keys));
     EXPECT_OK(cprim_allocate(context, (COUNT + 1) * sizeof *sorted, (void **)&sorted));
     EXPECT_OK(cprim_allocate(context, 4 * sizeof *offsets, (void **)&offsets));
-    EXPECT_OK(cprim_copy(context, offsets, (const int64_t[]){0, 0, COUNT, COUNT}, 4 * sizeof *offsets, NULL));
+    EXPECT_OK(cprim_copy(context, offsets, (const int64_t[]){0, 0, COUNT, COUNT}, 4 * sizeof *offsets, nullptr));
     apply("a", &(uint32_t){1}, CPRIM_CONSTANT, keys);
     EXPECT_OK(cprim_scan(context, &(cprim_scan_args){.type = CPRIM_U32, .in = keys, .out = keys, .count = COUNT}));
     apply("a ^= a >> 15; return a * 2654435761u;", keys, CPRIM_ARRAY, keys);
@@ -62,7 +62,7 @@ int main(void) {
     expect_sorted();
 
     const int64_t cut = (1LL << 32) + 1000; /* the second segment is short, and starts past 2^32 */
-    EXPECT_OK(cprim_copy(context, offsets + 1, &cut, sizeof cut, NULL));
+    EXPECT_OK(cprim_copy(context, offsets + 1, &cut, sizeof cut, nullptr));
     sort.sorted_keys = keys;
     EXPECT_OK(cprim_sort(context, &sort));
     EXPECT_OK(cprim_merge(context, &(cprim_merge_args){.key_type = CPRIM_U32,

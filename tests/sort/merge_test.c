@@ -157,7 +157,7 @@ static cprim_merge_sort_args sort_args(const struct variant *variant, int64_t co
                                    .key_struct = variant->described,
                                    .count = count,
                                    .value_type = variant->value_bytes ? CPRIM_STRUCT : CPRIM_DEFAULT_TYPE,
-                                   .value_struct = {NULL, variant->value_bytes, variant->value_alignment},
+                                   .value_struct = {nullptr, variant->value_bytes, variant->value_alignment},
                                    .less = variant->less,
                                    .descending = variant->descending};
 }
@@ -197,11 +197,11 @@ static void check_merge(cprim_context *context, const struct variant *variant, i
     upload(&items.keys.input);
 
     cprim_merge_args args = merge_args(variant, a_count, count - a_count);
-    args.a = a_count ? items.keys.input.data : NULL;
-    args.b = a_count < count ? (char *)items.keys.input.data + a_count * bytes : NULL;
+    args.a = a_count ? items.keys.input.data : nullptr;
+    args.b = a_count < count ? (char *)items.keys.input.data + a_count * bytes : nullptr;
     args.merged_keys = items.keys.output.data;
     args.a_values = items.values.input.data;
-    args.b_values = args.a_values ? (const char *)args.a_values + a_count * variant->value_bytes : NULL;
+    args.b_values = args.a_values ? (const char *)args.a_values + a_count * variant->value_bytes : nullptr;
     args.merged_values = items.values.output.data;
     EXPECT_OK(make_call(context, CALL(cprim_merge, &args), draw_way(context, false, random)));
     check_items(&items, "merge");
@@ -241,7 +241,7 @@ static void check_policy(cprim_context *context, const struct variant *variant, 
         const cprim_merge_args merge = merge_args(variant, 1LL << 32, 1LL << 32);
         EXPECT_OK(sorts ? cprim_merge_sort_prepare(context, &sort) : cprim_merge_prepare(context, &merge));
     }
-    context->merge_tuning = NULL;
+    context->merge_tuning = nullptr;
 }
 
 static void check_variant(cprim_context *context, const struct variant *variant, const char *policies, long rounds) {
@@ -265,9 +265,9 @@ static void check_variant(cprim_context *context, const struct variant *variant,
 int main(int argc, char **argv) {
     EXPECT(argc == 6);
     cprim_context *const context = open_device(argv[1]);
-    const long end = min_i64(strtol(argv[4], NULL, 10), COUNT_OF(variants));
-    for (long number = strtol(argv[3], NULL, 10); number < end; number++)
-        check_variant(context, &variants[number], argv[2], strtol(argv[5], NULL, 10));
+    const long end = min_i64(strtol(argv[4], nullptr, 10), COUNT_OF(variants));
+    for (long number = strtol(argv[3], nullptr, 10); number < end; number++)
+        check_variant(context, &variants[number], argv[2], strtol(argv[5], nullptr, 10));
     cprim_context_destroy(context);
     return 0;
 }

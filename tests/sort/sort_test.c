@@ -97,7 +97,7 @@ static void check_small(cprim_context *context, struct sort_variant variant, lon
     }
     if (variant.payload == KEYS_ALONE && !variant.bit_range)
         check_wild_offsets(context, variant, 10 * SMALL_TILE, random);
-    context->sort_tuning = NULL;
+    context->sort_tuning = nullptr;
 }
 
 static const struct sort_policy *policies_for(const struct sort_tuning *tuning, struct sort_variant variant) {
@@ -119,7 +119,7 @@ static void check_policies(cprim_context *context, const struct sort_tuning *own
         if (policy->partition.threads && policy->max_count <= LARGEST_CHECKED)
             check_drawn(context, variant, policy->max_count + random_below(random, 2), WHOLE, 0, random);
     }
-    context->sort_tuning = NULL;
+    context->sort_tuning = nullptr;
 }
 
 static void check_cpu(cprim_context *context, struct sort_variant variant, long rounds, struct random *random) {
@@ -142,12 +142,12 @@ static void prepare_call(cprim_context *context, struct sort_variant variant, in
                             .sorted_keys = &args,
                             .count = count,
                             .segments = segments,
-                            .offsets.i32 = has_offsets ? unread : NULL,
+                            .offsets.i32 = has_offsets ? unread : nullptr,
                             .descending = variant.descending,
                             .begin_bit = variant.bit_range};
     if (variant.payload == VALUES) {
         args.value_type = CPRIM_STRUCT;
-        args.value_struct = (cprim_struct){NULL, payload, (size_t)variant.value_alignment};
+        args.value_struct = (cprim_struct){nullptr, payload, (size_t)variant.value_alignment};
     } else if (variant.payload != KEYS_ALONE) {
         args.index_type = variant.payload == WIDE_INDICES ? CPRIM_I64 : CPRIM_I32;
     }
@@ -171,7 +171,7 @@ static void prepare(cprim_context *context, const struct sort_tuning *own, struc
         else
             prepare_call(context, variant, tile, turn % 2 ? 1 : 4, false);
     }
-    context->sort_tuning = NULL;
+    context->sort_tuning = nullptr;
 }
 
 int main(int argc, char **argv) {
@@ -181,8 +181,8 @@ int main(int argc, char **argv) {
     EXPECT_OK(cprim_context_info(context, &info));
     const struct sort_tuning *const own =
         strcmp(argv[2], "portable") == 0 ? &sort_portable : sort_tuning_for(info.architecture);
-    const long end = min_i64(strtol(argv[4], NULL, 10), COUNT_OF(variants)), rounds = strtol(argv[5], NULL, 10);
-    for (long number = strtol(argv[3], NULL, 10); number < end; number++) {
+    const long end = min_i64(strtol(argv[4], nullptr, 10), COUNT_OF(variants)), rounds = strtol(argv[5], nullptr, 10);
+    for (long number = strtol(argv[3], nullptr, 10); number < end; number++) {
         struct random random = {(uint64_t)(number + 100 * rounds)};
         if (!is_gpu(context))
             check_cpu(context, variants[number], rounds, &random);

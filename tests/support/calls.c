@@ -9,8 +9,8 @@
 #include <omp.h>
 #include <string.h>
 
-cprim_context *open_gpu(void) {
-    cprim_context *context = NULL;
+cprim_context *open_gpu() {
+    cprim_context *context = nullptr;
     const cprim_status status = cprim_context_create(0, &context);
     if (status == CPRIM_NO_GPU) {
         printf("skipped: %s\n", cprim_last_error());
@@ -22,7 +22,7 @@ cprim_context *open_gpu(void) {
 
 cprim_context *open_named(const char *name) {
     if (strcmp(name, "cpu") != 0) return open_gpu();
-    cprim_context *context = NULL;
+    cprim_context *context = nullptr;
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
     return context;
 }
@@ -35,7 +35,7 @@ static cprim_info info_of(cprim_context *context) {
 
 bool is_emulated(cprim_context *context) {
     const cprim_info info = info_of(context);
-    return strstr(info.name, "emulator") != NULL;
+    return strstr(info.name, "emulator") != nullptr;
 }
 
 uint64_t kernels_loaded(cprim_context *context) {
@@ -45,7 +45,7 @@ uint64_t kernels_loaded(cprim_context *context) {
 
 void *driver_function(const char *name) {
     void *const function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
-    EXPECT(function != NULL);
+    EXPECT(function != nullptr);
     return function;
 }
 
@@ -53,7 +53,7 @@ struct graph begin_capture(cprim_context *context) {
     enum { NON_BLOCKING = 1, GLOBAL_MODE = 0, THREAD_LOCAL_MODE = 1 };
     int (*const create_stream)(void **, unsigned) = driver_function("cuStreamCreate");
     int (*const begin)(void *, int) = driver_function("cuStreamBeginCapture_v2");
-    struct graph graph = {0};
+    struct graph graph = {};
     EXPECT_OK(DRIVER(cuCtxSetCurrent, context->gpu->context));
     EXPECT(create_stream(&graph.stream, NON_BLOCKING) == 0);
     EXPECT(begin(graph.stream, omp_in_parallel() ? THREAD_LOCAL_MODE : GLOBAL_MODE) == 0);
@@ -64,7 +64,7 @@ void end_capture(struct graph *graph) {
     int (*const end)(void *, void **) = driver_function("cuStreamEndCapture");
     int (*const instantiate)(void **, void *, unsigned long long) = driver_function("cuGraphInstantiateWithFlags");
     int (*const destroy)(void *) = driver_function("cuGraphDestroy");
-    void *nodes = NULL;
+    void *nodes = nullptr;
     EXPECT(end(graph->stream, &nodes) == 0);
     EXPECT(instantiate(&graph->executable, nodes, 0) == 0);
     EXPECT(destroy(nodes) == 0);
@@ -113,23 +113,23 @@ static void take_back(void *data, void *memory, void *stream) {
 
 static cprim_status call_with_allocator(cprim_context *context, struct call call, struct queue loan) {
     EXPECT_OK(cprim_context_set_allocator(context, (cprim_allocator){lend, take_back, &loan}));
-    const cprim_status status = call_on(context, call, (struct queue){0});
-    EXPECT_OK(cprim_context_set_allocator(context, (cprim_allocator){0}));
+    const cprim_status status = call_on(context, call, (struct queue){});
+    EXPECT_OK(cprim_context_set_allocator(context, (cprim_allocator){}));
     EXPECT(status != CPRIM_OK || !context->gpu || loan.scratch_bytes == 0);
     return status;
 }
 
 static cprim_status call_with_scratch(cprim_context *context, struct call call, enum way way) {
-    struct queue queue = {0};
+    struct queue queue = {};
     TRY(call.scratch_size(context, call.args, call.args_size, &queue.scratch_bytes));
     const uint64_t loaded = kernels_loaded(context);
-    void *memory = NULL;
+    void *memory = nullptr;
     TRY(cprim_allocate(context, queue.scratch_bytes + 1, &memory));
     queue.scratch = (char *)memory + 1;
     const cprim_status status =
         way == WITH_ALLOCATOR ? call_with_allocator(context, call, queue) : call_on(context, call, queue);
     char byte = 0;
-    TRY(cprim_copy(context, &byte, memory, 1, NULL)); /* waits for the call */
+    TRY(cprim_copy(context, &byte, memory, 1, nullptr)); /* waits for the call */
     TRY(cprim_free(context, memory));
     EXPECT(kernels_loaded(context) == loaded);
     return status;
@@ -139,7 +139,7 @@ cprim_status make_call(cprim_context *context, struct call call, enum way way) {
     if (way == WITH_OWN_SCRATCH || way == WITH_ALLOCATOR) return call_with_scratch(context, call, way);
     if (way == PLAINLY || !context->gpu || is_emulated(context)) return call.run(context, call.args, call.args_size);
     const struct graph graph = capture(context, call);
-    EXPECT_OK(DRIVER(cuStreamSynchronize, NULL)); /* the graph's stream does not wait for it */
+    EXPECT_OK(DRIVER(cuStreamSynchronize, nullptr)); /* the graph's stream does not wait for it */
     replay(&graph);
     if (way == IN_GRAPH_TWICE) replay(&graph);
     destroy_graph(&graph);

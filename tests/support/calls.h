@@ -7,7 +7,7 @@
 enum { SKIPPED = 77 }; /* as ctest knows it */
 
 /* Exits as skipped if there is no GPU. */
-cprim_context *open_gpu(void);
+cprim_context *open_gpu();
 cprim_context *open_named(const char *name); /* "cpu" or "gpu" */
 bool is_emulated(cprim_context *context);
 uint64_t kernels_loaded(cprim_context *context);

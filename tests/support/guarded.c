@@ -24,13 +24,13 @@ void free_guarded(const struct guarded *array) {
 }
 
 void upload(const struct guarded *array) {
-    EXPECT_OK(cprim_copy(array->context, array->memory, array->twin, total_bytes(array), NULL));
+    EXPECT_OK(cprim_copy(array->context, array->memory, array->twin, total_bytes(array), nullptr));
 }
 
 bool matches_host(const struct guarded *array, const char *name) {
     const size_t total = total_bytes(array);
     unsigned char *const got = zeroed((int64_t)total, 1);
-    EXPECT_OK(cprim_copy(array->context, got, array->memory, total, NULL));
+    EXPECT_OK(cprim_copy(array->context, got, array->memory, total, nullptr));
     size_t at = memcmp(got, array->twin, total) == 0 ? total : 0;
     while (at < total && got[at] == array->twin[at]) at++;
     if (at < total)
@@ -41,6 +41,6 @@ bool matches_host(const struct guarded *array, const char *name) {
 }
 
 void download(const struct guarded *array) {
-    EXPECT_OK(cprim_copy(array->context, array->host, array->data, array->bytes, NULL));
+    EXPECT_OK(cprim_copy(array->context, array->host, array->data, array->bytes, nullptr));
     EXPECT(matches_host(array, "a guarded array"));
 }

@@ -12,7 +12,7 @@ static float in[ROOM] = {1, 4, 3, 2, 8, 5, 6, 7};
 static int32_t narrow[ROOM];
 static int64_t wide[ROOM];
 static struct {
-    _Alignas(int64_t) float values[ROOM];
+    alignas(int64_t) float values[ROOM];
     int32_t indices[ROOM];
 } out;
 
@@ -22,13 +22,13 @@ static struct {
 #define MATRIX(...) (&(cprim_topk_args){BUFFERS, .rows = ROWS, .cols = COLS, __VA_ARGS__})
 #define AXES(list, ...) (&(cprim_topk_args){BUFFERS, .axes = (list), .rank = COUNT_OF(list), __VA_ARGS__})
 
-static bool outputs_are_untouched(void) {
+static bool outputs_are_untouched() {
     for (size_t at = 0; at < sizeof out; at++)
         if (((const unsigned char *)&out)[at] != UNTOUCHED) return false;
     return true;
 }
 
-static void clear_outputs(void) { memset(&out, UNTOUCHED, sizeof out); }
+static void clear_outputs() { memset(&out, UNTOUCHED, sizeof out); }
 
 static void expect_failure(cprim_status status, cprim_status expected, const char *words) {
     const bool as_expected = status == expected && strstr(cprim_last_error(), words);
@@ -60,21 +60,21 @@ static void does_nothing(const cprim_topk_args *args) {
     EXPECT(outputs_are_untouched());
 }
 
-static void test_null_arguments(void) {
-    all_refuse("args is null", NULL);
-    expect_failure(cprim_topk(NULL, MATRIX()), CPRIM_INVALID_ARGUMENT, "context is null");
-    expect_failure(cprim_topk_prepare(NULL, MATRIX()), CPRIM_INVALID_ARGUMENT, "context is null");
-    expect_failure(cprim_topk_scratch_size(context, MATRIX(), NULL), CPRIM_INVALID_ARGUMENT, "bytes is null");
-    refuses("in is null", MATRIX(.in = NULL));
-    refuses("values and indices are both null", MATRIX(.values = NULL, .indices = NULL));
+static void test_null_arguments() {
+    all_refuse("args is null", nullptr);
+    expect_failure(cprim_topk(nullptr, MATRIX()), CPRIM_INVALID_ARGUMENT, "context is null");
+    expect_failure(cprim_topk_prepare(nullptr, MATRIX()), CPRIM_INVALID_ARGUMENT, "context is null");
+    expect_failure(cprim_topk_scratch_size(context, MATRIX(), nullptr), CPRIM_INVALID_ARGUMENT, "bytes is null");
+    refuses("in is null", MATRIX(.in = nullptr));
+    refuses("values and indices are both null", MATRIX(.values = nullptr, .indices = nullptr));
 
     size_t bytes = 1;
-    EXPECT_OK(cprim_topk_scratch_size(context, MATRIX(.in = NULL, .values = NULL, .indices = NULL), &bytes));
+    EXPECT_OK(cprim_topk_scratch_size(context, MATRIX(.in = nullptr, .values = nullptr, .indices = nullptr), &bytes));
     EXPECT_OK(cprim_topk_prepare(context, MATRIX()));
     EXPECT(bytes == 0 && outputs_are_untouched());
 }
 
-static void test_kinds_and_sizes(void) {
+static void test_kinds_and_sizes() {
     all_refuse("type is 13", MATRIX(.type = CPRIM_I128));
     all_refuse("type is 15", MATRIX(.type = CPRIM_STRUCT));
     all_refuse("type is -1", MATRIX(.type = (cprim_type)-1));
@@ -90,7 +90,7 @@ static void test_kinds_and_sizes(void) {
     accepts(MATRIX(.k = COLS + 1, .lengths.i32 = narrow));
 }
 
-static void test_bounds(void) {
+static void test_bounds() {
     const cprim_ints both = {narrow, wide};
     all_refuse("starts has both", MATRIX(.starts = both));
     all_refuse("lengths has both", MATRIX(.lengths = both));
@@ -109,10 +109,10 @@ static void test_bounds(void) {
     refuses("too many for offsets", MATRIX(.offsets.i32 = narrow, .rows = INT64_MAX));
 }
 
-static void test_axes(void) {
+static void test_axes() {
     const cprim_topk_axis good[] = {{ROWS, COLS, K, K, 0}, {COLS, 1, 1, 1, 0}};
     accepts(AXES(good));
-    all_refuse("rank is 2, but axes is null", AXES(good, .axes = NULL));
+    all_refuse("rank is 2, but axes is null", AXES(good, .axes = nullptr));
     all_refuse("rank is 0", AXES(good, .rank = 0));
     all_refuse("rank is -1", AXES(good, .rank = -1));
     all_refuse("axes is given with", AXES(good, .rows = ROWS));
@@ -141,7 +141,7 @@ static void test_axes(void) {
     accepts(AXES(many));
 }
 
-static void test_mappings(void) {
+static void test_mappings() {
     const cprim_page_table pages = {.table.i32 = narrow, .page_size = 2, .pages = 2};
     accepts(MATRIX(.pages = pages));
     all_refuse("pages.row_map is given, but pages.table is null", MATRIX(.pages.row_map.i32 = narrow));
@@ -157,12 +157,12 @@ static void test_mappings(void) {
     all_refuse(several, MATRIX(.ids.i32 = narrow, .pages = pages));
 }
 
-static void test_index_range(void) {
+static void test_index_range() {
     const char *const too_narrow = "index_type is CPRIM_I32, but 64-bit";
     refuses(too_narrow, MATRIX(.ids.i64 = wide));
     refuses(too_narrow, MATRIX(.bases.i64 = wide));
     refuses(too_narrow, MATRIX(.pages = {.table.i64 = wide, .page_size = 2, .pages = 2}));
-    accepts(MATRIX(.ids.i64 = wide, .indices = NULL));
+    accepts(MATRIX(.ids.i64 = wide, .indices = nullptr));
 
     refuses("cols is 2147483649", MATRIX(.cols = (int64_t)INT32_MAX + 2));
     refuses("base is 2147483645", MATRIX(.base = INT32_MAX - COLS + 2));
@@ -173,7 +173,7 @@ static void test_index_range(void) {
     accepts(MATRIX(.base = INT64_MAX - COLS + 1, .index_type = CPRIM_I64));
 }
 
-static void test_addresses(void) {
+static void test_addresses() {
     refuses("in is 0x", MATRIX(.in = (char *)in + 2));
     refuses("values is 0x", MATRIX(.values = (char *)out.values + 1));
     refuses("not aligned to its 8-byte elements", MATRIX(.indices = out.indices + 1, .index_type = CPRIM_I64));
@@ -189,7 +189,7 @@ static void test_addresses(void) {
     refuses("pages.table overflows", MATRIX(.pages = {{narrow}, 2, 2, .row_stride = INT64_MAX}));
 }
 
-static void test_overlaps(void) {
+static void test_overlaps() {
     refuses("values overlaps itself", MATRIX(.values_stride = K - 1));
     refuses("indices overlaps itself", MATRIX(.indices = out.indices + K, .indices_stride = -1));
     const cprim_topk_axis repeated_rows[] = {{ROWS, COLS, 0, K, 0}, {COLS, 1, 1, 1, 0}};
@@ -197,7 +197,7 @@ static void test_overlaps(void) {
     const cprim_topk_axis repeated_slots[] = {{ROWS, COLS, K, K, 0}, {COLS, 1, 1, 0, 0}};
     refuses("indices overlaps itself", AXES(repeated_slots));
 
-    const cprim_ints on_output = {out.indices + ROWS * K - 1, NULL};
+    const cprim_ints on_output = {out.indices + ROWS * K - 1, nullptr};
     refuses("overlaps in ", MATRIX(.in = out.values));
     refuses("overlaps values ", MATRIX(.indices = out.values + ROWS * K - 1));
     refuses("overlaps ids ", MATRIX(.ids = on_output));
@@ -215,15 +215,15 @@ static void test_overlaps(void) {
     accepts(MATRIX(.starts.i32 = narrow, .lengths.i32 = narrow, .row_stride = 1));
 }
 
-static void test_empty_input(void) {
-    does_nothing(&(cprim_topk_args){0});
+static void test_empty_input() {
+    does_nothing(&(cprim_topk_args){});
     does_nothing(MATRIX(.rows = 0));
     does_nothing(MATRIX(.k = 0));
-    does_nothing(MATRIX(.cols = 0, .k = 0, .in = NULL));
+    does_nothing(MATRIX(.cols = 0, .k = 0, .in = nullptr));
     const cprim_topk_axis no_rows[] = {{3, 0, 0, 0, 0}, {0, 1, 1, 1, 0}, {COLS, 1, 1, 1, 0}};
     does_nothing(AXES(no_rows));
 
-    EXPECT_OK(cprim_topk(context, MATRIX(.cols = 0, .in = NULL, .lengths.i32 = narrow)));
+    EXPECT_OK(cprim_topk(context, MATRIX(.cols = 0, .in = nullptr, .lengths.i32 = narrow)));
     for (int slot = 0; slot < ROWS * K; slot++) EXPECT(out.indices[slot] == -1 && out.values[slot] < -3e38F);
     clear_outputs();
 }
@@ -235,7 +235,7 @@ static void expect_best_two(cprim_status status) {
     clear_outputs();
 }
 
-static void test_struct_growth(void) {
+static void test_struct_growth() {
     /* An older caller's struct ends early, and what follows it is not its own. */
     expect_best_two(cprim_topk_sized(context, MATRIX(.base = 100), offsetof(cprim_topk_args, base)));
 
@@ -254,16 +254,17 @@ static void test_struct_growth(void) {
 }
 
 /* One repeated item makes rows whose candidates no memory could hold. */
-static void test_out_of_memory(void) {
+static void test_out_of_memory() {
     for (int64_t length = INT64_MAX; length > INT64_MAX >> 12; length /= 2) {
         const cprim_topk_axis endless[] = {{length, 0, 1, 1, 0}};
-        const cprim_status status = cprim_topk(context, AXES(endless, .k = length, .kth_only = true, .indices = NULL));
+        const cprim_status status =
+            cprim_topk(context, AXES(endless, .k = length, .kth_only = true, .indices = nullptr));
         expect_failure(status, CPRIM_OUT_OF_MEMORY, "no memory");
     }
     expect_best_two(cprim_topk(context, MATRIX()));
 }
 
-int main(void) {
+int main() {
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
     clear_outputs();
     test_null_arguments();

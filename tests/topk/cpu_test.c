@@ -89,8 +89,8 @@ static void test_public_call(struct backend *backend) {
     EXPECT(check_case(backend, &(struct topk_case){.rows = 70000, .cols = 9, .k = 2, .layout = STRIDED_ITEMS}));
 }
 
-int main(void) {
-    struct backend backend = {0};
+int main() {
+    struct backend backend = {};
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &backend.context));
     test_public_call(&backend);
     for (int instructions = ISA_BASELINE; instructions <= (int)cprim_best_instruction_set(); instructions++) {

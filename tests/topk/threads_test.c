@@ -24,28 +24,28 @@ static void *call_and_fail(void *number) {
     check_threaded_cases((uint64_t)own);
     char words[32];
     snprintf(words, sizeof words, "k is -%d,", own);
-    EXPECT(strstr(cprim_last_error(), words) != NULL);
-    return NULL;
+    EXPECT(strstr(cprim_last_error(), words) != nullptr);
+    return nullptr;
 }
 
-static void test_many_callers(void) {
+static void test_many_callers() {
     pthread_t threads[CALLERS];
     int numbers[CALLERS];
     for (int at = 0; at < CALLERS; at++) {
         numbers[at] = at + 1;
-        EXPECT(pthread_create(&threads[at], NULL, call_and_fail, &numbers[at]) == 0);
+        EXPECT(pthread_create(&threads[at], nullptr, call_and_fail, &numbers[at]) == 0);
     }
-    for (int at = 0; at < CALLERS; at++) EXPECT(pthread_join(threads[at], NULL) == 0);
+    for (int at = 0; at < CALLERS; at++) EXPECT(pthread_join(threads[at], nullptr) == 0);
 }
 
 /* A nested region gets fewer threads than it asks for. */
-static void test_inside_a_parallel_region(void) {
+static void test_inside_a_parallel_region() {
 #pragma omp parallel num_threads(2)
     check_threaded_cases((uint64_t)omp_get_thread_num());
 }
 
 /* Ties abound, and the arrangement of any-order output counts too. */
-static void test_thread_count_changes_nothing(void) {
+static void test_thread_count_changes_nothing() {
     enum { COLS = 1 << 20, K = 5000 };
     static uint8_t items[COLS];
     static int32_t indices[2][K];
@@ -59,7 +59,7 @@ static void test_thread_count_changes_nothing(void) {
     }
 }
 
-static void test_after_fork(void) {
+static void test_after_fork() {
     enum { HANG_SECONDS = 300 };
     check_threaded_cases(0);
     const pid_t child = fork();
@@ -73,7 +73,7 @@ static void test_after_fork(void) {
     check_threaded_cases(2);
 }
 
-int main(void) {
+int main() {
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &backend.context));
     omp_set_num_threads(4);
     test_after_fork();

@@ -16,8 +16,8 @@ struct copy_shared {
     u64 reached; /* the end of the block's last share in the batch */
 };
 
-STATIC_ASSERT(sizeof(struct copy_shared) <= SHARED_BYTES, "the host reserves enough");
-STATIC_ASSERT(THREADS >= MAX_REGIONS && THREADS >= MAX_LISTED, "each has a thread");
+static_assert(sizeof(struct copy_shared) <= SHARED_BYTES, "the host reserves enough");
+static_assert(THREADS >= MAX_REGIONS && THREADS >= MAX_LISTED, "each has a thread");
 
 FN struct placed_copy place_copy(struct tile_table *table, const struct copy_params *params, u32 tile) {
     const i64 index = (i64)tile * THREADS + thread_index();

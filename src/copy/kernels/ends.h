@@ -8,13 +8,13 @@
 #define WORD_BYTES 4
 
 struct addresses {
-    ALIGNED(16) u64 source;
+    alignas(16) u64 source;
     u64 destination;
 };
 
 /* A copy cut to whole words of the destination. All in bytes. */
 struct ends {
-    ALIGNED(16) u64 size;
+    alignas(16) u64 size;
     u16 head, tail;  /* the body lies between them */
     u16 lead, trail; /* what was cut off */
 };

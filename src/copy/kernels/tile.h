@@ -8,11 +8,11 @@
 #define ROUND_SLOTS (LOADS * THREADS)
 #define GRAIN_VECTORS (GRAIN / VECTOR_BYTES)
 
-STATIC_ASSERT(MAX_SHARE / VECTOR_BYTES <= WARP * ROUND_SLOTS, "each round has a lane");
+static_assert(MAX_SHARE / VECTOR_BYTES <= WARP * ROUND_SLOTS, "each round has a lane");
 
 /* A slot is a vector's place among the grains, counted from the first that this block has of the tile. */
 struct slots {
-    ALIGNED(8) u32 begin;
+    alignas(8) u32 begin;
     u32 end;
 };
 

@@ -120,7 +120,7 @@ struct lines {
 /* A tile's worth of an array as it lies, from where system `first` would start if it were not interleaved. So the
  * tiles of one group fetch the next in order, which memory serves much faster than each tile's own scattered lines. */
 HOT struct lines lines_of(const void *array, i64 size, i64 first, i64 systems) {
-    if (!array || first + SYSTEMS > systems) return (struct lines){NULL, NULL};
+    if (!array || first + SYSTEMS > systems) return (struct lines){nullptr, nullptr};
     const real *const start = (const real *)array + first * size;
     return (struct lines){(const char *)start, (const char *)(start + SYSTEMS * size)};
 }

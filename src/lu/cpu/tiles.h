@@ -13,7 +13,7 @@ struct tile {
 HOT void read_matrix(const struct tile *tile, const struct view *values) {
     const struct lu_problem *const problem = tile->problem;
     const struct lu_tables *const tables = &problem->tables;
-    read_values(values, (real)problem->beta, tile->slots, problem->assembled ? NULL : tables->entry_slots);
+    read_values(values, (real)problem->beta, tile->slots, problem->assembled ? nullptr : tables->entry_slots);
     for (u32 fill = tables->entries; fill < tables->slots; fill++)
         copy_cell(tile->slots[tables->sorted_slots[fill]], (cell){{0}});
 
@@ -51,7 +51,7 @@ HOT void eliminate(const struct tile *tile, mask *suspects) {
     struct lines factors = problem->width > SYSTEMS
                                ? lines_ahead(tile, problem->factors, tables.slots)
                                : lines_of(problem->factors, tables.slots, tile->seats.first, problem->systems);
-    const reals limits = (reals){0} + (real)problem->growth_limit;
+    const reals limits = (reals){} + (real)problem->growth_limit;
     for (u32 pivot = 0; pivot < tables.rows; pivot++) {
         const struct links lower = links_of(tables.lower_rows, pivot);
         /* A row with nothing to eliminate is finished as it is. */
@@ -126,7 +126,7 @@ HOT void factor_tile(const struct tile *tile) {
         memset(problem->info + tile->seats.first, 0, SYSTEMS * sizeof *problem->info);
     if (!problem->factors) return;
     const struct view factors = whole_view(tile, problem->factors, problem->tables.slots);
-    write_values(&factors, tile->slots, NULL);
+    write_values(&factors, tile->slots, nullptr);
 }
 
 HOT void substitute(const struct tile *tile) {
@@ -156,7 +156,7 @@ HOT void run_tile(const struct tile *tile) {
         factor_tile(tile);
     } else {
         const struct view factors = whole_view(tile, problem->factors, slots);
-        read_values(&factors, 1, tile->slots, NULL);
+        read_values(&factors, 1, tile->slots, nullptr);
     }
     for (i64 side = 0; problem->solving && side < problem->sides; side++) {
         const struct view b = view_of(problem->b, tile->seats, problem->sides * rows, side * rows, rows);

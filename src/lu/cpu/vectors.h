@@ -11,7 +11,7 @@
 
 typedef real reals __attribute__((vector_size(VECTOR_BYTES)));
 typedef reals unaligned_reals __attribute__((aligned(REAL_BYTES)));
-typedef __typeof__(_Generic((real)0, float : (i32)0, default : (i64)0)) signs;
+typedef typeof(_Generic((real)0, float: (i32)0, default: (i64)0)) signs;
 typedef signs mask __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Several vectors share the cost of each index and each branch. */
@@ -30,7 +30,7 @@ HOT void subtract_product(cell sum, const cell a, const cell b) {
 }
 
 /* Is negative in the lanes whose magnitude is above the limit: magnitudes are in the order of their bits. */
-HOT mask above(reals values, reals limits) { return (mask)limits - ((mask)values & ~(mask)(-(reals){0})); }
+HOT mask above(reals values, reals limits) { return (mask)limits - ((mask)values & ~(mask)(-(reals){})); }
 
 /* The lanes of two vectors in turns, from lane `at` of each on. */
 #define TURNS_2(at) (at), (at) + LANES

@@ -20,7 +20,7 @@ struct seat {
 };
 
 /* Each team has one task, unless its workspace is scratch memory, which there is only so much of. */
-FN i64 first_task(void) { return (i64)block_index() * TEAMS + team_in_block(); }
+FN i64 first_task() { return (i64)block_index() * TEAMS + team_in_block(); }
 FN i64 next_task(i64 task, i64 tasks) { return IN_SHARED ? tasks : task + block_count(); }
 FN i64 tile_count(const struct lu_problem *problem) { return (i64)(((u64)problem->systems + SYSTEMS - 1) / SYSTEMS); }
 
@@ -71,8 +71,8 @@ struct transfer {
 FN void transfer_batch(struct transfer transfer, u32 lane, u32 first, u32 count) {
     const u32 *const places = transfer.places + first + lane;
     const struct strided own = {value_at(transfer.values, first + lane), transfer.values.step_bytes};
-    u32 place[LOADS] = {0};
-    real value[LOADS] = {0};
+    u32 place[LOADS] = {};
+    real value[LOADS] = {};
     UNROLL
     for (u32 load = 0; load < LOADS; load++)
         if (load * LANES + lane < count) place[load] = READ_ONLY(places + load * LANES);

@@ -4,7 +4,7 @@
 
 #include "lu/kernels/lanes.h"
 
-STATIC_ASSERT(2 * STEPS_AHEAD <= SPARE_STEPS, "reading ahead stays inside a program");
+static_assert(2 * STEPS_AHEAD <= SPARE_STEPS, "reading ahead stays inside a program");
 
 struct operation {
     struct vector parts[1 + WIDE_INDICES];

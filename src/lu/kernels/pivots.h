@@ -38,7 +38,7 @@ FN bool has_grown(real reciprocal, real scale, real limit) {
 /* Unless this holds for one of its pivots, or an entry of L passes the limit, no pivot of a system fails. */
 FN bool is_suspect(real reciprocal, real diagonal, real limit) {
     const bool unusable = is_unusable(reciprocal, diagonal), grown = has_grown(reciprocal, diagonal, limit);
-    const bool huge = reciprocal<ROOT_OF_LEAST_NORMAL, tiny = reciprocal> 1 / ROOT_OF_LEAST_NORMAL;
+    const bool huge = reciprocal < ROOT_OF_LEAST_NORMAL, tiny = reciprocal > 1 / ROOT_OF_LEAST_NORMAL;
     return unusable | grown | huge | tiny;
 }
 

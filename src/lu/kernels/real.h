@@ -14,14 +14,14 @@ typedef double real;
 #define ROOT_OF_LEAST_NORMAL 0x1p-511
 FN real magnitude(real value) { return fabs(value); }
 FN real multiply_add(real a, real b, real c) { return fma(a, b, c); }
-FN real not_a_number(void) { return nan(""); }
+FN real not_a_number() { return nan(""); }
 #else
 typedef float real;
 #define REAL_EPSILON 0x1p-23f
 #define ROOT_OF_LEAST_NORMAL 0x1p-63f
 FN real magnitude(real value) { return fabsf(value); }
 FN real multiply_add(real a, real b, real c) { return fmaf(a, b, c); }
-FN real not_a_number(void) { return nanf(""); }
+FN real not_a_number() { return nanf(""); }
 #endif
 
 /* A NaN in `other` is passed over. */

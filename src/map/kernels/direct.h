@@ -41,7 +41,7 @@ FN void map_tile(const struct map_params *params, struct section tile) {
             if (is_array(input)) straighten_piece(group.words[input], pieces[load][input], GROUP * input_bytes(input));
         COPY_BYTES(group.neighbour, neighbours[load], sizeof group.neighbour);
         if (first_item(load) >= tile.items) return;
-        u32 results[PIECE_WORDS] = {0};
+        u32 results[PIECE_WORDS] = {};
         map_group(results, &group, GROUP);
         store_piece(params->out + tile.begin * OUT_BYTES + first_item(load) * OUT_BYTES, results, GROUP * OUT_BYTES);
     }

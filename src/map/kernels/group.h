@@ -65,7 +65,7 @@ FN const char *neighbour_item(const struct map_params *params, struct section se
 FN void map_group(u32 *results, const struct group *group, u32 items) {
     UNROLL
     for (u32 item = 0; item < items; item++) {
-        const void *operands[MAP_INPUTS] = {0};
+        const void *operands[MAP_INPUTS] = {};
         UNROLL
         for (u32 input = 0; input < INPUTS; input++)
             operands[input] = (const char *)group->words[input] + (is_array(input) ? item * input_bytes(input) : 0);

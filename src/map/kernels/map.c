@@ -5,7 +5,7 @@
 #include "map/kernels/direct.h"
 #endif
 
-STATIC_ASSERT(THREADS >= MARGIN + HEAD_ALIGNMENT, "each item of an end has a thread");
+static_assert(THREADS >= MARGIN + HEAD_ALIGNMENT, "each item of an end has a thread");
 
 /* Larger items of the ends pass through local memory, in a loop: unrolled, they are slow to compile. */
 #define MAX_UNROLLED_BYTES 64
@@ -48,7 +48,7 @@ FN void map_end(const struct map_params *params, struct section end) {
         block_sync(); /* all have read their neighbours */
     }
     if (!active) return;
-    u32 result[PIECE_WORDS] = {0};
+    u32 result[PIECE_WORDS] = {};
     if (copied)
         COPY_BYTES(result, group.words[0], OUT_BYTES);
     else

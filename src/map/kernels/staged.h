@@ -6,7 +6,7 @@
 #include "map/kernels/group.h"
 
 #define TURN_BYTES (THREADS * VECTOR_BYTES)
-STATIC_ASSERT((THREADS & (THREADS - 1)) == 0, "own_offset wraps around");
+static_assert((THREADS & (THREADS - 1)) == 0, "own_offset wraps around");
 
 /* Where this thread's first vector lies from `first` on, such that a warp's vectors fill whole cache lines. */
 FN u32 own_offset(const char *first) {
@@ -30,7 +30,7 @@ FN void write_out(char *out, const char *results, u32 bytes) {
 
     NO_UNROLL
     for (u32 at = own_offset(out + head); at < body; at += TURN_BYTES) {
-        u32 words[PIECE_WORDS] = {0};
+        u32 words[PIECE_WORDS] = {};
         load_piece(words, results + head + at, VECTOR_BYTES);
         store_piece(out + head + at, words, VECTOR_BYTES);
     }
@@ -38,7 +38,7 @@ FN void write_out(char *out, const char *results, u32 bytes) {
 
 FN void map_tile(const struct map_params *params, struct section tile) {
     char *const results = (char *)shared_memory(0), *room = results + room_for(TILE * OUT_BYTES);
-    const char *staged[INPUTS] = {0}, *edge = 0;
+    const char *staged[INPUTS] = {}, *edge = 0;
     UNROLL
     for (u32 input = 0; input < INPUTS; input++) {
         if (!is_array(input)) continue;
@@ -62,7 +62,7 @@ FN void map_tile(const struct map_params *params, struct section tile) {
         const u32 neighbour = (u32)neighbour_of(first, GROUP);
         if (NEIGHBOUR)
             load_piece(group.neighbour, neighbour < tile.items ? staged[0] + neighbour * BYTES_A : edge, BYTES_A);
-        u32 words[PIECE_WORDS] = {0};
+        u32 words[PIECE_WORDS] = {};
         map_group(words, &group, GROUP);
         store_piece(results + first * OUT_BYTES, words, GROUP * OUT_BYTES);
     }

@@ -2,7 +2,7 @@
 #include "merge/kernels/runs.h"
 #include "merge/kernels/tile.h"
 
-STATIC_ASSERT(THREADS >= 2 * WARP && WAYS <= WARP, "a warp looks after each end of the tile");
+static_assert(THREADS >= 2 * WARP && WAYS <= WARP, "a warp looks after each end of the tile");
 
 /* Where a tile starts in one of the group's runs. Past the group, that is the run's end. */
 FN i64 listed_cut(const struct merge_pass *pass, u32 group, u32 tile, u32 way) {

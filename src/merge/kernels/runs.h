@@ -39,7 +39,7 @@ FN i64 cut_two(const struct run *a, const struct run *b, i64 rank, u32 lanes) {
 }
 
 FN struct key lane_read_key(struct key key, u32 mask) {
-    u32 words[(sizeof key + 3) / 4] = {0};
+    u32 words[(sizeof key + 3) / 4] = {};
     COPY_BYTES(words, &key, sizeof key);
     UNROLL
     for (u32 at = 0; at < sizeof words / 4; at++) words[at] = lane_read_xor(words[at], mask);

@@ -9,7 +9,7 @@
 #define TILE (THREADS * ITEMS)
 #define ROOM (TILE + ITEMS + 1)
 #define BATCH 4
-STATIC_ASSERT(ROOM < 1 << 16 && ITEMS < THREADS, "sources fit 16 bits, and the padding has a thread for each key");
+static_assert(ROOM < 1 << 16 && ITEMS < THREADS, "sources fit 16 bits, and the padding has a thread for each key");
 
 struct __attribute__((aligned(16))) merge_shared {
     i64 cuts[2][WAYS];
@@ -20,7 +20,7 @@ struct __attribute__((aligned(16))) merge_shared {
     __attribute__((aligned(8))) word_t values[VALUE_WORDS ? TILE * VALUE_WORDS : 1];
     u16 sources[VALUE_WORDS ? ROOM : 1];
 };
-STATIC_ASSERT(sizeof(struct merge_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(sizeof(struct merge_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 /* The items of one thread. */
 struct held {

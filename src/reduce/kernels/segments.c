@@ -15,7 +15,7 @@ struct stage {
     union buffer buffers[2];
     u32 heads[2 * WARP]; /* for each lane; and in one more word, whether a segment ends with the round */
 };
-STATIC_ASSERT(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 #define NO_END 0x7fffffff
 

@@ -43,7 +43,8 @@ FN void fold_round(struct carry *carry, const in_t *staged, i64 first, u32 absen
 }
 
 /* `start` is the position of the segment's first item. */
-FN void write_result(const struct reduce_params *params, i64 segment, bool filled, value_t value, i64 start) {
+FN void write_result(const struct reduce_params *params, i64 segment, bool filled, value_t value,
+                     [[maybe_unused]] i64 start) {
     out_t result;
     COPY_BYTES(&result, &params->identity, sizeof result);
 #if HAS_POSITION
@@ -54,7 +55,6 @@ FN void write_result(const struct reduce_params *params, i64 segment, bool fille
         ((i32 *)params->indices)[segment] = (i32)index;
     if (params->out) ((out_t *)params->out)[segment] = filled ? out_of(value.number) : result;
 #else
-    (void)start;
     ((out_t *)params->out)[segment] = filled ? out_of(value) : result;
 #endif
 }

@@ -6,7 +6,7 @@
 struct stage {
     in_t items[2][ROUND_ITEMS];
 };
-STATIC_ASSERT(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 FN struct tally reduce_items(const struct reduce_params *params, u32 warp, i64 origin, i32 count) {
     struct stage *const stage = (struct stage *)shared_memory(STAGES_START + warp * sizeof(struct stage));

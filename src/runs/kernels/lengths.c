@@ -11,8 +11,8 @@ union stage {
     run_key_t keys[WARP_ITEMS]; /* all of them, and then those of the heads */
     u16 positions[WARP_ITEMS];  /* of the marks in the share, once the keys are written */
 };
-STATIC_ASSERT(STAGES_START + WARPS * sizeof(union stage) <= SHARED_BYTES, "the host reserves enough shared memory");
-STATIC_ASSERT(WARP_ITEMS <= 0x10000, "positions have 16 bits");
+static_assert(STAGES_START + WARPS * sizeof(union stage) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(WARP_ITEMS <= 0x10000, "positions have 16 bits");
 
 /* A lane's, for each round. */
 struct marks {

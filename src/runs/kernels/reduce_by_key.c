@@ -13,7 +13,7 @@ struct stage {
     };
 };
 #define FIRST_ITEM (WARP_ITEMS * (sizeof(value_t) / sizeof(in_t) - 1))
-STATIC_ASSERT(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 struct progress {
     u32 heads;

@@ -10,7 +10,7 @@ union stage {
     in_t items[WARP_ITEMS * sizeof(value_t) / sizeof(in_t)];
 };
 #define FIRST_ITEM (WARP_ITEMS * (sizeof(value_t) / sizeof(in_t) - 1))
-STATIC_ASSERT(STAGES_START + WARPS * sizeof(union stage) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(STAGES_START + WARPS * sizeof(union stage) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 /* A built-in operator may as well run over what lies past the end. */
 FN void scan_round(union stage *stage, u32 round, u32 count, struct carry *carry) {

@@ -20,7 +20,7 @@ FN u32 block_sum(struct team *team, u32 value) {
     return value;
 }
 
-FN struct order item_order(void) {
+FN struct order item_order() {
     const struct order order = {FORMAT, SIGNED, DESCENDING, false};
     return order;
 }
@@ -41,7 +41,7 @@ struct key_range {
     bits_t low, high;
 };
 
-FN struct key_range no_keys(void) {
+FN struct key_range no_keys() {
     const struct key_range range = {BEST_KEY, 0};
     return range;
 }

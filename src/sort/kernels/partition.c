@@ -10,8 +10,8 @@
 #define TALLY_LOADS 8
 #define ALIKE_SHARE 224 /* if no bucket has more than 1 / 224 of the node, they are about equal */
 #define UNEVEN_SHARE 32 /* a bucket with more than 1 / 32 of its node may hold a crowd of keys */
-STATIC_ASSERT(sizeof(struct split) <= sizeof((struct tally *)0)->split, "a tally holds its split");
-STATIC_ASSERT(sizeof(struct partition_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(sizeof(struct split) <= sizeof((struct tally *)0)->split, "a tally holds its split");
+static_assert(sizeof(struct partition_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 /* What is known of a node once its digits are counted. The counts are for the digit that is this thread's number. */
 struct census {
@@ -90,7 +90,7 @@ FN struct census read_tallies(struct team *team, struct partition_shared *shared
         keys.low = min_key(keys.low, (bits_t)tallies[chunk].least);
         keys.high = max_key(keys.high, (bits_t)tallies[chunk].greatest);
     }
-    offset_t total[4] = {0}, earlier[4] = {0};
+    offset_t total[4] = {}, earlier[4] = {};
     NO_UNROLL
     for (u32 first = group; first < task->chunks; first += TALLY_LOADS * TALLY_GROUPS) {
         struct vector counts[TALLY_LOADS] = {{{0}}};

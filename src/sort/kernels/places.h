@@ -13,8 +13,8 @@
 #define THRONG (TILE / 24) /* and one with more than this is taken to hold ties */
 #define ARRIVAL_BIT 24
 #define USUAL_BIN 5 /* so many comparisons are made without a branch */
-STATIC_ASSERT(TILE < 1 << 15, "places fit half a word, and shared_next does not wrap");
-STATIC_ASSERT(ITEMS % 2, "threads scan their bins without bank conflicts");
+static_assert(TILE < 1 << 15, "places fit half a word, and shared_next does not wrap");
+static_assert(ITEMS % 2, "threads scan their bins without bank conflicts");
 
 struct __attribute__((aligned(16))) places_shared {
     u32 bins[TILE];

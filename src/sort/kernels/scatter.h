@@ -12,9 +12,9 @@
 #define BATCH 4
 #define HELD_ROOM ((SECTOR - 1) * DIGITS)
 #define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
-STATIC_ASSERT(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
+static_assert(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
               "each digit has a thread, and places fit half a word");
-STATIC_ASSERT(SECTOR == 1 || VALUE_WORDS <= 1, "only one word of a value is held");
+static_assert(SECTOR == 1 || VALUE_WORDS <= 1, "only one word of a value is held");
 
 /* A position within a node. */
 #if WIDE

@@ -8,7 +8,7 @@
 #define HEAD_WORDS (TILE / WARP + 1) /* the end of the last segment counts as a head too */
 #define OFFSET_LOADS 3
 #define LENGTH_LOADS 8
-STATIC_ASSERT(HEAD_WORDS <= THREADS, "each word of heads has a thread");
+static_assert(HEAD_WORDS <= THREADS, "each word of heads has a thread");
 
 /* A bit for each of 32 positions that starts a segment, and how many earlier ones do. */
 struct __attribute__((aligned(8))) heads {

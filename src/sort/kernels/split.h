@@ -39,7 +39,7 @@ FN bits_t growing_distance(u32 steps) {
     return ((leading - 1) >> (OCTAVE_BITS + 1 - length)) + 1;
 }
 
-FN struct squeeze no_squeeze(void) {
+FN struct squeeze no_squeeze() {
     const struct squeeze squeeze = {0, 0};
     return squeeze;
 }

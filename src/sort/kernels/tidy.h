@@ -9,13 +9,13 @@
 #define WINDOW (ITEMS + 1) /* the keys of one thread */
 #define MARGIN (WARP / 2)
 #define HAS_HEADS (TILES == PACKED_ROWS || TILES == SEGMENT_TILES)
-STATIC_ASSERT(CROWD <= MARGIN && WINDOW < WARP, "margins hold a bin, and a word the heads of a window");
+static_assert(CROWD <= MARGIN && WINDOW < WARP, "margins hold a bin, and a word the heads of a window");
 
 struct __attribute__((aligned(2 * sizeof(bits_t)))) key_pair {
     bits_t first, second;
 };
 
-FN i32 window_start(void) { return (i32)(thread_index() / WARP * (WARP * ITEMS) + lane_index() * WINDOW) - MARGIN; }
+FN i32 window_start() { return (i32)(thread_index() / WARP * (WARP * ITEMS) + lane_index() * WINDOW) - MARGIN; }
 
 FN bits_t lane_read_key(bits_t key, u32 lane) {
     const u32 low = lane_read((u32)key, lane);

@@ -7,7 +7,7 @@ struct tiles_shared {
     struct team_slots team;
     struct heads heads[HEAD_WORDS];
 };
-STATIC_ASSERT(sizeof(struct tiles_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(sizeof(struct tiles_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 FN struct stretch segment_of(const struct places_shared *shared, const struct tile *tile, u32 item) {
     if (TILES == SEGMENT_TILES) return segment_at(((const struct tiles_shared *)shared)->heads, shared->words, item);

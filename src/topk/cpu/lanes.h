@@ -30,12 +30,12 @@ typedef lane_t lanes_t __attribute__((vector_size(VECTOR_BYTES)));
 typedef unsigned_lane_t unsigned_lanes_t __attribute__((vector_size(VECTOR_BYTES)));
 typedef lanes_t unaligned_lanes_t __attribute__((aligned(1), may_alias));
 
-HOT lanes_t splat(lane_t value) { return (lanes_t){0} + value; }
+HOT lanes_t splat(lane_t value) { return (lanes_t){} + value; }
 HOT lanes_t load(const void *from) { return *(const unaligned_lanes_t *)from; }
 HOT void store(lane_t *to, lanes_t lanes) { *(unaligned_lanes_t *)to = lanes; }
 HOT u32 first_lanes(i64 count) { return count < LANES ? (1U << count) - 1 : ALL_LANES; }
 
-HOT lanes_t lane_numbers(void) {
+HOT lanes_t lane_numbers() {
     static const lane_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return load(numbers);
 }
@@ -63,7 +63,7 @@ HOT lane_t sign_extended(bits_t bits) { return (lane_t)(((unsigned_lane_t)bits ^
 HOT lanes_t count_if_greater(lanes_t counts, lanes_t a, lanes_t b) { return counts - (lanes_t)(a > b); }
 
 HOT lanes_t load_few_items(const item_t *items, i64 count) {
-    item_t few[LANES] = {0};
+    item_t few[LANES] = {};
     memcpy(few, items, (size_t)count * sizeof *items);
     return load_items(few);
 }

@@ -31,7 +31,7 @@ HOT void store_packed(lane_t *to, u32 mask, lanes_t lanes) {
 
 HOT lanes_t load_items(const item_t *items) {
     if (ITEM_BYTES == LANE_BYTES) return load(items);
-    lanes_t lanes = {0};
+    lanes_t lanes = {};
     for (i64 at = 0; at < LANES; at++) lanes[at] = sign_extended(items[at]);
     return lanes;
 }

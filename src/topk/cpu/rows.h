@@ -1,6 +1,8 @@
 /* Top-k of a tile of rows, from the input to the output: one topk_cpu_variant, named VARIANT_NAME. */
 #include "topk/cpu/pool.h"
 
+#include <stdckdint.h>
+
 /* Items of a strided row that are copied before its neighbour's: their lines must fit one set of the L1 cache. */
 #define COPY_RUN 8
 
@@ -32,8 +34,7 @@ static size_t stage_bytes(const struct topk_cpu_plan *plan) {
 
 static size_t workspace_bytes(const struct topk_cpu_plan *plan) {
     i64 lists_bytes = 0;
-    if (__builtin_mul_overflow(list_length(plan), 2 * (plan->tile_rows + 1) * LANE_BYTES, &lists_bytes))
-        return SIZE_MAX;
+    if (ckd_mul(&lists_bytes, list_length(plan), 2 * (plan->tile_rows + 1) * LANE_BYTES)) return SIZE_MAX;
     return pools_bytes(plan) + stage_bytes(plan) + whole_lines((size_t)lists_bytes);
 }
 

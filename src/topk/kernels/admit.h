@@ -6,7 +6,7 @@
 #include "topk/kernels/tile.h"
 
 #define ROOM_FOR_ALL (ONE_TILE && CAPACITY >= TEAM * TILE_ITEMS + 2 * VECTOR_ITEMS)
-STATIC_ASSERT(CAPACITY >= MAX_K + EDGE, "the k best and their edge leave room for more");
+static_assert(CAPACITY >= MAX_K + EDGE, "the k best and their edge leave room for more");
 
 #define DROP_BATCH 4
 

@@ -34,7 +34,7 @@ FN u32 better_floats(u32 a, u32 b) { return SMALLEST ? float_min(a, b, FORMAT) :
 FN struct maxima group_maxima(const struct tile *tile) {
     struct maxima maxima = {{0}, 0, 0, BEST_KEY};
 #if NATIVE_FLOATS
-    u32 best[GROUP_WORDS] = {0};
+    u32 best[GROUP_WORDS] = {};
     UNROLL
     for (u32 word = 0; word < 4 * LOADS; word++)
         best[group_of(word, GROUP_WORDS)] =

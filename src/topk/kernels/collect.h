@@ -19,7 +19,7 @@ FN void turn_to_tile(struct progress *progress, u32 tile) {
     progress->waiting = flags_of(true);
 }
 
-FN struct progress start_of_input(void) {
+FN struct progress start_of_input() {
     const struct progress progress = {0, flags_of(true), 0, {0, 0}, 0};
     return progress;
 }

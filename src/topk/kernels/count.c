@@ -7,7 +7,7 @@ struct count_shared {
     struct rank_quad ranks[THREADS / 4]; /* 0 where there is no item */
     u32 winning[TEAM_WARPS];             /* a bit per thread */
 };
-STATIC_ASSERT(sizeof(struct count_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(sizeof(struct count_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 /* The winners among the threads from `first` up to this one. */
 FN u32 winners_before(struct count_shared *shared, bool wins, u32 first) {

@@ -47,8 +47,8 @@ struct filter_shared {
     u32 earlier[TEAM_WARPS][WARP + 1]; /* each bin's count in the members before this one, then the warp's sum */
 #endif
 };
-STATIC_ASSERT(TEAMS * sizeof(struct filter_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
-STATIC_ASSERT(CAPACITY < 1 << 16 && EDGE % 4 == 0 && MAX_K % 4 == 0, "counts fit 16 bits, and ranks come in quads");
+static_assert(TEAMS * sizeof(struct filter_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(CAPACITY < 1 << 16 && EDGE % 4 == 0 && MAX_K % 4 == 0, "counts fit 16 bits, and ranks come in quads");
 
 struct crew {
     struct filter_shared *shared;
@@ -62,9 +62,9 @@ FN void clear_counters(struct filter_shared *shared) {
     if (team_thread() == 0) shared->next_winner = shared->next_on_edge = 0;
 }
 
-FN void *team_memory(void) { return shared_memory(team_in_block() * (u32)sizeof(struct filter_shared)); }
+FN void *team_memory() { return shared_memory(team_in_block() * (u32)sizeof(struct filter_shared)); }
 
-FN struct crew open_crew(void) {
+FN struct crew open_crew() {
     struct crew crew;
     crew.shared = (struct filter_shared *)team_memory();
     crew.team.slots = &crew.shared->team;
@@ -78,7 +78,7 @@ FN struct crew open_crew(void) {
 }
 
 /* Keeps a member from posting into memory that another is still reading. It does not make their writes visible. */
-FN void crew_sync(void) {
+FN void crew_sync() {
     team_sync();
 #if CLUSTERED
     cluster_arrive();
@@ -95,11 +95,10 @@ FN void finish_slice(struct crew *crew) {
 /* Making room is a team's own affair; the final selection is the whole crew's. */
 enum scope { OWN_TEAM, WHOLE_CREW };
 
-FN struct range across_members(struct crew *crew, struct range range) {
+FN struct range across_members([[maybe_unused]] struct crew *crew, struct range range) {
 #if CLUSTERED
     return cluster_range(&crew->cluster, range);
 #else
-    (void)crew;
     return range;
 #endif
 }

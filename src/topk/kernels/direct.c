@@ -2,7 +2,7 @@
 #include "topk/kernels/direct.h"
 #include "topk/kernels/long_rows.h"
 
-STATIC_ASSERT(TEAMS * sizeof(struct direct_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(TEAMS * sizeof(struct direct_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 KERNEL(topk_direct, struct filter_params) {
     const u32 number = block_index() * TEAMS + team_in_block();

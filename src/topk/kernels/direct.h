@@ -8,7 +8,7 @@
 #define DIGIT_BINS (1 << DIGIT_BITS)
 #define OWN_BINS (DIGIT_BINS / TEAM)
 #define WRITE_BATCH (HELD >= 16 ? 4 : HELD >= 4 ? 2 : 1)
-STATIC_ASSERT(OWN_BINS >= 1 && HELD <= 32 && TEAM * HELD <= 1 << 16, "flags fit a word, and positions 16 bits");
+static_assert(OWN_BINS >= 1 && HELD <= 32 && TEAM * HELD <= 1 << 16, "flags fit a word, and positions 16 bits");
 
 struct __attribute__((aligned(OWN_BINS * 4 < 16 ? OWN_BINS * 4 : 16))) own_bins {
     u32 count[OWN_BINS];

@@ -50,7 +50,8 @@ FN void count_earlier(const struct filter_shared *shared, struct edge *edge, u32
 
 /* Narrows the edge to the bin of the k-th best. Bin 0 starts at `top`, and each is 2^shift wide, but the first and the
  * last reach to the ends of the old edge. */
-FN void read_totals(const struct filter_shared *shared, enum scope scope, struct edge *edge, rank_t top, u32 shift) {
+FN void read_totals(const struct filter_shared *shared, [[maybe_unused]] enum scope scope, struct edge *edge,
+                    rank_t top, u32 shift) {
     const u32 in_warp = lane_index() < TEAM_WARPS ? shared->running_totals[lane_index()][WARP - 1] : 0;
     const u32 through_warp = edge->above + leading_lanes_inclusive_sum(in_warp, TEAM_WARPS);
     edge->winners = min_u32(edge->winners, lane_read(through_warp, TEAM_WARPS - 1));
@@ -64,7 +65,6 @@ FN void read_totals(const struct filter_shared *shared, enum scope scope, struct
 #if CLUSTERED
     if (scope == WHOLE_CREW) count_earlier(shared, edge, warp, lane);
 #endif
-    (void)scope;
 
     const rank_t high = top - ((rank_t)bin << shift), extent = ((rank_t)1 << shift) - 1;
     if (bin > 0) edge->range.high = high;

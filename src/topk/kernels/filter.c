@@ -16,13 +16,13 @@
 
 #if HELD
 #include "topk/kernels/direct.h"
-STATIC_ASSERT(sizeof(struct direct_shared) <= sizeof(struct filter_shared), "one takes the place of the other");
+static_assert(sizeof(struct direct_shared) <= sizeof(struct filter_shared), "one takes the place of the other");
 #endif
 
 #if CLUSTERED
-FN u32 slice_number(void) { return cluster_index(); }
+FN u32 slice_number() { return cluster_index(); }
 #else
-FN u32 slice_number(void) { return block_index() * TEAMS + team_in_block(); }
+FN u32 slice_number() { return block_index() * TEAMS + team_in_block(); }
 #endif
 
 /* The first tile of the slice that will probably take this one's place on the multiprocessor. */

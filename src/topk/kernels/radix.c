@@ -14,7 +14,7 @@ struct radix_shared {
     u64 need;
     u32 digit;
 };
-STATIC_ASSERT(sizeof(struct radix_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(sizeof(struct radix_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 struct search {
     const struct radix_params *params;

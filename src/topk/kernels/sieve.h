@@ -4,7 +4,7 @@
 
 #include "topk/kernels/tile.h"
 
-FN bits_t best_key(void) {
+FN bits_t best_key() {
     if (!FORMAT) return ITEM_MASK;
     return item_key(SMALLEST ? (MAGNITUDE ? 0 : SIGN_BIT | (bits_t)FORMAT) : (bits_t)FORMAT + 1);
 }

@@ -27,7 +27,7 @@ FN rank_t from_sortable(const struct slice *slice, rank_t rank) {
     return rank_of(key_in(rank), ~(~place_in(rank) >> place_shift(slice)));
 }
 
-FN u32 first_to_count(void) { return team_warp() * WARP / LANES_PER_RANK; }
+FN u32 first_to_count() { return team_warp() * WARP / LANES_PER_RANK; }
 
 /* A thread's turn at a short list: one rank and its place in order, or a place past all others. */
 FN struct counted count_in_list(const struct rank_quad *list, u32 count, u32 first) {

@@ -11,11 +11,11 @@
 #define SCALAR_LOADS (STRIDED || HAS_IDS)
 
 #if CLUSTERED
-FN u32 members(void) { return cluster_size(); }
-FN u32 member(void) { return cluster_member(); }
+FN u32 members() { return cluster_size(); }
+FN u32 member() { return cluster_member(); }
 #else
-FN u32 members(void) { return 1; }
-FN u32 member(void) { return 0; }
+FN u32 members() { return 1; }
+FN u32 member() { return 0; }
 #endif
 
 /* Rounds up. The number of members is a power of two. */
@@ -56,11 +56,10 @@ FN bits_t candidate_bits(rank_t candidate) {
 
 FN rank_t ranked(rank_t candidate) { return rank_of(item_key(candidate_bits(candidate)), place_in(candidate)); }
 
-FN i64 item_stride(const struct source *source) {
+FN i64 item_stride([[maybe_unused]] const struct source *source) {
 #if STRIDED
     return source->stride;
 #else
-    (void)source;
     return 1;
 #endif
 }

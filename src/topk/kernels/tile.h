@@ -32,7 +32,7 @@ FN u32 offset_of(u32 vector, u32 at) {
 
 /* One flag for each of a thread's items. */
 #define FLAG_WORDS ((TILE_ITEMS + 31) / 32)
-STATIC_ASSERT(FLAG_WORDS <= 2, "a thread has at most 64 items");
+static_assert(FLAG_WORDS <= 2, "a thread has at most 64 items");
 
 struct flags {
     u32 word[FLAG_WORDS];

@@ -10,7 +10,7 @@
 #include "topk/kernels/params.h"
 #include "topk/row.h"
 
-FN struct order item_order(void) {
+FN struct order item_order() {
     const struct order order = {FORMAT, SIGNED, SMALLEST, MAGNITUDE};
     return order;
 }

@@ -7,11 +7,10 @@
 
 #define SPLIT_BATCH (MAX_K <= EDGE ? 1 : CLUSTERED ? 2 : 4)
 
-FN void send(struct crew *crew, struct rank_quad *list, u32 slot, rank_t rank) {
+FN void send([[maybe_unused]] struct crew *crew, struct rank_quad *list, u32 slot, rank_t rank) {
 #if CLUSTERED
     post_rank(next_mailbox(&crew->cluster), 0, (rank_t *)list + slot, rank);
 #else
-    (void)crew;
     ((rank_t *)list)[slot] = rank;
 #endif
 }

@@ -16,7 +16,7 @@ FN u64 global_fetch_add_64(u64 *counter, u64 amount) {
 }
 
 FN u32 take_ticket(u32 *counter) { return global_fetch_add(counter, 1); }
-FN void global_fence(void) {}
+FN void global_fence() {}
 
 FN u32 load_relaxed(const u32 *address) { return *(const volatile u32 *)address; }
 FN u32 load_acquire(const u32 *address) { return load_relaxed(address); }

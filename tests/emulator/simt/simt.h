@@ -14,11 +14,11 @@
 #define UNCHECKED_FN static inline __attribute__((no_sanitize("thread")))
 
 struct vector {
-    _Alignas(16) u32 word[4];
+    alignas(16) u32 word[4];
 };
 
-UNCHECKED_FN u32 thread_index(void) { return emulator_position()->thread; }
-UNCHECKED_FN u32 block_index(void) { return emulator_position()->block; }
+UNCHECKED_FN u32 thread_index() { return emulator_position()->thread; }
+UNCHECKED_FN u32 block_index() { return emulator_position()->block; }
 UNCHECKED_FN void *shared_memory(u32 offset) { return (char *)emulator_position()->shared + offset; }
 
 FN u32 bit_count(u32 bits) { return (u32)__builtin_popcount(bits); }
@@ -30,11 +30,11 @@ FN u32 add_at_least(u32 count, u32 amount, u32 a, u32 b) { return a >= b ? count
 FN u32 add_if(u32 count, u32 amount, bool flag) { return flag ? count + amount : count; }
 FN u32 add_greater_64(u32 count, u64 a, u64 b) { return count + (a > b); }
 
-FN void block_sync(void) { emulator_block_sync(false); }
+FN void block_sync() { emulator_block_sync(false); }
 FN bool block_sync_any(bool flag) { return emulator_block_sync(flag); }
-FN void let_next_launch_start(void) {} /* launches run one after the other */
-FN void await_previous_launch(void) { emulator_await_previous_launch(); }
-FN void warp_sync(void) { emulator_warp_sync(); }
+FN void let_next_launch_start() {} /* launches run one after the other */
+FN void await_previous_launch() { emulator_await_previous_launch(); }
+FN void warp_sync() { emulator_warp_sync(); }
 
 UNCHECKED_FN u32 lane_read(u32 value, u32 lane) { return emulator_exchange(value)[lane % 32]; }
 FN u32 lane_read_xor(u32 value, u32 mask) { return lane_read(value, thread_index() ^ mask); }
@@ -85,7 +85,7 @@ FN float stream_float_or(const float *address, bool present, float otherwise) { 
 FN double stream_double_or(const double *address, bool present, double otherwise) {
     return present ? *address : otherwise;
 }
-FN void pause_cycles(u32 cycles) { (void)cycles; }
+FN void pause_cycles([[maybe_unused]] u32 cycles) {}
 
 FN void *shared_at_half(const void *base, u32 pair, bool high, u32 unit) {
     return (char *)base + (high ? pair >> 16 : pair & 0xffff) * (u8)unit;
@@ -115,9 +115,9 @@ FN void *pinned(const void *pointer) { return (void *)pointer; }
 #if ARCHITECTURE >= 90
 typedef u64 mailbox_t;
 
-UNCHECKED_FN u32 cluster_size(void) { return emulator_position()->cluster_size; }
-UNCHECKED_FN u32 cluster_member(void) { return emulator_position()->member; }
-FN u32 cluster_index(void) { return block_index() / cluster_size(); }
+UNCHECKED_FN u32 cluster_size() { return emulator_position()->cluster_size; }
+UNCHECKED_FN u32 cluster_member() { return emulator_position()->member; }
+FN u32 cluster_index() { return block_index() / cluster_size(); }
 
 #define cluster_arrive emulator_cluster_arrive
 #define cluster_wait emulator_cluster_wait

@@ -24,7 +24,7 @@ struct array clone_array(const struct array *array) {
 }
 
 struct line line_of(const struct array *array, int64_t number) {
-    if (!array->memory) return (struct line){0};
+    if (!array->memory) return (struct line){};
     int64_t first = array->origin;
     for (int axis = array->rank - 2; axis >= 0; axis--) {
         first += number % array->sizes[axis] * array->strides[axis];

@@ -15,13 +15,13 @@ struct placed {
 
 static void *origin_of(const struct placed *placed, enum argument argument) {
     const struct array *const array = &placed->instance->arrays[argument];
-    return array->memory ? (char *)placed->memory[argument] + array->origin * array->element_bytes : NULL;
+    return array->memory ? (char *)placed->memory[argument] + array->origin * array->element_bytes : nullptr;
 }
 
 static cprim_ints ints_of(const struct placed *placed, enum argument argument) {
     const void *const origin = origin_of(placed, argument);
     const bool wide = placed->instance->arrays[argument].element_bytes == sizeof(int64_t);
-    return (cprim_ints){.i32 = wide ? NULL : origin, .i64 = wide ? origin : NULL};
+    return (cprim_ints){.i32 = wide ? nullptr : origin, .i64 = wide ? origin : nullptr};
 }
 
 static void describe_layout(struct placed *placed, cprim_topk_args *args) {
@@ -86,14 +86,14 @@ static bool run(struct backend *backend, const struct instance *instance, const 
     for (int argument = 0; argument < ARGUMENTS; argument++) {
         const struct array *const array = &instance->arrays[argument];
         EXPECT_OK(cprim_allocate(context, array_bytes(array), &placed.memory[argument]));
-        EXPECT_OK(cprim_copy(context, placed.memory[argument], array->memory, array_bytes(array), NULL));
+        EXPECT_OK(cprim_copy(context, placed.memory[argument], array->memory, array_bytes(array), nullptr));
     }
     cprim_topk_args args = arguments_of(&placed);
     cprim_status status =
         backend->call ? backend->call(backend, &args) : make_call(context, CALL(cprim_topk, &args), backend->way);
     for (int at = 0; at < 2 && status == CPRIM_OK; at++)
         status =
-            cprim_copy(context, outputs[at].memory, placed.memory[ARG_VALUES + at], array_bytes(&outputs[at]), NULL);
+            cprim_copy(context, outputs[at].memory, placed.memory[ARG_VALUES + at], array_bytes(&outputs[at]), nullptr);
     if (status != CPRIM_OK) fprintf(stderr, "status %d: %s\n", (int)status, cprim_last_error());
     /* A GPU that has faulted refuses this too, and the case should still be printed. */
     for (int argument = 0; argument < ARGUMENTS; argument++) cprim_free(context, placed.memory[argument]);

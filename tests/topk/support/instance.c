@@ -44,7 +44,7 @@ static void choose_strides(const struct maker *maker, enum argument argument, bo
     const enum layout layout = maker->test->layout;
     const bool adjacent_items = layout < BATCH_AXES || (layout == BATCH_AXES && argument == ARG_IN);
     const bool may_repeat = layout >= BATCH_AXES && argument <= ARG_IDS;
-    int nesting[CPRIM_TOPK_MAX_AXES] = {0};
+    int nesting[CPRIM_TOPK_MAX_AXES] = {};
     choose_nesting(maker, adjacent_items, nesting);
 
     int64_t step = 1;

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-_Static_assert(LDBL_MANT_DIG >= 64, "long double must hold every 64-bit integer");
+static_assert(LDBL_MANT_DIG >= 64, "long double must hold every 64-bit integer");
 
 #define INFINITE_VALUE 1e400L
 #define NAN_VALUE 1e500L
