@@ -99,10 +99,13 @@ static bool borrow_in_order(struct loan *loan, const char *name, struct array *a
     return is_contiguous(array) || replace_with_copy(loan, name, array);
 }
 
-/* It must have the shape of `sizes`, which may be itself. */
-static bool borrow_list(struct loan *loan, const char *name, PyObject *object, const struct array *sizes,
-                        struct array *list) {
-    REQUIRE(borrow_integers(loan, name, object, list) && borrow_in_order(loan, name, list));
+static bool borrow_list(struct loan *loan, const char *name, PyObject *object, struct array *list) {
+    return borrow_integers(loan, name, object, list) && borrow_in_order(loan, name, list);
+}
+
+static bool borrow_beside_sizes(struct loan *loan, const char *name, PyObject *object, const struct array *sizes,
+                                struct array *list) {
+    REQUIRE(borrow_list(loan, name, object, list));
     return same_shape(list->shape, sizes->shape) ||
            wrong_shape(loan, name, list->shape, "the shape of sizes,", sizes->shape);
 }
@@ -118,9 +121,9 @@ static PyObject *copy_ranges(struct loan *loan, PyObject *const *arguments) {
     if (source.shape.rank == 0 || destination->shape.rank == 0)
         return PyErr_Format(PyExc_ValueError, "sources and destinations need an axis for the offsets to count along");
     REQUIRE(check_alike(loan, "destinations", destination, &source, 1));
-    REQUIRE(borrow_list(loan, "sizes", arguments[SIZES], &sizes, &sizes));
-    REQUIRE(borrow_list(loan, "source_offsets", arguments[SOURCE_OFFSETS], &sizes, &from));
-    REQUIRE(borrow_list(loan, "destination_offsets", arguments[DESTINATION_OFFSETS], &sizes, &to));
+    REQUIRE(borrow_list(loan, "sizes", arguments[SIZES], &sizes));
+    REQUIRE(borrow_beside_sizes(loan, "source_offsets", arguments[SOURCE_OFFSETS], &sizes, &from));
+    REQUIRE(borrow_beside_sizes(loan, "destination_offsets", arguments[DESTINATION_OFFSETS], &sizes, &to));
     REQUIRE(borrow_in_order(loan, "sources", &source) && borrow_in_order(loan, "destinations", destination));
 
     const int64_t row_bytes = size_of(without_axes(source.shape, 1)) * (int64_t)cprim_type_size(source.type);

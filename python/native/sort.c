@@ -35,7 +35,7 @@ static bool read_values(struct loan *loan, const char *name, PyObject *object, s
 }
 
 static struct shape shape_after(struct shape shape, int axes) {
-    return (struct shape){shape.rank - axes, shape.sizes + axes};
+    return (struct shape){shape.rank - axes, shape.rank ? shape.sizes + axes : nullptr};
 }
 
 /* They are opaque, and move in words as wide as all their arrays allow. */

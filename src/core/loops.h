@@ -4,11 +4,9 @@
 
 #include "core/operation.h"
 
-/* Compiles a function for AVX2 as well, and where the compiler can for AVX-512, and lets the loader choose. */
-#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
-#elif defined(__x86_64__) && defined(__GLIBC__)
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
+/* Compiles a function for AVX2 and AVX-512 as well, and lets the loader choose. */
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define VECTORISED [[gnu::target_clones("arch=x86-64-v4", "avx2", "default")]]
 #else
 #define VECTORISED
 #endif

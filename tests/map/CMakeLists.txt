@@ -19,7 +19,7 @@ set(macros INPUTS=1 SINGLES=0 CONSTANTS=0 NEIGHBOUR=1 GROUP=4 TILE=2048 PIECE_BY
 lint_kernel(map/kernels/map.c STAGED=0 ${macros})
 lint_kernel(./map/kernels/map.c STAGED=1 ${macros})
 foreach(target lint_map_kernels_map_c lint___map_kernels_map_c) # the program's text defines user_function
-    target_compile_options(${target} PRIVATE -Wno-implicit-function-declaration)
+    target_compile_options(${target} PRIVATE "SHELL:-include simt/user.h" -Wno-undefined-internal)
 endforeach()
 lint_kernel(map/kernels/edges.c)
 

@@ -188,6 +188,7 @@ static void call_for_runs(struct trial *trial, struct run_arrays arrays) {
     const struct variant *const variant = &trial->variant;
     void *const starts = arrays.starts->data, *const results = arrays.results->data;
     if (variant->family == BY_KEY) {
+        EXPECT(arrays.values);
         cprim_reduce_by_key_args args = {variant->key_type,
                                          variant->type,
                                          struct_of(variant),

@@ -26,7 +26,7 @@ FN void start_fetch(const struct source *source, u32 offset, rank_t *slot) {
         *slot = candidate_of(read_item(item), place_in_body(offset));
         return;
     }
-    const u32 *const word = (const u32 *)(item - offset % (ITEM_BYTES < 4 ? 4 / ITEM_BYTES : 1));
+    const u32 *const word = (const u32 *)(item - offset % ((3 + ITEM_BYTES) / ITEM_BYTES));
     ((u32 *)slot)[0] = place_in_body(offset);
     start_copy((u32 *)slot + 1, word);
     if (ITEM_BYTES == 8) start_copy((u32 *)slot + 2, word + 1);

@@ -24,6 +24,7 @@ FN rank_t to_sortable(const struct slice *slice, rank_t rank) {
 
 FN rank_t from_sortable(const struct slice *slice, rank_t rank) {
     if (OUTPUT == TOPK_BY_INDEX) return rank_of((bits_t)rank, (u32)(rank >> 8 * sizeof(bits_t)));
+    /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the shift counts the zeros of a positive number */
     return rank_of(key_in(rank), ~(~place_in(rank) >> place_shift(slice)));
 }
 

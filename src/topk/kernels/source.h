@@ -19,6 +19,7 @@ FN u32 member() { return 0; }
 #endif
 
 /* Rounds up. The number of members is a power of two. */
+/* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): and is never 0 */
 FN u32 per_member(u32 total) { return (total + members() - 1) >> (31 - leading_zeros(members())); }
 
 struct source {
