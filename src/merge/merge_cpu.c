@@ -24,15 +24,36 @@ static inline struct span part_of(const struct merge_job *job, struct span span,
 
 static struct span span_of(struct pairs pairs, i64 count) { return (struct span){pairs.keys, pairs.values, count}; }
 
-/* The key's size comes as a parameter, so that loops can be compiled for it. */
-HOT bool precedes(const struct merge_job *job, const char *a, const char *b, u32 bytes) {
-    const char *const first = job->type.order.smallest ? b : a, *const second = job->type.order.smallest ? a : b;
-    if (job->less) return job->less->less(first, second, job->less->data);
-    const u32 top = min_u32(bytes, sizeof(u64)), low = bytes - top;
+/* What the loops are compiled for. */
+struct form {
+    u32 key_bytes, value_bytes;
+    enum { ANY_KEYS, INTEGERS, FLOATS } keys; /* the latter two of up to 64 bits, in the library's order */
+};
+
+/* The order of key.h for floats, without a branch. */
+HOT i64 signed_key(u64 bits, struct order order) {
+    const i64 size = (i64)(bits & ~SIGN_BIT), negative = (i64)bits >> (ITEM_BITS - 1);
+    const i64 is_nan = ((i64)order.infinity - size) >> (ITEM_BITS - 1);
+    return ((((size ^ negative) - negative) & ~is_nan) | (INT64_MAX & is_nan)) ^ -(i64)order.smallest;
+}
+
+HOT bool precedes_as(const struct merge_job *job, const char *a, const char *b, struct form form) {
+    const u32 top = min_u32(form.key_bytes, sizeof(u64)), low = form.key_bytes - top;
     const struct order order = top_order(job->type.order, top);
+    if (form.keys == FLOATS) return signed_key(top_bits(a, top), order) < signed_key(top_bits(b, top), order);
+    if (form.keys == INTEGERS) {
+        const u64 flip = (order.is_signed ? SIGN_BIT : 0) ^ (order.smallest ? ITEM_MASK : 0);
+        return (top_bits(a, top) ^ flip) < (top_bits(b, top) ^ flip);
+    }
+    const char *const first = order.smallest ? b : a, *const second = order.smallest ? a : b;
+    if (job->less) return job->less->less(first, second, job->less->data);
     const u64 top_first = ascending_key_of(top_bits(first + low, top), order);
     const u64 top_second = ascending_key_of(top_bits(second + low, top), order);
     return top_first < top_second || (low && top_first == top_second && top_bits(first, top) < top_bits(second, top));
+}
+
+static bool precedes(const struct merge_job *job, const char *a, const char *b) {
+    return precedes_as(job, a, b, (struct form){.key_bytes = job->type.key.bytes});
 }
 
 static void copy_span(const struct merge_job *job, struct span destination, struct span source) {
@@ -41,52 +62,114 @@ static void copy_span(const struct merge_job *job, struct span destination, stru
     if (job->type.value.bytes) memmove(destination.values, source.values, source.count * job->type.value.bytes);
 }
 
-HOT void merge_for(const struct merge_job *job, struct span a, struct span b, struct span merged, u32 bytes) {
-    const size_t value = job->type.value.bytes;
-    i64 from_a = 0, from_b = 0;
-    const bool in_order = !a.count || !b.count || !precedes(job, b.keys, a.keys + (a.count - 1) * bytes, bytes);
-    while (!in_order && from_a < a.count && from_b < b.count) {
-        const char *const key_a = a.keys + from_a * bytes, *const key_b = b.keys + from_b * bytes;
-        const bool takes_b = precedes(job, key_b, key_a, bytes);
-        copy_item(merged.keys + (from_a + from_b) * bytes, takes_b ? key_b : key_a, bytes);
-        if (value)
-            copy_item(merged.values + (from_a + from_b) * value,
-                      takes_b ? b.values + from_b * value : a.values + from_a * value, value);
-        from_a += !takes_b;
-        from_b += takes_b;
-    }
-    copy_span(job, part_of(job, merged, from_a + from_b, 0), part_of(job, a, from_a, a.count));
-    copy_span(job, part_of(job, merged, a.count + from_b, 0), part_of(job, b, from_b, b.count));
-}
-
-static void merge_serially(const struct merge_job *job, struct span a, struct span b, struct span merged) {
-    switch (job->type.key.bytes) {
-    case 1: merge_for(job, a, b, merged, 1); break;
-    case 2: merge_for(job, a, b, merged, 2); break;
-    case 4: merge_for(job, a, b, merged, 4); break;
-    case 8: merge_for(job, a, b, merged, 8); break;
-    default: merge_for(job, a, b, merged, job->type.key.bytes);
-    }
-}
-
-/* Halving within what is left keeps every item in one part, whatever the comparison says. */
-static void merge_spans(const struct merge_job *job, struct span a, struct span b, struct span merged, int threads) {
-    const i64 count = a.count + b.count, rank = count / 2;
-    if (threads == 1 || rank < MERGE_CPU_PART) {
-        merge_serially(job, a, b, merged);
-        return;
-    }
-    const u32 bytes = job->type.key.bytes;
+/* How many of the first `rank` merged items come from `a`. Halving within what is left keeps every item on one side,
+ * whatever the comparison says. */
+HOT i64 share_of_a(const struct merge_job *job, struct span a, struct span b, i64 rank, struct form form) {
     i64 low = max_i64(0, rank - b.count), high = min_i64(rank, a.count);
     while (low < high) {
         const i64 probe = (low + high) / 2;
-        if (precedes(job, b.keys + (rank - 1 - probe) * bytes, a.keys + probe * bytes, bytes))
+        if (precedes_as(job, b.keys + (rank - 1 - probe) * form.key_bytes, a.keys + probe * form.key_bytes, form))
             high = probe;
         else
             low = probe + 1;
     }
+    return low;
+}
+
+/* What is left of one stretch of a merge. */
+struct stretch {
+    i64 a, a_end, b, b_end;
+};
+
+HOT i64 safe_steps(struct stretch stretch) { return min_i64(stretch.a_end - stretch.a, stretch.b_end - stretch.b); }
+
+HOT void move_one(char *to, const char *one, const char *other, i64 takes_other, u32 bytes) {
+    copy_item(to, (const char *)((uintptr_t)one ^ (((uintptr_t)one ^ (uintptr_t)other) & -takes_other)), bytes);
+}
+
+HOT void step(const struct merge_job *job, struct span a, struct span b, struct span merged, struct stretch *at,
+              struct form form) {
+    const size_t key = form.key_bytes, value = form.value_bytes, place = at->a + at->b;
+    i64 takes_b = precedes_as(job, b.keys + at->b * key, a.keys + at->a * key, form);
+    __asm__("" : "+r"(takes_b)); /* or the compiler would branch on a choice that is as good as random */
+    move_one(merged.keys + place * key, a.keys + at->a * key, b.keys + at->b * key, takes_b, key);
+    if (value)
+        move_one(merged.values + place * value, a.values + at->a * value, b.values + at->b * value, takes_b, value);
+    at->a += 1 - takes_b;
+    at->b += takes_b;
+}
+
+HOT void finish_stretch(const struct merge_job *job, struct span a, struct span b, struct span merged,
+                        struct stretch at, struct form form) {
+    while (safe_steps(at)) step(job, a, b, merged, &at, form);
+    copy_span(job, part_of(job, merged, at.a + at.b, 0), part_of(job, a, at.a, at.a_end));
+    copy_span(job, part_of(job, merged, at.a_end + at.b, 0), part_of(job, b, at.b, at.b_end));
+}
+
+/* Each step waits for the one before, so the two halves of a long merge take turns. */
+HOT void merge_as(const struct merge_job *restrict job, struct span a, struct span b, struct span merged,
+                  struct form form) {
+    struct stretch front = {}, back = {0, a.count, 0, b.count};
+    if (a.count + b.count >= MERGE_CPU_HALVES) {
+        front.a_end = back.a = share_of_a(job, a, b, (a.count + b.count) / 2, form);
+        front.b_end = back.b = (a.count + b.count) / 2 - back.a;
+        for (i64 steps = 0; (steps = min_i64(safe_steps(front), safe_steps(back)));) {
+            for (; steps; steps--) {
+                step(job, a, b, merged, &front, form);
+                step(job, a, b, merged, &back, form);
+            }
+        }
+        finish_stretch(job, a, b, merged, front, form);
+    }
+    finish_stretch(job, a, b, merged, back, form);
+}
+
+HOT void merge_for(const struct merge_job *job, struct span a, struct span b, struct span merged, u32 key_bytes) {
+    const u32 value_bytes = job->type.value.bytes;
+    if (job->less)
+        merge_as(job, a, b, merged, (struct form){key_bytes, value_bytes, ANY_KEYS});
+    else if (job->type.order.infinity)
+        merge_as(job, a, b, merged, (struct form){key_bytes, value_bytes, FLOATS});
+    else if (value_bytes == 0)
+        merge_as(job, a, b, merged, (struct form){key_bytes, 0, INTEGERS});
+    else if (value_bytes == sizeof(i64))
+        merge_as(job, a, b, merged, (struct form){key_bytes, sizeof(i64), INTEGERS});
+    else
+        merge_as(job, a, b, merged, (struct form){key_bytes, value_bytes, INTEGERS});
+}
+
+static void merge_serially(const struct merge_job *job, struct span a, struct span b, struct span merged) {
+    const u32 bytes = job->type.key.bytes;
+    if (!a.count || !b.count || !precedes(job, b.keys, a.keys + (a.count - 1) * bytes)) {
+        copy_span(job, merged, a);
+        copy_span(job, part_of(job, merged, a.count, 0), b);
+        return;
+    }
+    switch (bytes) {
+    case 1: merge_for(job, a, b, merged, 1); break;
+    case 2: merge_for(job, a, b, merged, 2); break;
+    case 4: merge_for(job, a, b, merged, 4); break;
+    case 8: merge_for(job, a, b, merged, 8); break;
+    default: merge_as(job, a, b, merged, (struct form){bytes, job->type.value.bytes, ANY_KEYS});
+    }
+}
+
+/* Halves the merge for other threads, or until most parts of a lopsided one are mere copies. */
+static void merge_spans(const struct merge_job *job, struct span a, struct span b, struct span merged, int threads) {
+    const i64 count = a.count + b.count, rank = count / 2, fewer = min_i64(a.count, b.count);
+    const bool shares = threads > 1 && rank >= MERGE_CPU_PART;
+    if (!shares && (fewer == 0 || count < fewer * MERGE_CPU_LOPSIDED)) {
+        merge_serially(job, a, b, merged);
+        return;
+    }
+    const i64 low = share_of_a(job, a, b, rank, (struct form){.key_bytes = job->type.key.bytes});
+    const struct span first_a = part_of(job, a, 0, low), first_b = part_of(job, b, 0, rank - low);
+    if (shares) {
 #pragma omp task
-    merge_spans(job, part_of(job, a, 0, low), part_of(job, b, 0, rank - low), merged, threads);
+        merge_spans(job, first_a, first_b, merged, threads);
+    } else {
+        merge_spans(job, first_a, first_b, merged, 1);
+    }
     merge_spans(job, part_of(job, a, low, a.count), part_of(job, b, rank - low, b.count),
                 part_of(job, merged, rank, count), threads);
 }
@@ -95,7 +178,7 @@ static void insert_items(const struct merge_job *job, struct span items, struct 
     const u32 bytes = job->type.key.bytes;
     for (i64 at = 1; at < items.count; at++) {
         i64 place = at;
-        while (place > 0 && precedes(job, items.keys + at * bytes, items.keys + (place - 1) * bytes, bytes)) place--;
+        while (place > 0 && precedes(job, items.keys + at * bytes, items.keys + (place - 1) * bytes)) place--;
         if (place == at) continue;
         copy_span(job, spare, part_of(job, items, at, at + 1));
         copy_span(job, part_of(job, items, place + 1, 0), part_of(job, items, place, at));

@@ -8,11 +8,12 @@
 #include "sort/cpu.h"
 #include "sort/kernels/radix_key.h"
 
-enum { FIRST_TREND_STEP = 16, LAST_TREND_STEP = 1024 };
+enum { FIRST_TREND_STEP = 16, LAST_TREND_STEP = 1024, RUN_STEP = 64 };
 
 struct survey {
     u64 least, greatest;
     i64 drops;   /* keys that are less than the one before */
+    i64 run_end; /* of the sorted keys at the start */
     bool climbs; /* there are such keys and greater ones too, so `drops` is no full count */
 };
 
@@ -22,8 +23,8 @@ struct digits {
     u32 shift;
 };
 
-/* TREND and RANGE each fill half a survey. COUNT_BYTES counts the two low bytes of key - least at once. */
-enum loop_kind { TREND, RANGE, COUNT, COUNT_BYTES, SCATTER, INSERT, REVERSE };
+/* TREND, RUN and RANGE each fill part of a survey. COUNT_BYTES counts the two low bytes of key - least at once. */
+enum loop_kind { TREND, RUN, RANGE, COUNT, COUNT_BYTES, SCATTER, INSERT, REVERSE };
 
 struct loop {
     enum loop_kind kind;
@@ -97,6 +98,17 @@ HOT struct survey find_trend(struct layout layout, struct loop loop, bool counts
     return survey;
 }
 
+HOT i64 find_run_end(struct layout layout, struct loop loop) {
+    i64 at = loop.begin + 1;
+    for (; at + RUN_STEP <= loop.end; at += RUN_STEP) {
+        u32 drops = 0;
+        for (i64 other = at; other < at + RUN_STEP; other++) drops += is_less(layout, loop.source, other, other - 1);
+        if (drops) break;
+    }
+    while (at < loop.end && !is_less(layout, loop.source, at, at - 1)) at++;
+    return at;
+}
+
 HOT struct survey find_range(struct layout layout, struct loop loop) {
     struct survey survey = {.least = ~0ull};
     for (i64 at = loop.begin; at < loop.end; at++) {
@@ -153,6 +165,7 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
         given->survey = find_trend(layout, loop, false);
         if (given->survey.drops) given->survey = find_trend(layout, loop, true);
         break;
+    case RUN: given->survey.run_end = find_run_end(layout, loop); break;
     case RANGE: given->survey = find_range(layout, loop); break;
     case INSERT: insert_items(layout, loop, (struct columns){&key, value}); break;
     case REVERSE: reverse_runs(layout, loop); break;
@@ -195,13 +208,13 @@ HOT void run_loop_of_kind(const struct sort_job *job, struct loop *loop, enum lo
     }
 }
 
-/* Only these two gain from wider vectors. */
+/* Only these gain from wider vectors. */
 VECTORISED static void run_survey(const struct sort_job *job, struct loop *loop) {
-    run_loop_of_kind(job, loop, loop->kind == TREND ? TREND : RANGE);
+    run_loop_of_kind(job, loop, loop->kind == TREND ? TREND : loop->kind == RUN ? RUN : RANGE);
 }
 
 static void run_loop(const struct sort_job *job, struct loop *loop) {
-    if (loop->kind == TREND || loop->kind == RANGE)
+    if (loop->kind == TREND || loop->kind == RUN || loop->kind == RANGE)
         run_survey(job, loop);
     else
         run_loop_of_kind(job, loop, loop->kind);

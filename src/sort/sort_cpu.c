@@ -81,11 +81,6 @@ static void partition(const struct sort_job *job, struct node *node, struct digi
     free(shared);
 }
 
-static enum sort_buffer other_buffer(const struct sort_job *job, enum sort_buffer buffer) {
-    const bool in_output = buffer == OUTPUT_BUFFER || (buffer == INPUT_BUFFER && sorts_in_place(&job->params));
-    return in_output ? SPARE_BUFFER : OUTPUT_BUFFER;
-}
-
 static void sort_node(const struct sort_job *job, struct node node);
 
 static void insert_node(const struct sort_job *job, struct node node) {
@@ -139,7 +134,25 @@ static struct survey survey_node(const struct sort_job *job, struct node node, e
     return loop.survey;
 }
 
-/* Finishes a node that is short, sorted, reversed or narrow, and says whether it was. This needs no other threads. */
+/* Says whether the node was a few sorted runs. */
+static bool merge_if_few_runs(const struct sort_job *job, struct node node) {
+    /* Narrow keys partition faster, so they get one run for each of their bytes. */
+    const i64 most = job->type.key.bytes <= 2 ? job->type.key.bytes : SORT_CPU_RUNS;
+    const i64 runs_worth_it = min_i64(most, (node.end - node.begin) / SORT_CPU_RUN_ITEMS);
+    if (node.buffer != INPUT_BUFFER || job->has_bit_range || runs_worth_it < 2) return false;
+    i64 ends[SORT_CPU_RUNS];
+    struct node rest = node;
+    for (int runs = 0; runs < runs_worth_it;) {
+        ends[runs++] = rest.begin = survey_node(job, rest, RUN, 1).run_end;
+        if (rest.begin < node.end) continue;
+        cprim_sort_merge_runs(job, node, ends, runs);
+        return true;
+    }
+    return false;
+}
+
+/* Finishes a node that is short, sorted, reversed, narrow or a few runs, and says whether it was. This needs no tasks.
+ */
 static bool finish_if_easy(const struct sort_job *job, struct node node) {
     if (node.end - node.begin <= SORT_CPU_INSERTION) {
         cprim_sort_number(job, node, false);
@@ -147,7 +160,8 @@ static bool finish_if_easy(const struct sort_job *job, struct node node) {
         return true;
     }
     const struct survey trend = survey_node(job, node, TREND, 1);
-    if (trend.climbs) return parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node);
+    const bool has_few_parts = parts_of(node) <= SORT_CPU_BYTES_PARTS;
+    if (trend.climbs) return merge_if_few_runs(job, node) || (has_few_parts && cprim_sort_narrow(job, node));
     const bool ties_show = job->type.value.bytes || job->type.order.infinity || job->has_bit_range;
     if (!trend.drops || trend.drops == node.end - node.begin - 1 || !ties_show) {
         cprim_sort_copy(job, node, trend.drops > 0);

@@ -52,6 +52,8 @@ static inline const struct merge_tuning *merge_tuning_for([[maybe_unused]] int a
 /* The CPU's crossovers, in items. */
 enum {
     MERGE_CPU_INSERTION = 4, /* the length of the first runs */
+    MERGE_CPU_HALVES = 128,  /* from so many on, a thread merges two halves at once */
+    MERGE_CPU_LOPSIDED = 48, /* one input has at most this fraction of the items */
     MERGE_CPU_PART = 1 << 13 /* so many are worth a thread */
 };
 

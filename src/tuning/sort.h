@@ -81,6 +81,8 @@ enum {
     SORT_CPU_TWO_PASSES = 256, /* from so many on, keys that differ in at most 16 bits are sorted low byte first */
     SORT_CPU_BYTES = 96,       /* from so many on, narrow integers are sorted by their bytes */
     SORT_CPU_BYTES_PARTS = 4,  /* on one thread, unless more than so many could share the work */
+    SORT_CPU_RUNS = 8,         /* an input of up to so many sorted runs is merged, */
+    SORT_CPU_RUN_ITEMS = 256,  /* if it has so many items for each */
     SORT_CPU_TASK = 1 << 14,   /* about so many are worth a task */
     SORT_CPU_MAX_PARTS = 64    /* of one pass */
 };

@@ -90,7 +90,9 @@ def test_sorted_reversed_and_narrow_keys_on_the_cpu(dtype, descending, shape):
         mixed = (mixed.astype("i8") * 613 - (30_000 if mixed.dtype.kind == "i" else 0)).astype(dtype)
     rising = np.take_along_axis(mixed, stable_order(mixed), -1)
     distinct = np.broadcast_to(np.arange(101).astype(dtype), (3, 101))
-    for keys in (mixed, rising, rising[..., ::-1], np.roll(rising, -1, -1), distinct, distinct[:, ::-1]):
+    runs = [np.concatenate([rising[..., first::count] for first in range(count)], -1) for count in (2, 3, 8, 9)]
+    nearly = [np.roll(rising, -1, -1), *runs, *(keys[..., ::-1] for keys in runs)]
+    for keys in (mixed, rising, rising[..., ::-1], *nearly, distinct, distinct[:, ::-1]):
         order = stable_order(keys, descending)
         expected = np.take_along_axis(keys, order, -1)
         assert_same_bits(cprim.argsort(keys, descending=descending), order)

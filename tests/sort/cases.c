@@ -32,6 +32,7 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
     const uint64_t seed = random_bits(random), few = (uint64_t)random_between(random, 2, 20);
     const uint64_t repeated = (uint64_t)(count / random_between(random, 4, 200)) + 1;
     const uint64_t width = random_bits(random) >> random_between(random, 46, 58);
+    const int64_t run = 1 + count / (1 + (int64_t)(seed / 2 % 9)) * (100 - (int64_t)(seed >> 8 & 1)) / 100;
     for (int64_t at = 0; at < count; at++) {
         uint64_t bits = random_bits(random);
         const double along = 2.0 * (double)at / (double)count - 1;
@@ -40,6 +41,7 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
         case SPECIALS: bits = special_item(type, random); break;
         case ASCENDING: bits = encode_item(type, along); break;
         case DESCENDING: bits = encode_item(type, -along); break;
+        case RUNS: bits = encode_item(type, (seed & 1 ? 1 : -1) * (2.0 * (double)(at % run) / (double)run - 1)); break;
         case ALL_EQUAL: bits = seed; break;
         case FEW_DISTINCT: bits = nth_value(seed, bits % few); break;
         case MANY_REPEATS: bits = nth_value(seed, bits % repeated); break;

@@ -32,6 +32,7 @@ enum key_pattern {
     OUTLIERS, /* too rare for a sample to find */
     NESTED,   /* ever tighter clusters around one key */
     STAIRS,   /* a crowd, from which a few keys part at each bit */
+    RUNS,     /* a few that ascend, or that descend; the last may be very short */
     KEY_PATTERNS
 };
 
