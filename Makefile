@@ -28,7 +28,7 @@ test: $(VENV)/pip
 
 # clang-tidy takes each file and its flags from the compile database.
 lint: $(VENV)/pip
-	$(VENV)/pip install --quiet '.[lint]'
+	$(VENV)/pip install --quiet --only-deps '.[lint]'
 	cmake -S . -B $(BUILD)/lint -DCPRIM_TESTS=ON -DCPRIM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 	clang-format-22 --dry-run --Werror $(SOURCES)
 	run-clang-tidy-22 -quiet -j $(JOBS) -p $(BUILD)/lint $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c' 'lu_(baseline_8_64|avx512_4_128).c'
@@ -53,4 +53,4 @@ clean:
 	rm -rf $(BUILD) .venv
 
 $(VENV)/pip:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --upgrade-deps .venv

@@ -18,7 +18,7 @@ if [ -n "${CPRIM_EMULATOR_SYNTAX_ONLY:-}" ]; then
 fi
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-compile -O1 -g1 -fPIC -fno-strict-aliasing -fsanitize=thread,undefined -fno-sanitize=pointer-overflow,null,object-size \
+compile -Og -g1 -fPIC -fno-strict-aliasing -fsanitize=thread,undefined -fno-sanitize=pointer-overflow,null,object-size \
     -fno-sanitize-recover -c -o "$work/kernel.o"
 "$compiler" -shared -fsanitize=undefined "$work/kernel.o" "$driver" -lm -o "$work/kernel.so"
 cat "$work/kernel.so"
