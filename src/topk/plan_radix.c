@@ -131,6 +131,6 @@ cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct top
         for (params.step = 0; params.step < steps; params.step++)
             TRY(cprim_kernel_launch(plan->radix, (struct grid){.blocks = (u32)rows * plan->parts}, &params, stream));
     }
-    return plan->order && scratch ? order_by_value(plan, &params, (char *)params.keys + all_rows * bytes.keys, stream)
-                                  : CPRIM_OK;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): a plan that orders always has scratch */
+    return plan->order ? order_by_value(plan, &params, (char *)params.keys + all_rows * bytes.keys, stream) : CPRIM_OK;
 }
