@@ -51,6 +51,12 @@ HOT u64 top_bits(const void *item, u32 bytes) {
     return bits << (64 - 8 * bytes);
 }
 
+/* The order of key.h for the top_bits of a float, around 0, and without the branch that its sign would mislead. */
+HOT i64 signed_float_key(u64 top, u32 bytes, u64 infinity) {
+    const u64 size = top << 1 >> 1 >> (64 - 8 * bytes), negative = (u64)((i64)top >> 63);
+    return (i64)(size > infinity ? infinity + 1 : (size ^ negative) - negative);
+}
+
 HOT struct order top_order(struct order order, u32 bytes) {
     order.infinity <<= 64 - 8 * bytes;
     return order;

@@ -30,17 +30,15 @@ struct form {
     enum { ANY_KEYS, INTEGERS, FLOATS } keys; /* the latter two of up to 64 bits, in the library's order */
 };
 
-/* The order of key.h for floats, without a branch. */
-HOT i64 signed_key(u64 bits, struct order order) {
-    const i64 size = (i64)(bits & ~SIGN_BIT), negative = (i64)bits >> (ITEM_BITS - 1);
-    const i64 is_nan = ((i64)order.infinity - size) >> (ITEM_BITS - 1);
-    return ((((size ^ negative) - negative) & ~is_nan) | (INT64_MAX & is_nan)) ^ -(i64)order.smallest;
-}
-
 HOT bool precedes_as(const struct merge_job *job, const char *a, const char *b, struct form form) {
     const u32 top = min_u32(form.key_bytes, sizeof(u64)), low = form.key_bytes - top;
     const struct order order = top_order(job->type.order, top);
-    if (form.keys == FLOATS) return signed_key(top_bits(a, top), order) < signed_key(top_bits(b, top), order);
+    if (form.keys == FLOATS) {
+        const u64 infinity = job->type.order.infinity;
+        const i64 flip = -(i64)order.smallest;
+        return (signed_float_key(top_bits(a, top), top, infinity) ^ flip) <
+               (signed_float_key(top_bits(b, top), top, infinity) ^ flip);
+    }
     if (form.keys == INTEGERS) {
         const u64 flip = (order.is_signed ? SIGN_BIT : 0) ^ (order.smallest ? ITEM_MASK : 0);
         return (top_bits(a, top) ^ flip) < (top_bits(b, top) ^ flip);
@@ -83,6 +81,7 @@ struct stretch {
 
 HOT i64 safe_steps(struct stretch stretch) { return min_i64(stretch.a_end - stretch.a, stretch.b_end - stretch.b); }
 
+/* A mask picks the source, so that there is no branch. */
 HOT void move_one(char *to, const char *one, const char *other, i64 takes_other, u32 bytes) {
     copy_item(to, (const char *)((uintptr_t)one ^ (((uintptr_t)one ^ (uintptr_t)other) & -takes_other)), bytes);
 }

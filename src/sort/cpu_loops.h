@@ -43,7 +43,6 @@ struct layout {
     bool has_bit_range;
 };
 
-/* Whole keys get the order of key.h without a branch, which their signs would mislead. */
 HOT u64 key_at(struct layout layout, struct columns items, i64 at) {
     const u32 unused = ITEM_BITS - 8 * layout.key_bytes;
     u64 key = top_bits((const char *)items.keys + at * layout.key_bytes, layout.key_bytes);
@@ -52,9 +51,7 @@ HOT u64 key_at(struct layout layout, struct columns items, i64 at) {
         return (key >> unused ^ layout.flip) >> layout.bits.shift & layout.bits.mask;
     }
     if (!layout.infinity) return key >> unused ^ layout.flip;
-    const u64 size = key << 1 >> 1 >> unused, negative = (u64)((i64)key >> (ITEM_BITS - 1));
-    return ((SIGN_BIT >> unused) + (size > layout.infinity ? layout.infinity + 1 : (size ^ negative) - negative)) ^
-           layout.flip;
+    return ((SIGN_BIT >> unused) + signed_float_key(key, layout.key_bytes, layout.infinity)) ^ layout.flip;
 }
 
 /* The same order for whole keys of up to 32 bits, in words of that size: only those does the compiler vectorise well.

@@ -151,8 +151,7 @@ static bool merge_if_few_runs(const struct sort_job *job, struct node node) {
     return false;
 }
 
-/* Finishes a node that is short, sorted, reversed, narrow or a few runs, and says whether it was. This needs no tasks.
- */
+/* Finishes a node that is short, sorted, reversed, narrow or a few runs, without tasks, and says whether it was. */
 static bool finish_if_easy(const struct sort_job *job, struct node node) {
     if (node.end - node.begin <= SORT_CPU_INSERTION) {
         cprim_sort_number(job, node, false);
