@@ -17,7 +17,7 @@ cprim_status cprim_batch_copy_plan(const cprim_context *context, i64 count, bool
                                    size_t *scratch_bytes) {
     const struct gpu *const gpu = context->gpu;
     const struct copy_tuning *const tuning =
-        context->copy_tuning ? context->copy_tuning : copy_tuning_for(gpu->architecture);
+        context->copy_tuning ? context->copy_tuning : tuning_for(copy_tunings, gpu->architecture);
     const i64 tiles = divide_up(count, tuning->threads);
     if (tiles > MAX_GRID)
         return FAIL(CPRIM_UNSUPPORTED, "count is %lld, but the limit is %lld", count, (i64)MAX_GRID * tuning->threads);

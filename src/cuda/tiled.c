@@ -15,11 +15,12 @@ const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 i
 }
 
 void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kernel, i64 count) {
-    const struct tile_tuning *const tuning = kernel->tuning;
-    const bool is_measured = context->gpu->architecture == 90 && count * kernel->input_bytes > tuning->small_bytes;
-    kernel->policy = context->tile_policy
-                         ? *context->tile_policy
-                         : *cprim_policy_in(is_measured ? tuning->sm90 : tuning->portable, kernel->item_bytes);
+    const struct tile_tuning *const tuning =
+        context->tile_tuning ? context->tile_tuning : tuning_for(kernel->tunings, context->gpu->architecture);
+    const struct tile_policy *const table =
+        count * kernel->input_bytes > tuning->small_bytes ? tuning->large : tuning->small;
+    kernel->tuning = tuning;
+    kernel->policy = *(context->tile_policy ? context->tile_policy : cprim_policy_in(table, kernel->item_bytes));
     kernel->stage_bytes = kernel->policy.rounds * round_items(kernel->policy) * kernel->item_bytes;
 }
 

@@ -17,11 +17,12 @@ struct tiled_kernel {
     const struct kernel_source *source;
     u64 own_macros[MAX_OWN_MACROS];
     const struct operation *operation;
-    const struct tile_tuning *tuning;
+    const struct tuned_gpu *tunings;
     u32 input_bytes; /* of an item, with its key */
     u32 item_bytes;  /* the same in shared memory */
 
     /* Set by cprim_choose_policy. A warp's stage has room for the policy's rounds, unless the caller changes that. */
+    const struct tile_tuning *tuning;
     struct tile_policy policy;
     u32 stage_bytes;
 };

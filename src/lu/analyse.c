@@ -98,8 +98,9 @@ cprim_status cprim_lu_analyse_sized(cprim_context *context, const cprim_lu_patte
     TRY(read_pattern(pattern, pattern_size, &given));
     struct cprim_lu *const made = malloc(sizeof *made);
     if (!made) return NO_MEMORY_TO_ANALYSE;
+    const struct lu_tuning *const own = tuning_for(lu_tunings, context->gpu ? context->gpu->architecture : OTHER_GPUS);
     *made = (struct cprim_lu){
-        .context = context, .tuning = context->lu_tuning ? context->lu_tuning : &lu_default_tuning, .base = given.base};
+        .context = context, .tuning = context->lu_tuning ? context->lu_tuning : own, .base = given.base};
     const cprim_status status = analyse(&given, made);
     if (status == CPRIM_OK)
         *lu = made;

@@ -103,9 +103,9 @@ static u32 resident_blocks(const struct gpu *gpu, const struct map_tuning *tunin
 cprim_status cprim_map_plan(const cprim_context *context, const struct map_problem *problem, struct map_plan *plan,
                             size_t *scratch_bytes) {
     const struct gpu *const gpu = context->gpu;
-    const struct map_tuning *const tuning = context->map_tuning  ? context->map_tuning
-                                            : problem->neighbour ? difference_tuning_for(gpu->architecture)
-                                                                 : transform_tuning_for(gpu->architecture);
+    const struct tuned_gpu *const tunings = problem->neighbour ? difference_tunings : transform_tunings;
+    const struct map_tuning *const tuning =
+        context->map_tuning ? context->map_tuning : tuning_for(tunings, gpu->architecture);
     choose_tile(tuning, problem, plan);
     const i64 sections = FIRST_TILE_SECTION + divide_up(problem->count, plan->tile);
     if (sections > MAX_GRID)

@@ -58,7 +58,7 @@ static u32 log_2(i64 power) { return (u32)__builtin_ctzll((u64)power); }
 cprim_status cprim_merge_plan(const cprim_context *context, void *own, size_t *scratch_bytes) {
     const struct gpu *const gpu = context->gpu;
     const struct merge_tuning *const tuning =
-        context->merge_tuning ? context->merge_tuning : merge_tuning_for(gpu->architecture);
+        context->merge_tuning ? context->merge_tuning : tuning_for(merge_tunings, gpu->architecture);
     struct merge_job *const job = own;
     struct merge_plan *const plan = &job->plan;
     const struct pair_type *const type = &job->type;

@@ -22,10 +22,10 @@ static cprim_status plan_whole(const cprim_context *context, const struct operat
     struct tiled_kernel kernel = {&whole,
                                   {0},
                                   operation,
-                                  params->offsets.data ? &few_segments_tuning : &whole_tuning,
+                                  params->offsets.data ? segments_tunings : whole_tunings,
                                   .input_bytes = operation->in.bytes,
                                   .item_bytes = operation->in.bytes};
-    cprim_choose_policy(context, &kernel, params->count);
+    cprim_choose_policy(context, &kernel, params->offsets.data ? 0 : params->count); /* few segments count as small */
     kernel.stage_bytes *= BUFFERS;
     *plan = (struct tiled_plan){.tiles.count = (u32)params->segments};
     if (!params->offsets.data && params->count) {
@@ -52,10 +52,10 @@ cprim_status cprim_reduce_plan(const cprim_context *context, const struct operat
     struct tiled_kernel kernel = {&segments,
                                   {int_bytes(params->offsets.wide), OFFSETS_AHEAD},
                                   operation,
-                                  &segments_tuning,
+                                  segments_tunings,
                                   .input_bytes = operation->in.bytes,
                                   .item_bytes = value_bytes(operation)};
-    cprim_choose_policy(context, &kernel, params->count);
+    cprim_choose_policy(context, &kernel, params->count + params->segments);
     kernel.stage_bytes = BUFFERS * kernel.stage_bytes + HEADS_BYTES;
     return cprim_plan_tiles(context->gpu, &kernel,
                             tiles_for(context->gpu, &kernel, params->count + params->segments, SEGMENT_WAVES), plan);

@@ -24,14 +24,14 @@ cprim_status cprim_runs_plan(const cprim_context *context, const struct runs_pro
                                      ? (struct tiled_kernel){&by_key,
                                                              {key_bytes, key_format},
                                                              operation,
-                                                             &by_key_tuning,
+                                                             by_key_tunings,
                                                              .input_bytes = key_bytes + operation->in.bytes,
                                                              .item_bytes = key_bytes + operation->value.bytes}
                                      : (struct tiled_kernel){&lengths,
                                                              {key_bytes, key_format, problem->result.bytes,
                                                               problem->kind == NON_TRIVIAL_RUNS, DENSE_PERCENT},
                                                              &last_position,
-                                                             &lengths_tuning,
+                                                             lengths_tunings,
                                                              .input_bytes = key_bytes,
                                                              .item_bytes = max_u32(key_bytes, sizeof(u16))};
     cprim_choose_policy(context, &kernel, problem->params.count);

@@ -50,7 +50,7 @@ static cprim_status plan(const cprim_context *context, void *own, size_t *scratc
     struct tiled_kernel kernel = {&source,
                                   {job->args.exclusive},
                                   &job->operation,
-                                  &scan_tuning,
+                                  scan_tunings,
                                   .input_bytes = job->operation.in.bytes,
                                   .item_bytes = job->operation.value.bytes};
     cprim_choose_policy(context, &kernel, job->args.count);

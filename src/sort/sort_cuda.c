@@ -152,7 +152,7 @@ static size_t plan_scratch(u32 segments_tile, struct sort_job *job) {
 cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *scratch_bytes) {
     const struct gpu *const gpu = context->gpu;
     const struct sort_tuning *const tuning =
-        context->sort_tuning ? context->sort_tuning : sort_tuning_for(gpu->architecture);
+        context->sort_tuning ? context->sort_tuning : tuning_for(sort_tunings, gpu->architecture);
     struct sort_job *const job = own;
     struct sort_params *const params = &job->params;
     struct sort_plan *const plan = &job->plan;

@@ -31,7 +31,7 @@ size_t cprim_topk_scratch_allowance(const struct topk_problem *problem) {
 cprim_status cprim_topk_plan(const cprim_context *context, const struct topk_problem *problem, struct topk_plan *plan) {
     *plan = (struct topk_plan){.context = (cprim_context *)context,
                                .tuning = context->topk_tuning ? context->topk_tuning
-                                                              : topk_tuning_for(context->gpu->architecture)};
+                                                              : tuning_for(topk_tunings, context->gpu->architecture)};
     TRY(cprim_topk_plan_count(context->gpu, problem, plan));
     if (plan->count) return CPRIM_OK;
     TRY(cprim_topk_plan_filter(context->gpu, problem, plan));

@@ -5,13 +5,23 @@
 #include "tuning/map.h"
 
 /* clang-format off */
-/*                                                     threads  bytes  loads    threads   bytes  blocks  spare     measured on */
-static const struct map_tuning difference_sm90     = {     512,    16,     4,       256,  32768,      6,    28};  /* H100 80GB HBM3 */
-static const struct map_tuning difference_portable = {     256,    32,     4,       256,  14336,      4,    28};
-/* clang-format on */
+static const struct map_tuning difference_sm90 = {
+    /* threads  bytes  loads    threads   bytes  blocks  spare */
+           512,    16,     4,       256,  32768,      6,    28};
 
-static inline const struct map_tuning *difference_tuning_for(int architecture) {
-    return architecture == 90 ? &difference_sm90 : &difference_portable;
-}
+static const struct map_tuning difference_sm80 = {
+    /* threads  bytes  loads    threads   bytes  blocks  spare */
+           256,    32,     4,       256,  24576,      6,    28};
+
+static const struct map_tuning difference_portable = {
+    /* threads  bytes  loads    threads   bytes  blocks  spare */
+           256,    32,     4,       256,  14336,      4,    28};
+
+static const struct tuned_gpu difference_tunings[] = {
+    {        90, &difference_sm90,     "H100 80GB HBM3"},
+    {        80, &difference_sm80,     nullptr},
+    {OTHER_GPUS, &difference_portable, nullptr},
+};
+/* clang-format on */
 
 #endif

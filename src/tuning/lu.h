@@ -3,7 +3,7 @@
 #define CPRIM_TUNING_LU_H
 
 #include "core/instructions.h"
-#include "simt/base.h"
+#include "tuning/form.h"
 
 /* What decides the order of pivots and of slots. It is the same on every device, so that factors can move. */
 
@@ -57,8 +57,29 @@ struct lu_tuning {
 
 /* clang-format off */
 
-/* Measured on an H100 80GB HBM3, in f64, up to 5,700 slots and in scratch memory. Nothing here needs sm_90,
- * and teams shrink to fit any shared memory, so all GPUs use them. */
+static const struct parameter lu_policy_parameters[] = {
+    FIXED(lu_policy, max_slots),
+    TUNED(lu_policy, slot_bytes, 8, 16, 32, 64, 128, 256),
+    TUNED(lu_policy, max_lanes, 4, 8, 16, 32, 64, 128, 256, 512),
+    TUNED(lu_policy, steps_ahead, 2, 3, 4, 6, 8, 10),
+    TUNED(lu_policy, loads, 4, 8, 16),
+    TUNED(lu_policy, resident_threads, 384, 512, 640, 768, 1024, 1536),
+    TUNED(lu_policy, shared_percent, 70, 85, 100),
+    TUNED(lu_policy, stagger_cycles, 8000, 15000, 25000, 50000, 80000),
+    {},
+};
+
+static const struct parameter lu_parameters[] = {
+    TABLE(lu_tuning, factor[SYSTEM_BY_SYSTEM], lu_policy_parameters),
+    TABLE(lu_tuning, factor[INTERLEAVED_GROUPS], lu_policy_parameters),
+    TABLE(lu_tuning, solve[SYSTEM_BY_SYSTEM], lu_policy_parameters),
+    TABLE(lu_tuning, solve[INTERLEAVED_GROUPS], lu_policy_parameters),
+    TUNED(lu_tuning, warp_teams, 1, 2, 4),
+    TUNED(lu_tuning, prefetch_bytes, 3 << 20, 6 << 20, 12 << 20),
+    {},
+};
+
+/* Measured in f64. Teams shrink to fit any shared memory. */
 static const struct lu_policy lu_factor_by_system[] = {
     /* slots  slot bytes  lanes  steps  loads  threads  shared %  stagger */
     {     64,         64,     8,     2,     8,    1024,      100,       0},
@@ -91,6 +112,35 @@ static const struct lu_policy lu_solve_interleaved[] = {
     {    ~0U,         32,     0,    10,     8,     384,       85,       0},
 };
 
+/* With 164 KiB of shared memory, each team is left at fewer slots. */
+static const struct lu_policy lu_factor_by_system_sm80[] = {
+    /* slots  slot bytes  lanes  steps  loads  threads  shared %  stagger */
+    {     64,         64,     8,     2,     8,    1024,      100,       0},
+    {    850,         32,    32,     4,     8,    1024,      100,   15000},
+    {   2500,         16,    64,     8,     8,    1024,      100,   25000},
+    {   4600,         16,   128,     4,    16,    1024,      100,   50000},
+    {   9300,         16,   256,     4,    16,    1024,      100,   50000},
+    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
+};
+
+static const struct lu_policy lu_factor_interleaved_sm80[] = {
+    {     64,        256,     8,     2,     8,    1536,      100,       0},
+    {   1150,        128,    32,     4,     8,    1024,      100,   25000},
+    {   2350,         64,   128,     2,     8,    1024,      100,   50000},
+    {   4600,         32,   128,     4,    16,    1024,      100,   50000},
+    {   9300,         16,   256,     4,    16,    1024,      100,   50000},
+    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
+};
+
+static const struct lu_tuning lu_sm80 = {
+    .factor = {lu_factor_by_system_sm80, lu_factor_interleaved_sm80}, .solve = {lu_solve_by_system, lu_solve_interleaved},
+    .warp_teams = 2, .min_staggered_waves = 4, .prefetch_bytes = 6 << 20, .bank_window = 64, .min_split_terms = 24,
+    .max_fused_work = 1 << 18, .max_workspace_bytes = ~0U, .max_narrow_index = 0xfffd,
+    .max_scratch_bytes = 1 << 30, .scratch_slot_bytes = 32, .scratch_lanes = {4, 256},
+    .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40,
+    .cpu_max_wide_bytes = 1 << 20, .cpu_instructions = ISA_AVX512,
+};
+
 static const struct lu_tuning lu_default_tuning = {
     .factor = {lu_factor_by_system, lu_factor_interleaved}, .solve = {lu_solve_by_system, lu_solve_interleaved},
     .warp_teams = 2, .min_staggered_waves = 4, .prefetch_bytes = 6 << 20, .bank_window = 64, .min_split_terms = 24,
@@ -98,6 +148,13 @@ static const struct lu_tuning lu_default_tuning = {
     .max_scratch_bytes = 1 << 30, .scratch_slot_bytes = 32, .scratch_lanes = {4, 256},
     .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40,
     .cpu_max_wide_bytes = 1 << 20, .cpu_instructions = ISA_AVX512,
+};
+
+/* The CPU takes the last. */
+static const struct tuned_gpu lu_tunings[] = {
+    {        90, &lu_default_tuning, "H100 80GB HBM3"},
+    {        80, &lu_sm80,           nullptr},
+    {OTHER_GPUS, &lu_default_tuning, nullptr},
 };
 
 /* clang-format on */

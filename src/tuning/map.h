@@ -2,7 +2,7 @@
 #ifndef CPRIM_TUNING_MAP_H
 #define CPRIM_TUNING_MAP_H
 
-#include "simt/base.h"
+#include "tuning/form.h"
 
 struct map_tuning {
     /* Items that go straight to registers. */
@@ -16,6 +16,19 @@ struct map_tuning {
     u32 staged_blocks;   /* the most on a multiprocessor */
     u32 spare_registers; /* besides those that hold items */
 };
+
+/* clang-format off */
+static const struct parameter map_parameters[] = {
+    TUNED(map_tuning, threads, 128, 256, 512, 1024),
+    TUNED(map_tuning, thread_bytes, 16, 32, 64, 128),
+    TUNED(map_tuning, max_loads, 1, 2, 4, 8),
+    TUNED(map_tuning, staged_threads, 128, 256, 512),
+    TUNED(map_tuning, staged_bytes, 8192, 14336, 18432, 24576, 32768, 40960, 49152),
+    TUNED(map_tuning, staged_blocks, 2, 3, 4, 5, 6, 8),
+    TUNED(map_tuning, spare_registers, 20, 28, 36),
+    {},
+};
+/* clang-format on */
 
 /* On the CPU: the least that is worth a thread. */
 enum { MAP_BYTES_PER_THREAD = 256 << 10, MAP_CALLS_PER_THREAD = 8192 };

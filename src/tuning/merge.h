@@ -2,7 +2,7 @@
 #ifndef CPRIM_TUNING_MERGE_H
 #define CPRIM_TUNING_MERGE_H
 
-#include "simt/base.h"
+#include "tuning/form.h"
 
 /* Threads are a power of two, and halve until the tile fits the GPU's shared memory. Each takes the odd number of
  * items nearest to `bytes`, where an item counts as at least 4 bytes and a value as 2 more than it has. */
@@ -28,26 +28,67 @@ struct merge_tuning {
 /* clang-format off */
 #define ALL_BYTES (1LL << 62)
 
-static const struct merge_policy merges_sm90[] = {
-    /*  max bytes  first pass      other passes    ways lanes   measured on an H100 80GB HBM3 */
+static const struct parameter merge_policy_parameters[] = {
+    FIXED(merge_policy, max_bytes),
+    TUNED(merge_policy, first.threads, 64, 128, 256, 512, 1024),
+    TUNED(merge_policy, first.min_blocks, 1, 2, 3, 4, 6, 8),
+    TUNED(merge_policy, first.bytes, 20, 28, 36, 44, 52, 68, 84, 100, 124, 132, 156),
+    TUNED(merge_policy, merge.threads, 64, 128, 256, 512, 1024),
+    TUNED(merge_policy, merge.min_blocks, 1, 2, 3, 4, 6, 8),
+    TUNED(merge_policy, merge.bytes, 20, 28, 36, 44, 52, 68, 84, 100, 124, 132, 156),
+    TUNED(merge_policy, ways, 2, 4, 8, 16),
+    TUNED(merge_policy, search_lanes, 0, 1, 2, 4, 8),
+    {},
+};
+
+static const struct parameter merge_parameters[] = {
+    TABLE(merge_tuning, merges, merge_policy_parameters),
+    TABLE(merge_tuning, sorts, merge_policy_parameters),
+    TUNED(merge_tuning, cut_threads, 64, 128, 256),
+    TUNED(merge_tuning, lead_bytes, 1 << 20, 2 << 20, 4 << 20, 8 << 20, 16 << 20),
+    {},
+};
+
+static const struct merge_policy merge_rows[] = {
+    /*  max bytes  first pass      other passes    ways lanes */
     {    8 << 20, {  0, 0,   0},  {256, 4,  44},     2,   0},
     {   64 << 20, {  0, 0,   0},  {256, 4, 124},     2,   0},
     {  512 << 20, {  0, 0,   0},  {256, 4, 124},     2,   2},
     {  ALL_BYTES, {  0, 0,   0},  {256, 4, 124},     2,   1},
 };
 
-static const struct merge_policy merge_sorts_sm90[] = {
+static const struct merge_policy merge_sort_rows[] = {
     {    1 << 20, {512, 1,  36},  {128, 4,  20},     2,   0},
     {    6 << 20, {512, 1,  68},  {256, 4,  36},     2,   0},
     {   80 << 20, {512, 2, 132},  {256, 4, 132},     2,   0},
     {  ALL_BYTES, {512, 2, 132},  {256, 4, 132},     8,   1},
 };
 
-static const struct merge_tuning merge_sm90 = {merges_sm90, merge_sorts_sm90, 16, 128, 4 << 20};
-/* clang-format on */
+static const struct merge_policy merge_rows_sm80[] = {
+    /*  max bytes  first pass      other passes    ways lanes */
+    {    6 << 20, {  0, 0,   0},  {256, 4,  44},     2,   0},
+    {   48 << 20, {  0, 0,   0},  {256, 4, 100},     2,   0},
+    {  ALL_BYTES, {  0, 0,   0},  {256, 4, 100},     2,   2},
+};
 
-/* These policies need nothing that other GPUs lack, but are measured on none of them. */
-static inline const struct merge_tuning *merge_tuning_for([[maybe_unused]] int architecture) { return &merge_sm90; }
+static const struct merge_policy merge_sort_rows_sm80[] = {
+    {    1 << 20, {512, 1,  36},  {128, 4,  20},     2,   0},
+    {    5 << 20, {512, 1,  68},  {256, 4,  36},     2,   0},
+    {   64 << 20, {512, 2, 132},  {256, 4, 100},     2,   0},
+    {  ALL_BYTES, {512, 2, 132},  {256, 4, 100},     8,   1},
+};
+
+static const struct merge_tuning merge_sm80 = {
+    .merges = merge_rows_sm80, .sorts = merge_sort_rows_sm80, .max_many_way_key_bytes = 16, .cut_threads = 128, .lead_bytes = 4 << 20};
+static const struct merge_tuning merge_portable = {
+    .merges = merge_rows, .sorts = merge_sort_rows, .max_many_way_key_bytes = 16, .cut_threads = 128, .lead_bytes = 4 << 20};
+
+static const struct tuned_gpu merge_tunings[] = {
+    {        90, &merge_portable, "H100 80GB HBM3"},
+    {        80, &merge_sm80,     nullptr},
+    {OTHER_GPUS, &merge_portable, nullptr},
+};
+/* clang-format on */
 
 /* The CPU's crossovers, in items. */
 enum {

@@ -1,11 +1,11 @@
-/* Policies for reductions. Measured on an H100 80GB HBM3, up to 16 bytes a value. */
+/* Policies for reductions. Those for values of more than 16 bytes are estimates. */
 #ifndef CPRIM_TUNING_REDUCE_H
 #define CPRIM_TUNING_REDUCE_H
 
 #include "tuning/tiles.h"
 
 /* clang-format off */
-static const struct tile_policy whole_policies[] = {
+static const struct tile_policy whole_rows[] = {
     /* bytes  threads  items  rounds  blocks */
     {      1,     256,    32,      1,      6},
     {      2,     256,    24,      1,      6},
@@ -16,8 +16,30 @@ static const struct tile_policy whole_policies[] = {
     {    256,      64,     1,      1,      4},
 };
 
-/* A block for each segment. */
-static const struct tile_policy few_segments_policies[] = {
+static const struct tile_policy whole_rows_sm80[] = {
+    /* bytes  threads  items  rounds  blocks */
+    {      1,     256,    32,      1,      6},
+    {      2,     256,    24,      1,      6},
+    {      4,     256,    12,      1,      6},
+    {      8,     256,     6,      1,      6},
+    {     16,     256,     3,      1,      6},
+    {     64,     128,     3,      1,      3},
+    {    256,      64,     1,      1,      4},
+};
+
+static const struct tile_tuning whole_sm80 = {
+    .small = whole_rows_sm80, .large = whole_rows_sm80};
+static const struct tile_tuning whole_portable = {
+    .small = whole_rows, .large = whole_rows};
+
+static const struct tuned_gpu whole_tunings[] = {
+    {        90, &whole_portable, "H100 80GB HBM3"},
+    {        80, &whole_sm80,     nullptr},
+    {OTHER_GPUS, &whole_portable, nullptr},
+};
+
+/* A block for each segment. They take the place of the rows for small inputs. */
+static const struct tile_policy few_segments[] = {
     /* bytes  threads  items  rounds  blocks */
     {      1,     128,    32,      1,     12},
     {      2,     128,    24,      1,     12},
@@ -27,7 +49,7 @@ static const struct tile_policy few_segments_policies[] = {
     {    256,      64,     1,      1,      4},
 };
 
-static const struct tile_policy segments_policies[] = {
+static const struct tile_policy many_segments[] = {
     /* bytes  threads  items  rounds  blocks */
     {      1,     256,    32,      1,      3},
     {      4,     256,    28,      1,      3},
@@ -37,12 +59,30 @@ static const struct tile_policy segments_policies[] = {
     {     64,     128,     3,      1,      4},
     {    256,      64,     1,      1,      4},
 };
-/* clang-format on */
 
-/* These stream through their input, and need no more shared memory than any GPU has. */
-static const struct tile_tuning whole_tuning = {whole_policies, whole_policies, 0, 0};
-static const struct tile_tuning few_segments_tuning = {few_segments_policies, few_segments_policies, 0, 0};
-static const struct tile_tuning segments_tuning = {segments_policies, segments_policies, 0, 0};
+static const struct tile_policy many_segments_sm80[] = {
+    /* bytes  threads  items  rounds  blocks */
+    {      1,     256,    32,      1,      4},
+    {      2,     256,    24,      1,      4},
+    {      4,     256,    20,      1,      3},
+    {      8,     256,    10,      1,      3},
+    {     16,     256,     5,      1,      3},
+    {     32,     256,     3,      1,      3},
+    {     64,     128,     3,      1,      3},
+    {    256,      64,     1,      1,      4},
+};
+
+static const struct tile_tuning segments_sm80 = {
+    .small = few_segments, .large = many_segments_sm80};
+static const struct tile_tuning segments_portable = {
+    .small = few_segments, .large = many_segments};
+
+static const struct tuned_gpu segments_tunings[] = {
+    {        90, &segments_portable, "H100 80GB HBM3"},
+    {        80, &segments_sm80,     nullptr},
+    {OTHER_GPUS, &segments_portable, nullptr},
+};
+/* clang-format on */
 
 enum {
     WHOLE_WAVES = 2,   /* how often the blocks fill the GPU */

@@ -1,11 +1,11 @@
-/* Policies for scans. Measured on an H100 80GB HBM3, up to 16 bytes a value. */
+/* Policies for scans. Those for values of more than 16 bytes are estimates. */
 #ifndef CPRIM_TUNING_SCAN_H
 #define CPRIM_TUNING_SCAN_H
 
 #include "tuning/tiles.h"
 
 /* clang-format off */
-static const struct tile_policy scan_portable[] = {
+static const struct tile_policy scan_small[] = {
     /* bytes  threads  items  rounds  blocks */
     {      1,     256,    32,      1,      5},
     {      2,     256,    24,      1,      5},
@@ -16,7 +16,7 @@ static const struct tile_policy scan_portable[] = {
     {    256,     128,     1,      1,      2},
 };
 
-static const struct tile_policy scan_sm90[] = {
+static const struct tile_policy scan_large_sm90[] = {
     /* bytes  threads  items  rounds  blocks */
     {      1,     256,    32,      6,      4},
     {      2,     256,    24,      4,      4},
@@ -27,8 +27,31 @@ static const struct tile_policy scan_sm90[] = {
     {     64,     128,     3,      2,      4},
     {    256,     128,     1,      1,      2},
 };
-/* clang-format on */
 
-static const struct tile_tuning scan_tuning = {scan_portable, scan_sm90, 8 << 20, 2 << 20};
+static const struct tile_policy scan_large_sm80[] = {
+    /* bytes  threads  items  rounds  blocks */
+    {      1,     256,    32,      4,      4},
+    {      2,     256,    24,      3,      4},
+    {      4,     256,    12,      3,      4},
+    {      8,     256,     6,      3,      4},
+    {     16,     256,     3,      3,      4},
+    {     32,     256,     3,      2,      3},
+    {     64,     128,     3,      2,      3},
+    {    256,     128,     1,      1,      2},
+};
+
+static const struct tile_tuning scan_sm90 = {
+    .small = scan_small, .large = scan_large_sm90, .small_bytes = 8 << 20, .lookahead_bytes = 2 << 20};
+static const struct tile_tuning scan_sm80 = {
+    .small = scan_small, .large = scan_large_sm80, .small_bytes = 8 << 20, .lookahead_bytes = 2 << 20};
+static const struct tile_tuning scan_portable = {
+    .small = scan_small, .large = scan_small, .small_bytes = 8 << 20, .lookahead_bytes = 2 << 20};
+
+static const struct tuned_gpu scan_tunings[] = {
+    {        90, &scan_sm90,     "H100 80GB HBM3"},
+    {        80, &scan_sm80,     nullptr},
+    {OTHER_GPUS, &scan_portable, nullptr},
+};
+/* clang-format on */
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef CPRIM_TUNING_SORT_H
 #define CPRIM_TUNING_SORT_H
 
-#include "simt/base.h"
+#include "tuning/form.h"
 
 /* A tile has threads x items. Those of tiles.c need an odd number of items, and those of partition.c 256 threads. */
 struct sort_shape {
@@ -33,8 +33,32 @@ struct sort_tuning {
 /* clang-format off */
 #define ALL_COUNTS (1LL << 62)
 
+static const struct parameter sort_policy_parameters[] = {
+    FIXED(sort_policy, max_count),
+    TUNED(sort_policy, tile.threads, 128, 256, 512, 1024),
+    TUNED(sort_policy, tile.min_blocks, 1, 2, 3, 4, 6, 8),
+    TUNED(sort_policy, tile.items, 5, 7, 9, 11, 13, 15, 17, 19, 21),
+    TUNED(sort_policy, partition.threads, 256, 512, 1024),
+    TUNED(sort_policy, partition.min_blocks, 1, 2, 3, 4, 6, 8),
+    TUNED(sort_policy, partition.items, 4, 6, 8, 12, 16, 20, 24),
+    TUNED(sort_policy, segments.threads, 128, 256, 512, 1024),
+    TUNED(sort_policy, segments.min_blocks, 1, 2, 3, 4, 6, 8),
+    TUNED(sort_policy, segments.items, 5, 7, 9, 11, 13, 15, 17, 19, 21),
+    TUNED(sort_policy, fill_percent, 25, 50, 75, 100),
+    TUNED(sort_policy, max_thread_bytes, 64, 96, 112, 128, 192, 256),
+    {},
+};
+
+static const struct parameter sort_parameters[] = {
+    TABLE(sort_tuning, narrow, sort_policy_parameters),
+    TABLE(sort_tuning, wide, sort_policy_parameters),
+    TUNED(sort_tuning, chunk_bytes, 160 << 10, 240 << 10, 320 << 10, 480 << 10, 640 << 10),
+    TUNED(sort_tuning, span_waves, 1, 2, 3, 4),
+    {},
+};
+
 static const struct sort_policy sort_narrow_sm90[] = {
-    /* max count   tile             partition       segments      fill bytes holds    measured on an H100 80GB HBM3 */
+    /* max count   tile             partition       segments      fill bytes holds */
     {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
     {   1 << 19,  { 512, 2,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
     {ALL_COUNTS,  { 128, 8, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
@@ -60,19 +84,48 @@ static const struct sort_policy sort_wide_sm90[] = {
     {0},
 };
 
-/* Within 64 KiB of shared memory. Tested on an H100, and not measured elsewhere. */
-static const struct sort_policy sort_portable_policies[] = {
+static const struct sort_policy sort_narrow_sm80[] = {
+    /* max count   tile             partition       segments      fill bytes holds */
+    {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  { 256, 4, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  { 512, 2, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
+    {   1 << 21,  { 512, 2, 17},   {512, 1, 16},   {256, 4, 17},   50,  192, false},
+    {ALL_COUNTS,  { 512, 2, 17},   {512, 2, 16},   {256, 4, 17},  100,   96,  true},
+    {0},
+};
+
+static const struct sort_policy sort_wide_sm80[] = {
+    {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {ALL_COUNTS,  { 512, 2,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
+    {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
+    {   1 << 21,  {1024, 1,  9},   {512, 1, 16},   {256, 4,  9},  100,  192, false},
+    {ALL_COUNTS,  { 512, 2,  9},   {512, 2, 12},   {256, 4,  9},  100,  112,  true},
+    {0},
+};
+
+/* Within 64 KiB of shared memory. */
+static const struct sort_policy sort_rows_portable[] = {
     {ALL_COUNTS,  { 512, 2,  9},   {256, 1, 16},   {256, 4,  9},  100,  128,  true},
     {0},
 };
 
-static const struct sort_tuning sort_sm90     = {sort_narrow_sm90,       sort_wide_sm90,         4, 320 << 10, 2, 2, 512, {128, 6, 17}, 0xffff0000};
-static const struct sort_tuning sort_portable = {sort_portable_policies, sort_portable_policies, 4, 320 << 10, 2, 2, 512, {128, 6, 17}, 0xffff0000};
-/* clang-format on */
+static const struct sort_tuning sort_sm90 = {
+    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .float_weight = 4, .chunk_bytes = 320 << 10,
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17}, .max_narrow_offset = 0xffff0000};
+static const struct sort_tuning sort_sm80 = {
+    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .float_weight = 4, .chunk_bytes = 320 << 10,
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17}, .max_narrow_offset = 0xffff0000};
+static const struct sort_tuning sort_portable = {
+    .narrow = sort_rows_portable, .wide = sort_rows_portable, .float_weight = 4, .chunk_bytes = 320 << 10,
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17}, .max_narrow_offset = 0xffff0000};
 
-static inline const struct sort_tuning *sort_tuning_for(int architecture) {
-    return architecture == 90 ? &sort_sm90 : &sort_portable;
-}
+static const struct tuned_gpu sort_tunings[] = {
+    {        90, &sort_sm90,     "H100 80GB HBM3"},
+    {        80, &sort_sm80,     nullptr},
+    {OTHER_GPUS, &sort_portable, nullptr},
+};
+/* clang-format on */
 
 /* The CPU's crossovers, in items. */
 enum {

@@ -4,7 +4,7 @@
 #ifndef CPRIM_TUNING_TOPK_H
 #define CPRIM_TUNING_TOPK_H
 
-#include "simt/base.h"
+#include "tuning/form.h"
 
 struct count_policy {
     i64 max_cols, max_rows, min_k;
@@ -72,6 +72,49 @@ struct topk_tuning {
 
 /* clang-format off */
 
+static const struct parameter count_policy_parameters[] = {
+    FIXED(count_policy, max_cols),
+    FIXED(count_policy, max_rows),
+    FIXED(count_policy, min_k),
+    TUNED(count_policy, threads, 64, 128, 256, 512),
+    TUNED(count_policy, min_blocks, 2, 4, 6, 8),
+    {},
+};
+
+static const struct parameter filter_shape_parameters[] = {
+    FIXED(filter_shape, team),
+    FIXED(filter_shape, threads),
+    TUNED(filter_shape, min_blocks, 1, 2, 3, 4, 5, 6, 8, 10, 12, 16),
+    TUNED(filter_shape, loads, 2, 4, 8, 16),
+    TUNED(filter_shape, groups, 1, 2, 4, 8, 16),
+    FIXED(filter_shape, max_k),
+    TUNED(filter_shape, capacity, 192, 264, 512, 1024, 1792, 2560, 3584, 4096, 5120, 6144, 7168, 8200, 10240, 12288, 18432),
+    TUNED(filter_shape, edge, 32, 64, 128, 256),
+    FIXED(filter_shape, held),
+    TUNED(filter_shape, digit_bits, 7, 8, 9, 10, 11),
+    {},
+};
+
+static const struct parameter filter_policy_parameters[] = {
+    FIXED(filter_policy, max_k),
+    FIXED(filter_policy, max_rows),
+    FIXED(filter_policy, max_row_bytes),
+    TABLE(filter_policy, shape, filter_shape_parameters),
+    TUNED(filter_policy, cluster, 1, 2, 4, 8, 16),
+    TUNED(filter_policy, slices, 15, 30, 54, 80, 108, 132, 148, 216, 264, 296),
+    {},
+};
+
+static const struct parameter topk_parameters[] = {
+    TABLE(topk_tuning, counts, count_policy_parameters),
+    TABLE(topk_tuning, filters, filter_policy_parameters),
+    TUNED(topk_tuning, radix.threads, 256, 512, 1024),
+    TUNED(topk_tuning, radix.min_blocks, 1, 2, 3, 4),
+    TUNED(topk_tuning, radix.loads, 4, 8, 16, 32),
+    TUNED(topk_tuning, radix.blocks_per_multiprocessor, 1, 2, 3, 4),
+    {},
+};
+
 /*                                               team threads blocks loads groups  max k capacity edge  held digit  traits */
 static const struct filter_shape held_32x2     = {  32,   128,    12,    0,     0,    64,      0,   64,    2,    7, 0};
 static const struct filter_shape held_32x4     = {  32,   128,    12,    0,     0,   128,      0,   64,    4,    7, 0};
@@ -113,15 +156,13 @@ static const struct filter_shape shared_256    = { 256,   256,     3,    8,     
 static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128,   32,   11, 0};
 static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128,   32,   11, FILTER_DENSE};
 
-/* Measured on an H100 80GB HBM3. */
 static const struct count_policy topk_counts[] = {
     /* cols   rows  min k  threads blocks */
     {    32,   ANY,     1,     256,     4},
     {0},
 };
 
-/* Measured on an H100 80GB HBM3. Its 132 multiprocessors hold 7 clusters of 16 blocks at one block each, 15 of 8, 30 of
- * 4 and 66 of 2. */
+/* An H100's 132 multiprocessors hold 7 clusters of 16 blocks at one block each, 15 of 8, 30 of 4 and 66 of 2. */
 static const struct filter_policy topk_filters_sm90[] = {
     /* max k  rows  row bytes  shape        cluster slices */
     {    12,   ANY,   1 * KIB, &warp_tiny,       1,     0},
@@ -204,7 +245,29 @@ static const struct filter_policy topk_filters_sm90[] = {
     {0},
 };
 
-/* Without clusters, and down to 64 KiB of shared memory. Tested on an H100, and not measured elsewhere. */
+/* An A100 has 108 multiprocessors, 163 KiB of shared memory for a block, and no clusters. */
+static const struct filter_policy topk_filters_sm80[] = {
+    /* max k  rows  row bytes  shape        cluster slices */
+    {    12,   ANY,   1 * KIB, &warp_tiny,       1,     0},
+    {   256,   216,       ANY, &held_256x1,      1,     0},
+    {   256,   ANY,       ANY, &held_32x8,       1,     0},
+    {    32,   ANY,   4 * KIB, &warp_short,      1,     0},
+    {  1024,   ANY,       ANY, &held_128x8,      1,     0},
+    {   128,   ANY,       ANY, &held_128x16,     1,     0},
+    {   128,   ANY,  32 * KIB, &small_128,       1,     0},
+    {   128,   ANY, 128 * KIB, &small_256,       1,     0},
+    {   128,   ANY,       ANY, &small_512,       1,   216},
+    {  2048,   ANY,       ANY, &held_256x16,     1,     0},
+    {  2048,   ANY,       ANY, &held_512x32,     1,     0},
+    {  2048,   108,       ANY, &held_1024x32,    1,     0},
+    {  1024,   ANY,       ANY, &large_512,       1,   108},
+    {  2048,   ANY,       ANY, &large_1024,      1,   108},
+    {  8192,   ANY,       ANY, &held_huge,       1,     0},
+    {  8192,   ANY,       ANY, &held_huger,      1,     0},
+    {0},
+};
+
+/* Without clusters, and down to 64 KiB of shared memory. */
 static const struct filter_policy topk_filters_portable[] = {
     /* max k  rows  row bytes  shape        cluster slices */
     {    12,   ANY,   1 * KIB, &warp_tiny,       1,     0},
@@ -222,14 +285,19 @@ static const struct filter_policy topk_filters_portable[] = {
     {0},
 };
 
-/*                                                                               ragged rows              radix */
-static const struct topk_tuning topk_sm90     = {topk_counts, topk_filters_sm90,     {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, {512, 2, 16, 2, 16384}};
-static const struct topk_tuning topk_portable = {topk_counts, topk_filters_portable, {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, {512, 2, 16, 2, 16384}};
+static const struct topk_tuning topk_sm90 = {
+    .counts = topk_counts, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 16384}};
+static const struct topk_tuning topk_sm80 = {
+    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 16384}};
+static const struct topk_tuning topk_portable = {
+    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 16384}};
+
+static const struct tuned_gpu topk_tunings[] = {
+    {        90, &topk_sm90,     "H100 80GB HBM3"},
+    {        80, &topk_sm80,     nullptr},
+    {OTHER_GPUS, &topk_portable, nullptr},
+};
 
 /* clang-format on */
-
-static inline const struct topk_tuning *topk_tuning_for(int architecture) {
-    return architecture == 90 ? &topk_sm90 : &topk_portable;
-}
 
 #endif

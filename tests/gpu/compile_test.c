@@ -37,7 +37,7 @@ static void expect_within_limit(cprim_context *context, cprim_topk_args args) {
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
     cprim_context *const context = open_gpu();
-    const struct topk_tuning *const tuning = topk_tuning_for(context->gpu->architecture);
+    const struct topk_tuning *const tuning = tuning_for(topk_tunings, context->gpu->architecture);
     int n = context->gpu->architecture;
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         if (!is_first_of_its_kernel(tuning, policy)) continue;

@@ -148,7 +148,7 @@ int main(int argc, char **argv) {
     cprim_context *const context = open_gpu();
     const struct effort effort = {(int)strtol(argv[2], nullptr, 10), (int)strtol(argv[3], nullptr, 10),
                                   argc > 4 ? strtoull(argv[4], nullptr, 10) : 0, is_emulated(context)};
-    const struct topk_tuning *const own = topk_tuning_for(context->gpu->architecture);
+    const struct topk_tuning *const own = tuning_for(topk_tunings, context->gpu->architecture);
     static struct job jobs[MAX_JOBS];
     int count = 0;
     if (strcmp(argv[1], "paths") == 0) {

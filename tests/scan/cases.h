@@ -23,7 +23,7 @@ struct variant {
 };
 
 struct variant random_variant(enum family family, struct random *random);
-const struct tile_policy *policy_of(const struct variant *variant, bool measured);
+const struct tile_policy *policy_of(const struct variant *variant, int architecture, bool large);
 
 /* Draws the data, the layout and the way of calling. Runs and segments are often a multiple of `stride` long. */
 bool check_case(cprim_context *context, struct variant variant, int64_t count, int64_t stride, struct random *random);

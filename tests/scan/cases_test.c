@@ -15,7 +15,7 @@ static int check_variant(cprim_context *context, const char *mode, long number, 
     const struct variant variant = random_variant((enum family)(number % FAMILIES), &random);
     const bool is_large = strcmp(mode, "large") == 0, is_deep = strcmp(mode, "deep") == 0;
     const struct tile_policy *const policy =
-        is_deep ? &tiny_tiles : policy_of(&variant, is_large && context->gpu->architecture == 90);
+        is_deep ? &tiny_tiles : policy_of(&variant, context->gpu ? context->gpu->architecture : 0, is_large);
     context->tile_policy = is_large || is_deep ? policy : nullptr;
 
     const int64_t stride = context->gpu ? tile_items(*policy) : FOLD_CHUNK_ITEMS;

@@ -4,9 +4,10 @@
 #include "tuning/runs.h"
 #include "tuning/scan.h"
 
-const struct tile_policy *policy_of(const struct variant *variant, bool measured) {
-    static const struct tile_tuning *const tunings[] = {&whole_tuning,  &segments_tuning, &scan_tuning,
-                                                        &by_key_tuning, &lengths_tuning,  &lengths_tuning};
+const struct tile_policy *policy_of(const struct variant *variant, int architecture, bool large) {
+    static const struct tuned_gpu *const tunings[] = {whole_tunings,  segments_tunings, scan_tunings,
+                                                      by_key_tunings, lengths_tunings,  lengths_tunings};
+    const struct tile_tuning *const tuning = tuning_for(tunings[variant->family], architecture);
     const bool of_floats = !variant->out_type && variant->type <= CPRIM_BF16 && variant->op <= CPRIM_PRODUCT;
     const u32 key = (u32)cprim_type_size(variant->key_type),
               value = of_floats ? sizeof(float) : (u32)out_bytes(variant);
@@ -16,7 +17,7 @@ const struct tile_policy *policy_of(const struct variant *variant, bool measured
                          key + value,
                          key,
                          key};
-    return cprim_policy_in(measured ? tunings[variant->family]->sm90 : tunings[variant->family]->portable,
+    return cprim_policy_in(large || variant->family == SEGMENTS ? tuning->large : tuning->small,
                            bytes[variant->family]);
 }
 

@@ -3,6 +3,7 @@
 #include "cases.h"
 
 #include "core/context.h"
+#include "cuda/gpu.h"
 #include "items.h"
 #include "tuning/merge.h"
 #include <cprim/merge.h>
@@ -228,10 +229,14 @@ static void check_round(cprim_context *context, const struct variant *variant, i
     }
 }
 
+static const struct merge_tuning *own_tuning(const cprim_context *context) {
+    return tuning_for(merge_tunings, context->gpu->architecture);
+}
+
 static void check_policy(cprim_context *context, const struct variant *variant, struct merge_policy policy, bool sorts,
                          long rounds, struct random *random) {
     policy.max_bytes = ALL_BYTES;
-    struct merge_tuning tuning = merge_sm90;
+    struct merge_tuning tuning = *own_tuning(context);
     tuning.merges = tuning.sorts = &policy;
     context->merge_tuning = &tuning;
     const int64_t tile = tile_of(variant, sorts ? policy.first : policy.merge);
@@ -255,7 +260,7 @@ static void check_variant(cprim_context *context, const struct variant *variant,
             check_policy(context, variant, small_policies[0], sorts, rounds, &random);
             check_policy(context, variant, small_policies[sorts ? 1 : 2], sorts, rounds, &random);
         } else {
-            const struct merge_policy *policy = sorts ? merge_sm90.sorts : merge_sm90.merges;
+            const struct merge_policy *policy = sorts ? own_tuning(context)->sorts : own_tuning(context)->merges;
             do check_policy(context, variant, *policy, sorts, strcmp(policies, "prepare") ? rounds : 0, &random);
             while (policy++->max_bytes != ALL_BYTES);
         }

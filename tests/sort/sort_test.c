@@ -180,7 +180,7 @@ int main(int argc, char **argv) {
     cprim_info info;
     EXPECT_OK(cprim_context_info(context, &info));
     const struct sort_tuning *const own =
-        strcmp(argv[2], "portable") == 0 ? &sort_portable : sort_tuning_for(info.architecture);
+        strcmp(argv[2], "portable") == 0 ? &sort_portable : tuning_for(sort_tunings, info.architecture);
     const long end = min_i64(strtol(argv[4], nullptr, 10), COUNT_OF(variants)), rounds = strtol(argv[5], nullptr, 10);
     for (long number = strtol(argv[3], nullptr, 10); number < end; number++) {
         struct random random = {(uint64_t)(number + 100 * rounds)};
