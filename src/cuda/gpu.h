@@ -5,6 +5,9 @@
 #include "core/arguments.h"
 #include "cuda/nvidia.h"
 
+struct kernel;
+struct kernel_spec;
+
 struct gpu {
     int device;
     int architecture, multiprocessors, max_shared_bytes;
@@ -15,6 +18,9 @@ struct gpu {
     nv_pool pool;
     cprim_allocator allocator; /* in place of the pool, if it is set */
     struct kernel_table *kernels;
+
+    /* If set, answers for a kernel that is not loaded. The tuner learns so what a call needs, without compiling it. */
+    cprim_status (*stand_in)(const struct gpu *gpu, const struct kernel_spec *spec, const struct kernel **kernel);
 };
 
 cprim_status cprim_gpu_open(int ordinal, struct gpu **opened);

@@ -144,6 +144,7 @@ cprim_status cprim_kernel_get(const struct gpu *gpu, const struct kernel_spec *s
     struct bucket *const bucket = bucket_of(gpu->kernels, spec);
     *kernel = find(bucket, spec);
     if (*kernel) return CPRIM_OK;
+    if (gpu->stand_in) return gpu->stand_in(gpu, spec, kernel);
     pthread_mutex_lock(&bucket->loading);
     const cprim_status status = find(bucket, spec) ? CPRIM_OK : add(gpu, bucket, spec);
     pthread_mutex_unlock(&bucket->loading);
