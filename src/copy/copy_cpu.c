@@ -29,29 +29,61 @@ static void copy_own_parts(const struct batch *batch, i64 first, i64 last) {
     }
 }
 
+/* What a stretch of the batch holds. */
+struct survey {
+    double bytes;
+    i64 first_null, first_large, last_large;
+};
+
+static struct survey no_copies() { return (struct survey){0, INT64_MAX, INT64_MAX, -1}; }
+
+static struct survey join(struct survey a, struct survey b) {
+    return (struct survey){a.bytes + b.bytes, min_i64(a.first_null, b.first_null),
+                           min_i64(a.first_large, b.first_large), max_i64(a.last_large, b.last_large)};
+}
+#pragma omp declare reduction(join : struct survey : omp_out = join(omp_out, omp_in))                                  \
+    initializer(omp_priv = no_copies())
+
+static inline void add_copy(struct survey *survey, const struct batch *batch, i64 index) {
+    const struct copy copy = copy_at(batch, index);
+    survey->bytes += (double)(copy.bytes + COPY_OVERHEAD_BYTES);
+    if (copy.bytes && (!copy.source || !copy.destination)) survey->first_null = min_i64(survey->first_null, index);
+    if (copy.bytes <= COPY_SHARED_BYTES) return;
+    survey->first_large = min_i64(survey->first_large, index);
+    survey->last_large = index;
+}
+
+/* Here and below, even a parallel region of one thread would cost more than a small batch. */
+static struct survey survey_of(const struct batch *batch) {
+    const int threads = threads_for((double)batch->count * COPY_OVERHEAD_BYTES);
+    struct survey survey = no_copies();
+    if (threads == 1) {
+        for (i64 index = 0; index < batch->count; index++) add_copy(&survey, batch, index);
+        return survey;
+    }
+#pragma omp parallel for num_threads(threads) reduction(join : survey)
+    for (i64 index = 0; index < batch->count; index++) add_copy(&survey, batch, index);
+    return survey;
+}
+
 cprim_status cprim_batch_copy_cpu(const struct batch *batch) {
     const i64 count = batch->count;
-    const double overhead = (double)count * COPY_OVERHEAD_BYTES;
-    double bytes = overhead;
-    i64 first_null = count, first_large = count, last_large = -1;
-#pragma omp parallel for num_threads(threads_for(overhead)) reduction(+ : bytes)                                       \
-    reduction(min : first_null, first_large) reduction(max : last_large)
-    for (i64 index = 0; index < count; index++) {
-        const struct copy copy = copy_at(batch, index);
-        bytes += (double)copy.bytes;
-        if (copy.bytes && (!copy.source || !copy.destination)) first_null = min_i64(first_null, index);
-        if (copy.bytes <= COPY_SHARED_BYTES) continue;
-        first_large = min_i64(first_large, index);
-        last_large = index;
+    const struct survey survey = survey_of(batch);
+    if (survey.first_null < count)
+        return INVALID("the %s of copy %lld is null",
+                       copy_at(batch, survey.first_null).source ? "destination" : "source", survey.first_null);
+    const int threads = threads_for(survey.bytes);
+    if (threads == 1) {
+        for (i64 index = 0; index < count; index++) {
+            const struct copy copy = copy_at(batch, index);
+            copy_part(copy, 0, copy.bytes);
+        }
+        return CPRIM_OK;
     }
-    if (first_null < count)
-        return INVALID("the %s of copy %lld is null", copy_at(batch, first_null).source ? "destination" : "source",
-                       first_null);
-
-#pragma omp parallel num_threads(threads_for(bytes))
+#pragma omp parallel num_threads(threads)
     {
-        copy_own_parts(batch, first_large, last_large);
-#pragma omp for schedule(dynamic, handful_of(count, bytes)) nowait
+        copy_own_parts(batch, survey.first_large, survey.last_large);
+#pragma omp for schedule(dynamic, handful_of(count, survey.bytes)) nowait
         for (i64 index = 0; index < count; index++) {
             const struct copy copy = copy_at(batch, index);
             if (copy.bytes <= COPY_SHARED_BYTES) copy_part(copy, 0, copy.bytes);

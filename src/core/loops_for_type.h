@@ -34,6 +34,12 @@ HOT TYPE NAMED(combine)(u32 op, TYPE a, TYPE b) {
 
 HOT TYPE NAMED(fold_in_order)(u32 op, const TYPE *values, i64 count) {
     TYPE value = values[0];
+#ifdef INTEGER
+    if (sizeof value == 1 && count > FOLD_VECTOR_ITEMS) {
+        for (i64 at = 1; at < count; at++) value = NAMED(combine)(op, value, values[at]);
+        return value;
+    }
+#endif
     for (i64 at = 1; at < count; at++) {
         __asm__ volatile(""); /* not vectorised: that takes more branches, which short runs cannot predict */
         value = NAMED(combine)(op, value, values[at]);

@@ -9,7 +9,7 @@
 #include <omp.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 8192 };
+enum { BLOCK_BYTES = 8192, LINE_BYTES = 64 };
 
 #define ITEM_ALIGNED alignas(CPRIM_MAX_STRUCT_BYTES)
 
@@ -126,9 +126,14 @@ static void differences_in_place(const struct map_problem *problem, struct range
     }
 }
 
+/* A few items go first, so that the stores of the rest do not straddle cache lines. */
 static void differences_apart(const struct map_problem *problem, struct range range) {
-    const i64 offset = range.begin * problem->out_item.bytes;
-    differences(problem, problem->out + offset, problem->inputs[0].data + offset, range.end - range.begin);
+    const i64 bytes = problem->out_item.bytes, count = range.end - range.begin;
+    char *const out = problem->out + range.begin * bytes;
+    const char *const items = problem->inputs[0].data + range.begin * bytes;
+    const i64 head = count * bytes > BLOCK_BYTES ? (i64)(-(uintptr_t)out % LINE_BYTES) / bytes : 0;
+    if (head) differences(problem, out, items, head);
+    differences(problem, out + head * bytes, items + head * bytes, count - head);
 }
 
 void cprim_adjacent_difference_cpu(const struct map_problem *problem) {

@@ -4,6 +4,7 @@
 
 enum {
     FOLD_LANE_BYTES = 128,      /* of independent accumulators: enough to hide the latency of an addition */
+    FOLD_VECTOR_ITEMS = 32,     /* of one byte: more are worth a vector loop, even if they fill no such lanes */
     FOLD_LINE_BYTES = 64,       /* of the cache */
     FOLD_LEAF_BYTES = 16384,    /* longer stretches are halved, which keeps rounding errors and searches small */
     FIND_BYTES = 512,           /* that a search tests at once */
