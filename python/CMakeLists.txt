@@ -1,4 +1,4 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
 # apache-tvm-ffi is a build requirement only for its copy of dlpack.h.
 execute_process(
@@ -11,7 +11,7 @@ Python_add_library(_native MODULE ${native_files})
 set_target_properties(_native PROPERTIES SUFFIX .abi3.so INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 target_compile_definitions(_native PRIVATE Py_LIMITED_API=0x030B0000)
 target_include_directories(_native SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
-target_link_libraries(_native PRIVATE cprim_static)
+target_link_libraries(_native PRIVATE cprim_static Python::NumPy)
 # Keeps this copy of the library apart from a libcprim.so in the same process.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 install(TARGETS _native LIBRARY DESTINATION cprim COMPONENT python EXCLUDE_FROM_ALL)

@@ -26,12 +26,12 @@ def batch_copy(
         sizes, destination_offsets, source_offsets: One for each copy. They may stay on the GPU.
         prepare_only: Check the arrays and load the kernels, but run nothing.
     """
-    ranges = sizes, destination_offsets, source_offsets
-    if any(given is not None for given in ranges):
-        if any(given is None for given in ranges):
-            raise TypeError("sizes, destination_offsets and source_offsets must be given together")
-        _native.copy_ranges(FRAMEWORKS[type(sources)], destinations, sources, prepare_only, *ranges)
+    if sizes is not None and destination_offsets is not None and source_offsets is not None:
+        framework = FRAMEWORKS[type(sources)]
+        _native.copy_ranges(framework, destinations, sources, prepare_only, sizes, destination_offsets, source_offsets)
         return
+    if sizes is not None or destination_offsets is not None or source_offsets is not None:
+        raise TypeError("sizes, destination_offsets and source_offsets must be given together")
     destinations, sources = _as_tuple("destinations", destinations), _as_tuple("sources", sources)
     if len(destinations) != len(sources):
         raise ValueError(f"there are {len(destinations)} destinations, but {len(sources)} sources")

@@ -1,14 +1,16 @@
 #include "arrays.h"
 
+#include "ndarray.h"
+
 #include <stdckdint.h>
 
 /* The attributes of a Framework and of an array, interned once. */
-enum name { SHORTCUTS, EXPORT, EXPORT_INPUT, EXPORT_OUTPUT, ADOPT, COPY, EMPTY, STREAM, DTYPE, NAME_COUNT };
+enum name { SHORTCUTS, EXPORT, EXPORT_INPUT, EXPORT_OUTPUT, ADOPT, COPY, SATURATE, EMPTY, STREAM, DTYPE, NAME_COUNT };
 static PyObject *names[NAME_COUNT];
 
 bool arrays_init() {
-    static const char *const texts[NAME_COUNT] = {"shortcuts", "export", "export_input", "export_output", "adopt",
-                                                  "copy",      "empty",  "stream",       "dtype"};
+    static const char *const texts[NAME_COUNT] = {"shortcuts", "export",   "export_input", "export_output", "adopt",
+                                                  "copy",      "saturate", "empty",        "stream",        "dtype"};
     for (int at = 0; at < NAME_COUNT; at++) {
         names[at] = PyUnicode_InternFromString(texts[at]);
         REQUIRE(names[at]);
@@ -17,15 +19,10 @@ bool arrays_init() {
 }
 
 /* The fields of a Shortcuts tuple. */
-enum shortcut { VIEWS, DTYPES, HOST_EMPTY, GPU_EMPTY, CURRENT_GPU };
+enum shortcut { EXCHANGE, DTYPES, HOST_EMPTY, GPU_EMPTY, CURRENT_GPU };
 
-static bool read_views(struct loan *loan) {
-    PyObject *const views = PyTuple_GetItem(loan->shortcuts, VIEWS);
-    if (PyType_Check(views)) {
-        loan->buffer_type = (PyTypeObject *)views;
-        return true;
-    }
-    loan->exchange = PyCapsule_GetPointer(views, "dlpack_exchange_api");
+static bool read_exchange(struct loan *loan) {
+    loan->exchange = PyCapsule_GetPointer(PyTuple_GetItem(loan->shortcuts, EXCHANGE), "dlpack_exchange_api");
     REQUIRE(loan->exchange);
     if (loan->exchange->header.version.major != DLPACK_MAJOR_VERSION ||
         !loan->exchange->dltensor_from_py_object_no_sync)
@@ -37,11 +34,12 @@ bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first) {
     loan->framework = framework;
     loan->first = first;
     loan->exchange = nullptr;
-    loan->buffer_type = nullptr;
     loan->device = CPRIM_CPU;
     loan->held_count = 0;
     loan->shortcuts = hold(loan, PyObject_GetAttr(framework, names[SHORTCUTS]));
-    return loan->shortcuts && (loan->shortcuts == Py_None || read_views(loan));
+    REQUIRE(loan->shortcuts);
+    loan->is_numpy = PyUnicode_CheckExact(loan->shortcuts);
+    return loan->is_numpy ? load_numpy() : loan->shortcuts == Py_None || read_exchange(loan);
 }
 
 void release(struct loan *loan) {
@@ -145,43 +143,18 @@ static bool check_device(struct loan *loan, const char *name, PyObject *object, 
                  device_text(device, given, sizeof given), device_text(loan->device, wanted, sizeof wanted));
 }
 
-/* Of an array that `view_buffer` may take, and else CPRIM_DEFAULT_TYPE. */
-static cprim_type buffer_item_type(const struct loan *loan, PyObject *object) {
-    if (Py_TYPE(object) != loan->buffer_type || loan->device != CPRIM_CPU) return CPRIM_DEFAULT_TYPE;
-    PyObject *const dtypes = PyTuple_GetItem(loan->shortcuts, DTYPES);
-    PyObject *const dtype = PyObject_GetAttr(object, names[DTYPE]);
-    if (!dtype) PyErr_Clear();
-    cprim_type type = CPRIM_F16;
-    while (type <= CPRIM_U64 && PyTuple_GetItem(dtypes, type - CPRIM_F16) != dtype) type++;
-    Py_XDECREF(dtype);
-    return type <= CPRIM_U64 ? type : CPRIM_DEFAULT_TYPE;
-}
-
-/* Takes an aligned array in C order that has items. For any other it returns false, and sets no exception. */
-static bool view_buffer(struct loan *loan, PyObject *object, cprim_type type, bool writes, struct array *array) {
-    static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "the buffer's shape is used as it is");
-    Py_buffer view;
-    if (type == CPRIM_DEFAULT_TYPE || loan->held_count == MAX_HELD) return false;
-    if (PyObject_GetBuffer(object, &view, PyBUF_STRIDES) < 0) {
-        PyErr_Clear();
-        return false;
-    }
-    if (!view.len || (writes && view.readonly) || (uintptr_t)view.buf & (view.itemsize - 1) ||
-        !PyBuffer_IsContiguous(&view, 'C')) {
-        PyBuffer_Release(&view);
-        return false;
-    }
-    *array = (struct array){object, view.buf, type, {view.ndim, (const int64_t *)view.shape}, nullptr};
-    return hold(loan, view.obj); /* the type has nothing else to release */
+static PyObject *export_of(struct loan *loan, const char *name, PyObject *object, enum name how) {
+    if (how != EXPORT_OUTPUT) return how == EXPORT && loan->exchange ? object : ask(loan, how, (PyObject *[3]){object});
+    PyObject *const text = hold(loan, PyUnicode_FromString(name));
+    return text ? ask(loan, how, (PyObject *[3]){object, text}) : nullptr;
 }
 
 static bool borrow(struct loan *loan, const char *name, PyObject *object, enum name how, struct array *array) {
     static int64_t nothing;
-    if (view_buffer(loan, object, buffer_item_type(loan, object), how != EXPORT_INPUT, array)) return true;
+    if (loan->is_numpy && view_ndarray(loan, object, how != EXPORT_INPUT, array)) return true;
     DLTensor tensor = {};
     bool read_only = false;
-    PyObject *const exported = how == EXPORT && loan->exchange ? object : ask(loan, how, (PyObject *[3]){object});
-    REQUIRE(read_export(loan, name, exported, &tensor, &read_only));
+    REQUIRE(read_export(loan, name, export_of(loan, name, object, how), &tensor, &read_only));
     if (read_only && how != EXPORT_INPUT) return RAISE(PyExc_ValueError, "%s is read-only", name);
     REQUIRE(check_device(loan, name, object, tensor.device));
     if (tensor.ndim > MAX_RANK)
@@ -195,9 +168,14 @@ static bool borrow(struct loan *loan, const char *name, PyObject *object, enum n
     return true;
 }
 
-static bool convert(struct loan *loan, const char *name, cprim_type type, struct array *array) {
+static PyObject *copy_of(struct loan *loan, PyObject *object, cprim_type type) {
+    if (loan->is_numpy && numpy_has(type)) return hold(loan, copy_ndarray(object, type));
     PyObject *const code = hold(loan, PyLong_FromLong(type));
-    PyObject *const copy = code ? ask(loan, COPY, (PyObject *[3]){array->object, code}) : nullptr;
+    return code ? ask(loan, COPY, (PyObject *[3]){object, code}) : nullptr;
+}
+
+static bool convert(struct loan *loan, const char *name, cprim_type type, struct array *array) {
+    PyObject *const copy = copy_of(loan, array->object, type);
     REQUIRE(copy && borrow(loan, name, copy, EXPORT_INPUT, array));
     return is_contiguous(array) || RAISE(PyExc_TypeError, "%s must be in C order, and its copy is not", name);
 }
@@ -224,8 +202,7 @@ bool borrow_as(struct loan *loan, const char *name, PyObject *object, cprim_type
     return (array->type == type && is_contiguous(array)) || convert(loan, name, type, array);
 }
 
-bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array) {
-    REQUIRE(borrow_alike(loan, name, object, array));
+static bool make_signed(struct loan *loan, const char *name, struct array *array) {
     switch (array->type) {
     case CPRIM_I32:
     case CPRIM_I64: return true;
@@ -241,8 +218,19 @@ bool borrow_integers(struct loan *loan, const char *name, PyObject *object, stru
     }
 }
 
+bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array) {
+    return borrow_alike(loan, name, object, array) && make_signed(loan, name, array);
+}
+
+bool borrow_bounds(struct loan *loan, const char *name, PyObject *object, struct array *array) {
+    REQUIRE(borrow_alike(loan, name, object, array));
+    if (array->type != CPRIM_U64) return make_signed(loan, name, array);
+    PyObject *const saturated = ask(loan, SATURATE, (PyObject *[3]){array->object});
+    return saturated && borrow_input(loan, name, saturated, array);
+}
+
 bool borrow_offsets(struct loan *loan, PyObject *object, struct array *array) {
-    REQUIRE(borrow_integers(loan, "offsets", object, array));
+    REQUIRE(borrow_bounds(loan, "offsets", object, array));
     if (array->shape.rank != 1 || array->shape.sizes[0] == 0)
         return RAISE(PyExc_ValueError,
                      "offsets must be a flat array with one entry more than there are rows or segments");
@@ -262,11 +250,9 @@ static PyObject *tuple_of(struct loan *loan, struct shape shape) {
     return tuple;
 }
 
-/* None if the framework has no shortcut that allocates on the call's device. */
+/* None if no shortcut allocates on the call's device. */
 static PyObject *quick_allocator(struct loan *loan) {
-    if (loan->shortcuts == Py_None) return Py_None;
     if (loan->device == CPRIM_CPU) return PyTuple_GetItem(loan->shortcuts, HOST_EMPTY);
-    if (!loan->exchange) return Py_None;
     PyObject *const current = hold(loan, PyObject_CallNoArgs(PyTuple_GetItem(loan->shortcuts, CURRENT_GPU)));
     REQUIRE(current);
     return PyLong_AsLong(current) == loan->device ? PyTuple_GetItem(loan->shortcuts, GPU_EMPTY) : Py_None;
@@ -280,31 +266,29 @@ bool make_layout(struct loan *loan, struct shape shape, struct layout *layout) {
             ckd_mul(&bytes, size, (int64_t)sizeof(int64_t)))
             return RAISE(PyExc_ValueError, "the result would have more than 2^60 items");
     }
-    layout->shape = tuple_of(loan, shape);
-    REQUIRE(layout->shape);
-    layout->strides = loan->exchange ? tuple_of(loan, (struct shape){shape.rank, strides}) : Py_None;
+    *layout = (struct layout){.shape = shape};
+    if (!loan->exchange) return true;
+    layout->sizes = tuple_of(loan, shape);
+    layout->strides = layout->sizes ? tuple_of(loan, (struct shape){shape.rank, strides}) : nullptr;
     layout->allocator = layout->strides ? quick_allocator(loan) : nullptr;
     return layout->allocator != nullptr;
 }
 
 static PyObject *new_array(struct loan *loan, const struct layout *layout, cprim_type type) {
-    PyObject *const dtype = layout->allocator == Py_None
-                                ? Py_None
-                                : PyTuple_GetItem(PyTuple_GetItem(loan->shortcuts, DTYPES), type - CPRIM_F16);
-    if (dtype != Py_None && loan->exchange)
+    if (loan->is_numpy && numpy_has(type)) return hold(loan, new_ndarray(layout->shape, type));
+    if (layout->allocator && layout->allocator != Py_None) {
+        PyObject *const dtype = PyTuple_GetItem(PyTuple_GetItem(loan->shortcuts, DTYPES), type - CPRIM_F16);
         return hold(loan,
-                    PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, layout->strides, dtype, nullptr));
-    if (dtype != Py_None)
-        return hold(loan, PyObject_CallFunctionObjArgs(layout->allocator, layout->shape, dtype, nullptr));
-    PyObject *const code = hold(loan, PyLong_FromLong(type));
-    return code ? ask(loan, EMPTY, (PyObject *[3]){loan->first, layout->shape, code}) : nullptr;
+                    PyObject_CallFunctionObjArgs(layout->allocator, layout->sizes, layout->strides, dtype, nullptr));
+    }
+    PyObject *const sizes = tuple_of(loan, layout->shape), *const code =
+                                                               sizes ? hold(loan, PyLong_FromLong(type)) : nullptr;
+    return code ? ask(loan, EMPTY, (PyObject *[3]){loan->first, sizes, code}) : nullptr;
 }
 
 bool allocate(struct loan *loan, const struct layout *layout, cprim_type type, struct array *array) {
     PyObject *const made = new_array(loan, layout, type);
-    REQUIRE(made);
-    return (loan->buffer_type && view_buffer(loan, made, type, true, array)) ||
-           borrow(loan, "a new array", made, EXPORT, array);
+    return made && borrow(loan, "a new array", made, EXPORT, array);
 }
 
 bool current_stream(struct loan *loan, void **stream, bool *must_wait) {

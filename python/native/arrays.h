@@ -12,9 +12,9 @@ enum { MAX_RANK = 64, MAX_HELD = 64 };
 struct loan {
     PyObject *framework;
     PyObject *first;
-    PyObject *shortcuts;               /* the framework's, or None */
+    PyObject *shortcuts;               /* the framework's */
     const DLPackExchangeAPI *exchange; /* shortcuts give either this, */
-    PyTypeObject *buffer_type;         /* or this */
+    bool is_numpy;                     /* or this, or neither */
     int device;                        /* CPRIM_CPU or an ordinal */
     int held_count;
     PyObject *held[MAX_HELD];
@@ -51,8 +51,12 @@ bool borrow_input(struct loan *loan, const char *name, PyObject *object, struct 
 /* The same for a later input, which must be of the first one's kind. A list or a NumPy array is brought to that. */
 bool borrow_alike(struct loan *loan, const char *name, PyObject *object, struct array *array);
 
-/* The same for an array or list of integers, which comes back with 32 or 64 bits. */
+/* The same for an array or list of integers, which comes back with 32 or 64 bits. From 2^63 on, unsigned ones
+ * are negative. */
 bool borrow_integers(struct loan *loan, const char *name, PyObject *object, struct array *array);
+
+/* The same for positions or sizes that the library clamps, which become 2^63 - 1 instead. */
+bool borrow_bounds(struct loan *loan, const char *name, PyObject *object, struct array *array);
 
 /* The same for an array or list of any numbers, which comes back in C order with this type. */
 bool borrow_as(struct loan *loan, const char *name, PyObject *object, cprim_type type, struct array *array);
@@ -65,9 +69,10 @@ bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct
 /* Replaces an input with a copy in C order. */
 bool replace_with_copy(struct loan *loan, const char *name, struct array *array);
 
-/* A shape and its C-order strides as tuples, and what to give them to, found once for all outputs. */
+/* A shape, and what a framework needs to allocate it, found once for all outputs. */
 struct layout {
-    PyObject *shape, *strides, *allocator;
+    struct shape shape;
+    PyObject *sizes, *strides, *allocator; /* two tuples and what takes them; null without an exchange interface */
 };
 
 bool make_layout(struct loan *loan, struct shape shape, struct layout *layout);

@@ -100,7 +100,7 @@ static bool borrow_in_order(struct loan *loan, const char *name, struct array *a
 }
 
 static bool borrow_list(struct loan *loan, const char *name, PyObject *object, struct array *list) {
-    return borrow_integers(loan, name, object, list) && borrow_in_order(loan, name, list);
+    return borrow_bounds(loan, name, object, list) && borrow_in_order(loan, name, list);
 }
 
 static bool borrow_beside_sizes(struct loan *loan, const char *name, PyObject *object, const struct array *sizes,

@@ -4,21 +4,29 @@
 
 bool read_values(struct loan *loan, const char *name, PyObject *object, PyObject *item_type, bool flat,
                  struct values *values) {
-    REQUIRE(borrow_alike(loan, name, object, &values->array) &&
-            read_items(loan, name, item_type, &values->array, &values->items));
+    return borrow_alike(loan, name, object, &values->array) &&
+           read_borrowed_values(loan, name, item_type, flat, values);
+}
+
+bool read_borrowed_values(struct loan *loan, const char *name, PyObject *item_type, bool flat, struct values *values) {
+    REQUIRE(read_items(loan, name, item_type, &values->array, &values->items));
     return !flat || values->items.shape.rank == 1 ||
            RAISE(PyExc_ValueError, "%s has %d dimensions of items, but must have 1", name, values->items.shape.rank);
 }
 
 static bool is_text(PyObject *object, const char *text) {
-    return PyUnicode_Check(object) && PyUnicode_CompareWithASCIIString(object, text) == 0;
+    return object != Py_None && PyUnicode_Check(object) && PyUnicode_CompareWithASCIIString(object, text) == 0;
 }
 
 bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function) {
     static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", "argmin", "argmax"};
-    const Py_UCS4 initial = PyUnicode_Check(object) && PyUnicode_GetLength(object) ? PyUnicode_ReadChar(object, 0) : 0;
+    static PyObject *interned[CPRIM_ARGMAX + 1]; /* as names in the caller's source are */
+    for (*op = CPRIM_SUM; *op <= last; ++*op) {
+        if (!interned[*op]) REQUIRE(interned[*op] = PyUnicode_InternFromString(names[*op]));
+        if (object == interned[*op]) return true;
+    }
     for (*op = CPRIM_SUM; *op <= last; ++*op)
-        if ((Py_UCS4)names[*op][0] == initial && is_text(object, names[*op])) return true;
+        if (is_text(object, names[*op])) return true;
     *op = is_text(object, "prod") ? CPRIM_PRODUCT : CPRIM_SUM;
     if (*op == CPRIM_PRODUCT) return true;
     if (PyUnicode_Check(object) && PyUnicode_IsIdentifier(object) && !is_text(object, "a") && !is_text(object, "b"))

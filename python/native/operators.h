@@ -16,6 +16,9 @@ struct values {
 bool read_values(struct loan *loan, const char *name, PyObject *object, PyObject *item_type, bool flat,
                  struct values *values);
 
+/* The same once `values` has its array. */
+bool read_borrowed_values(struct loan *loan, const char *name, PyObject *item_type, bool flat, struct values *values);
+
 /* A name up to that of `last`, or the user's function. */
 bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function);
 

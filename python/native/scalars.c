@@ -42,7 +42,7 @@ const char *name_of_type(cprim_type type) {
 }
 
 /* CPRIM_DEFAULT_TYPE if it is none of ours. */
-static bool find_type(PyObject *dtype, cprim_type *type) {
+static bool spell_type(PyObject *dtype, cprim_type *type) {
     PyObject *const spelling = PyType_Check(dtype) ? PyType_GetName((PyTypeObject *)dtype) : PyObject_Str(dtype);
     REQUIRE(spelling);
     const char *const text = PyUnicode_AsUTF8AndSize(spelling, nullptr), *const dot =
@@ -51,6 +51,18 @@ static bool find_type(PyObject *dtype, cprim_type *type) {
     while (*type != CPRIM_DEFAULT_TYPE && strcmp(dot ? dot + 1 : text, name_of_type(*type)) != 0) --*type;
     Py_DECREF(spelling);
     return text != nullptr;
+}
+
+/* Remembers how each type was last given, since NumPy takes microseconds to spell one. */
+static bool find_type(PyObject *dtype, cprim_type *type) {
+    static PyObject *known[CPRIM_U64 + 1];
+    for (*type = CPRIM_F16; *type <= CPRIM_U64; ++*type)
+        if (known[*type] == dtype) return true;
+    REQUIRE(spell_type(dtype, type));
+    PyObject *const forgotten = known[*type];
+    known[*type] = Py_NewRef(dtype);
+    Py_XDECREF(forgotten);
+    return true;
 }
 
 bool read_type(const char *name, PyObject *dtype, cprim_type *type) {

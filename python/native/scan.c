@@ -44,15 +44,38 @@ static bool read_outs(struct loan *loan, PyObject *const *arguments, bool has_in
     return true;
 }
 
-static PyObject *reduce(struct loan *loan, PyObject *const *arguments) {
-    const bool segmented = arguments[OFFSETS] != Py_None;
-    struct values x;
-    REQUIRE(read_values(loan, "x", arguments[X], arguments[ITEM_TYPE], segmented, &x));
-    cprim_reduce_args args = {x.items.type, x.items.described, x.array.data, .count = size_of(x.items.shape)};
-    REQUIRE(read_offsets(loan, arguments[OFFSETS], &args));
-    REQUIRE(read_operator(loan, arguments[OP], CPRIM_ARGMAX, &args.op, &args.function));
+/* Whether the items fill a block of memory that starts at `data`, in any order of the axes. */
+static bool is_dense(const struct array *array) {
+    int64_t filled = 1;
+    for (int turn = 0; turn < array->shape.rank; turn++)
+        for (int axis = 0; axis < array->shape.rank; axis++)
+            if (stride_of(array, axis) == filled) filled *= array->shape.sizes[axis];
+    return filled == size_of(array->shape);
+}
 
-    const struct shape shape = {segmented, &args.segments};
+/* Built-in operators on integers give the same result in any order, which spares a transposed array its copy. */
+static bool read_input(struct loan *loan, PyObject *const *arguments, cprim_reduce_args *args, struct values *x) {
+    const bool segmented = arguments[OFFSETS] != Py_None;
+    REQUIRE(borrow_alike(loan, "x", arguments[X], &x->array));
+    REQUIRE(read_operator(loan, arguments[OP], CPRIM_ARGMAX, &args->op, &args->function));
+    const bool commutes =
+        x->array.type >= CPRIM_I8 && args->op < CPRIM_ARGMIN && !args->function.source && !args->function.combine;
+    if (x->array.strides && commutes && !segmented && arguments[ITEM_TYPE] == Py_None && is_dense(&x->array))
+        x->array.strides = nullptr;
+    REQUIRE(read_borrowed_values(loan, "x", arguments[ITEM_TYPE], segmented, x));
+    args->type = x->items.type;
+    args->item_struct = x->items.described;
+    args->in = x->array.data;
+    args->count = size_of(x->items.shape);
+    return read_offsets(loan, arguments[OFFSETS], args);
+}
+
+static PyObject *reduce(struct loan *loan, PyObject *const *arguments) {
+    struct values x;
+    cprim_reduce_args args = {};
+    REQUIRE(read_input(loan, arguments, &args, &x));
+
+    const struct shape shape = {arguments[OFFSETS] != Py_None, &args.segments};
     const bool has_indices = args.op >= CPRIM_ARGMIN;
     struct result results[OUTPUTS];
     PyObject *outs[OUTPUTS];

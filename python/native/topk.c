@@ -123,7 +123,7 @@ static bool read_offsets(struct call *call) {
 static bool read_per_row(struct call *call, const char *name, enum argument which, cprim_ints *ints) {
     struct array array;
     if (!given(call, which)) return true;
-    REQUIRE(borrow_integers(&call->loan, name, call->arguments[which], &array));
+    REQUIRE((which == BASE ? borrow_integers : borrow_bounds)(&call->loan, name, call->arguments[which], &array));
     const struct shape batch = batch_of(call);
     if (!same_shape(array.shape, batch) && !same_shape(array.shape, (struct shape){1, &(int64_t){size_of(batch)}}))
         return wrong_shape(&call->loan, name, array.shape, "one entry per row, flat or in the shape", batch);

@@ -91,7 +91,7 @@ BAD_TYPES = [
     ),
     ({"index_dtype": np.uint32}, "must be int32 or int64"),
     ({"out": values()}, "out must be a pair"),
-    ({"out": (torch.ones(3, 2), None)}, "out holds type Tensor"),
+    ({"out": (torch.ones(3, 2), None)}, r"out\[0\] has type Tensor"),
     ({"out": (values(dtype=np.float64), None)}, r"out\[0\] must have the dtype of x"),
     ({"out": (None, values(dtype=np.int16))}, r"out\[1\] must have dtype int32 or int64"),
     ({"out": (None, values(dtype=np.int64)), "index_dtype": "int32"}, "of index_dtype"),
@@ -116,7 +116,7 @@ def test_topk_refuses(error, arguments, message):
         (ValueError, {"dim": 7, "out": values(3)}, "dim is 7"),
         (ValueError, {"out": values(4)}, r"out\[0\] has shape"),
         (TypeError, {"dim": None}, "dim is None"),
-        (TypeError, {"out": [0, 0, 0]}, "out holds type list"),
+        (TypeError, {"out": [0, 0, 0]}, r"out\[0\] has type list"),
         (TypeError, {"out": values(3), "return_indices": True}, "out must be a pair"),
     ],
 )

@@ -94,6 +94,8 @@ RANGES = {"sizes": [1], "source_offsets": [0], "destination_offsets": [0]}
         (TypeError, "source has int8", lambda: cprim.batch_copy([X], [Y.astype("i1")])),
         (ValueError, "copy 1 overlaps the destination of copy 0", lambda: cprim.batch_copy([X, X[3:]], [Y, Y[3:]])),
         (TypeError, "immutable", lambda: cprim.batch_copy([jnp.ones(1)], [jnp.ones(1)])),
+        (TypeError, "a destination has type list", lambda: cprim.batch_copy([[0]], [X])),
+        (ValueError, "destinations must be aligned", lambda: cprim.batch_copy(X.view(">f8"), Y, **RANGES)),
         (TypeError, "together", lambda: cprim.batch_copy(X, Y, sizes=[1])),
         (ValueError, "shape of sizes", lambda: cprim.batch_copy(X, Y, **RANGES | {"source_offsets": [0, 1]})),
         (TypeError, "integers", lambda: cprim.batch_copy(X, Y, **RANGES | {"sizes": [1.5]})),

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import cprim
-from kinds import misaligned, needs_cupy, needs_jax_gpu
+from kinds import MUTABLE_KINDS, misaligned, needs_cupy, needs_jax_gpu
 from oracle import assert_result, dense_topk, ragged_topk, random_array
 from standard_array import StandardArray
 from tensors import DEVICES, from_torch, keep_busy, needs_gpu, to_torch
@@ -209,3 +209,22 @@ def test_jax_tracers_are_refused_but_constants_work_under_jit():
     with pytest.raises(TypeError, match="outside jit"):
         jax.jit(lambda traced: cprim.topk(traced, 5))(x)
     assert_result(jax.jit(lambda: cprim.topk(x, 5, lengths=[30] * 6))(), EXPECTED)
+
+
+@pytest.mark.parametrize("kind", MUTABLE_KINDS)
+@pytest.mark.parametrize("far", [2**63, 2**64 - 1])
+def test_unsigned_bounds_past_the_end_are_clamped_to_it(kind, far):
+    def unsigned(*numbers):
+        return kind.make(np.array(numbers, np.uint64))
+
+    x, room = kind.make(np.array([3, 1, 4, 2])), kind.make(np.zeros(4, np.int64))
+    assert kind.read(cprim.reduce(x, offsets=unsigned(0, 1, far))).tolist() == [3, 7]
+    assert kind.read(cprim.sort(x, offsets=unsigned(0, 1, far))).tolist() == [3, 1, 2, 4]
+    assert kind.read(cprim.topk(x, 1, offsets=unsigned(0, 1, far))[1]).tolist() == [[0], [1]]
+    for bound, best in (("lengths", 2), ("ends", 2), ("starts", -1)):
+        assert kind.read(cprim.topk(x[None], 1, **{bound: unsigned(far)})[1]).tolist() == [[best]]
+    assert kind.read(cprim.topk(x[None], unsigned(far), max_k=2)[1]).tolist() == [[2, 0]]
+    cprim.batch_copy(
+        room, x, sizes=unsigned(far, 1), source_offsets=unsigned(2, 0), destination_offsets=unsigned(1, far)
+    )
+    assert kind.read(room).tolist() == [0, 4, 2, 0]

@@ -83,6 +83,16 @@ def test_more_chunks_than_threads_share_out_at_once():
     assert_same_bits(cprim.reduce_by_key(keys, x)[1], np.add.reduceat(x, starts_of(keys), dtype="u1"))
 
 
+@pytest.mark.parametrize("kind", MUTABLE_KINDS)
+def test_views_reduce_as_their_copies_do(kind):
+    for dtype in ("i2", "f4"):
+        host = (np.random.default_rng(0).normal(size=(6, 50)) * 100).astype(dtype)
+        for view in (lambda x: x.T, lambda x: x[:, :6].T, lambda x: x[::2].T, lambda x: x[:1].T):
+            for op in ("sum", "argmax"):
+                given, copy = view(kind.make(host)), kind.make(np.ascontiguousarray(view(host)))
+                assert_same_bits(kind.read(cprim.reduce(given, op)), kind.read(cprim.reduce(copy, op)))
+
+
 def test_halves_accumulate_in_float32():
     ones = np.ones(5000, np.float16)
     assert cprim.reduce(ones) == cprim.scan(ones)[-1] == cprim.reduce_by_key(ones, ones)[1][0] == 5000

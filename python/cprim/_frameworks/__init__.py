@@ -3,11 +3,12 @@
 import functools
 import importlib
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 _FLOATS = ["float16", "bfloat16", "float32", "float64"]
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 TYPE_NAMES = dict(enumerate(_FLOATS + _INTEGERS, start=1))  # by cprim_type
+_INT64 = 8
 DLPACK_VERSION = (1, 0)
 
 Shape = tuple[int, ...]
@@ -16,19 +17,17 @@ Shape = tuple[int, ...]
 class Shortcuts(NamedTuple):
     """What lets the extension view arrays, find the stream and allocate memory without running Python code."""
 
-    # The capsule of DLPack's C exchange interface. Or an array type with the buffer protocol, whose buffers stay valid
-    # for as long as the array lives.
-    views: object
-    dtypes: tuple[Any, ...]  # in the order of TYPE_NAMES; None leaves one to the Framework's methods
-    host_empty: Callable[..., Any]  # from shape, strides if `views` is a capsule, and dtype
-    gpu_empty: Callable[[Shape, Shape, Any], Any] | None = None  # the same, on the current GPU
-    current_gpu: Callable[[], int] | None = None
+    exchange: object  # the capsule of DLPack's C exchange interface
+    dtypes: tuple[Any, ...]  # in the order of TYPE_NAMES
+    host_empty: Callable[[Shape, Shape, Any], Any]  # from shape, strides and dtype
+    gpu_empty: Callable[[Shape, Shape, Any], Any]  # the same, on the current GPU
+    current_gpu: Callable[[], int]
 
 
 class Framework:
     """Serves any library that follows the array API standard. The extension calls these methods."""
 
-    shortcuts: Shortcuts | None = None
+    shortcuts: Shortcuts | Literal["numpy"] | None = None  # the extension has NumPy's built in
 
     def export(self, array: Any) -> object:
         """A DLPack capsule, or the array itself if there is an exchange interface."""
@@ -37,14 +36,14 @@ class Framework:
     def export_input(self, array: Any) -> object:
         return self.export(array)
 
-    def export_output(self, array: Any) -> object:
-        """Exports an array that the caller gave as `out`."""
+    def export_output(self, array: Any, name: str) -> object:
+        """Exports an array that the caller gave to be written."""
         if not self.owns(array):
-            raise TypeError(f"out holds type {type(array).__name__}, but must hold arrays of the input's kind")
-        self.check_writable(array)
+            raise TypeError(f"{name} has type {type(array).__name__}, but must be an array of the input's kind")
+        self.check_writable(array, name)
         return self.export(array)
 
-    def check_writable(self, array: Any) -> None:
+    def check_writable(self, array: Any, name: str) -> None:
         """Raises if writing to the array's memory would not give the array those values."""
 
     def stream(self, like: Any) -> int | None:
@@ -61,6 +60,13 @@ class Framework:
         result = self.empty(array, array.shape, type_code)
         result[...] = array
         return result
+
+    def saturate(self, array: Any) -> Any:
+        """A copy of a uint64 array as int64, with the greatest int64 for what does not fit."""
+        signed = self.copy(array, _INT64)
+        signed |= signed >> 63
+        signed &= 2**63 - 1
+        return signed
 
     def from_host(self, like: Any, numbers: Any) -> Any:
         return like.__array_namespace__().asarray(numbers, device=like.device)

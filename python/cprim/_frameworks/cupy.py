@@ -18,9 +18,9 @@ class CuPy(Framework):
     def export_input(self, array: Any) -> object:
         return self.export(array if _is_aligned(array) else _aligned_copy(array))
 
-    def check_writable(self, array: Any) -> None:
+    def check_writable(self, array: Any, name: str) -> None:
         if not _is_aligned(array):
-            raise ValueError("out must hold aligned arrays")
+            raise ValueError(f"{name} must be aligned")
 
     def stream(self, like: Any) -> int:
         return int(cupy.cuda.get_current_stream(like.device.id).ptr)

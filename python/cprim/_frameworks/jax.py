@@ -18,8 +18,8 @@ class Jax(Framework):
             raise ValueError(f"the array is spread over {len(array.devices())} devices, but must be on one")
         return array.block_until_ready().__dlpack__()
 
-    def check_writable(self, array: Any) -> None:
-        raise TypeError("JAX arrays are immutable, so out cannot be given")
+    def check_writable(self, array: Any, name: str) -> None:
+        raise TypeError(f"{name} is a JAX array, and those are immutable")
 
     def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
         dtype = jax.dtypes.canonicalize_dtype(getattr(jnp, TYPE_NAMES[type_code]))

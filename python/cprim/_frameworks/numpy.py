@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from cprim import _native
-from cprim._frameworks import DLPACK_VERSION, TYPE_NAMES, Framework, Shape, Shortcuts, not_an_array
+from cprim._frameworks import DLPACK_VERSION, TYPE_NAMES, Framework, Shape, not_an_array
 
 _DTYPES = {code: np.dtype(name) for code, name in TYPE_NAMES.items() if name != "bfloat16"}
 
@@ -14,7 +14,7 @@ def dtype_of(type_code: int) -> Any:
 
 
 class NumPy(Framework):
-    shortcuts = Shortcuts(np.ndarray, tuple(map(_DTYPES.get, TYPE_NAMES)), np.empty)
+    shortcuts = "numpy"
 
     def export(self, array: Any) -> object:
         if array.dtype.kind in "fiu":
@@ -28,9 +28,9 @@ class NumPy(Framework):
             array = array.astype(array.dtype.newbyteorder("="), order="C")
         return self.export(array)
 
-    def check_writable(self, array: Any) -> None:
+    def check_writable(self, array: Any, name: str) -> None:
         if not _is_plain(array):
-            raise ValueError("out must hold aligned arrays in the machine's byte order")
+            raise ValueError(f"{name} must be aligned, and in the machine's byte order")
 
     def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
         return np.empty(shape, dtype_of(type_code))

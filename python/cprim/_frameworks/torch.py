@@ -35,11 +35,11 @@ class Torch(Framework):
             raise ValueError("the tensor requires a gradient: detach it, or for top-k use cprim.torch.topk")
         return array.resolve_neg() if array.is_neg() else array
 
-    def check_writable(self, array: Any) -> None:
+    def check_writable(self, array: Any, name: str) -> None:
         if array.requires_grad and torch.is_grad_enabled():
-            raise ValueError("out must not hold a tensor that requires a gradient")
+            raise ValueError(f"{name} requires a gradient, and so cannot be written")
         if array.is_neg():
-            raise ValueError("out must not hold a lazily negated view")
+            raise ValueError(f"{name} is a lazily negated view, and so cannot be written")
         torch.autograd.graph.increment_version(array)  # so that autograd notices if it had saved the old values
 
     def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
