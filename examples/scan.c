@@ -1,4 +1,4 @@
-/* Sums the sales of each day, and then keeps a running total of the days: on a GPU if there is one. */
+/* Sums the sales of each day, keeps a running total and finds the best day: on a GPU if there is one. */
 #include "example.h"
 
 int main() {
@@ -10,6 +10,7 @@ int main() {
         float prices[SALES];
         double sums[SALES], totals[SALES];
         int64_t runs;
+        int32_t best;
     } *device = nullptr, host;
     cprim_context *const context = open_any_device();
     check(cprim_allocate(context, sizeof *device, (void **)&device));
@@ -27,10 +28,15 @@ int main() {
     check(cprim_copy(context, &host.runs, &device->runs, sizeof host.runs, nullptr));
     check(cprim_scan(
         context, &(cprim_scan_args){.type = CPRIM_F64, .in = device->sums, .out = device->totals, .count = host.runs}));
+    check(cprim_reduce(
+        context,
+        &(cprim_reduce_args){
+            .type = CPRIM_F64, .in = device->sums, .count = host.runs, .op = CPRIM_ARGMAX, .indices = &device->best}));
 
     check(cprim_copy(context, &host, device, sizeof host, nullptr));
     for (int run = 0; run < host.runs; run++)
         printf("day %d: %g, %g so far\n", host.run_days[run], host.sums[run], host.totals[run]);
+    printf("best: day %d\n", host.run_days[host.best]);
     check(cprim_free(context, device));
     cprim_context_destroy(context);
     return 0;
