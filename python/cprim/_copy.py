@@ -36,7 +36,8 @@ def batch_copy(
     if len(destinations) != len(sources):
         raise ValueError(f"there are {len(destinations)} destinations, but {len(sources)} sources")
     if sources:
-        _native.copy_arrays(FRAMEWORKS[type(sources[0])], destinations, sources, prepare_only)
+        framework = FRAMEWORKS[type(sources[0])]
+        _native.copy_arrays(framework, destinations, sources, prepare_only, framework.vouch_for(sources, destinations))
 
 
 def _as_tuple(name: str, arrays: Iterable[Any]) -> tuple[Any, ...]:

@@ -241,6 +241,10 @@ bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct
     return borrow(loan, name, object, EXPORT_OUTPUT, array);
 }
 
+bool borrow_vouched(struct loan *loan, const char *name, PyObject *object, struct array *array) {
+    return borrow(loan, name, object, EXPORT, array);
+}
+
 static PyObject *tuple_of(struct loan *loan, struct shape shape) {
     PyObject *const tuple = hold(loan, PyTuple_New(shape.rank));
     for (int axis = 0; tuple && axis < shape.rank; axis++) {
@@ -288,7 +292,7 @@ static PyObject *new_array(struct loan *loan, const struct layout *layout, cprim
 
 bool allocate(struct loan *loan, const struct layout *layout, cprim_type type, struct array *array) {
     PyObject *const made = new_array(loan, layout, type);
-    return made && borrow(loan, "a new array", made, EXPORT, array);
+    return made && borrow_vouched(loan, "a new array", made, array);
 }
 
 bool current_stream(struct loan *loan, void **stream, bool *must_wait) {

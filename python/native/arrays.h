@@ -66,6 +66,9 @@ bool borrow_offsets(struct loan *loan, PyObject *object, struct array *array);
 
 bool borrow_output(struct loan *loan, const char *name, PyObject *object, struct array *array);
 
+/* For an array that needs neither the framework's checks nor a copy. */
+bool borrow_vouched(struct loan *loan, const char *name, PyObject *object, struct array *array);
+
 /* Replaces an input with a copy in C order. */
 bool replace_with_copy(struct loan *loan, const char *name, struct array *array);
 

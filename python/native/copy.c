@@ -7,8 +7,9 @@
 
 #include <cprim/copy.h>
 
-enum { FRAMEWORK, DESTINATIONS, SOURCES, PREPARE_ONLY, ARRAYS_ARGUMENTS };
-enum { SIZES = ARRAYS_ARGUMENTS, DESTINATION_OFFSETS, SOURCE_OFFSETS, RANGES_ARGUMENTS };
+enum { FRAMEWORK, DESTINATIONS, SOURCES, PREPARE_ONLY, SHARED_ARGUMENTS };
+enum { VOUCHED = SHARED_ARGUMENTS, ARRAYS_ARGUMENTS };
+enum { SIZES = SHARED_ARGUMENTS, DESTINATION_OFFSETS, SOURCE_OFFSETS, RANGES_ARGUMENTS };
 
 static cprim_status copy_now(cprim_context *context, void *args) { return cprim_batch_copy(context, args); }
 static cprim_status prepare(cprim_context *context, void *args) { return cprim_batch_copy_prepare(context, args); }
@@ -40,8 +41,11 @@ struct pair {
 };
 
 static bool borrow_pair(struct loan *loan, PyObject *const *arguments, Py_ssize_t at, struct pair *pair) {
-    return borrow_alike(loan, "a source", PyTuple_GetItem(arguments[SOURCES], at), &pair->source) &&
-           borrow_output(loan, "a destination", PyTuple_GetItem(arguments[DESTINATIONS], at), &pair->destination) &&
+    PyObject *const source = PyTuple_GetItem(arguments[SOURCES], at);
+    PyObject *const destination = PyTuple_GetItem(arguments[DESTINATIONS], at);
+    const bool vouched = arguments[VOUCHED] == Py_True;
+    return (vouched ? borrow_vouched : borrow_alike)(loan, "a source", source, &pair->source) &&
+           (vouched ? borrow_vouched : borrow_output)(loan, "a destination", destination, &pair->destination) &&
            check_alike(loan, "a destination", &pair->destination, &pair->source, 0);
 }
 

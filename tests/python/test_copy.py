@@ -62,6 +62,18 @@ def test_ranges_are_clamped_and_may_share_one_array():
     assert x.tolist() == [6, 7, 2, 3, 4, 5, 6, 7]
 
 
+def test_tensors_are_checked_as_one_alone_would_be():
+    weights, room = torch.ones(2, requires_grad=True), torch.zeros(2)
+    loss = (weights * room).sum()
+    cprim.batch_copy([room], [torch.ones(2)])
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with pytest.raises(ValueError, match="a destination requires a gradient"):
+        cprim.batch_copy([room, weights], [torch.ones(2)] * 2)
+    cprim.batch_copy([room], [torch._neg_view(torch.ones(2))])
+    assert room.tolist() == [-1, -1]
+
+
 def test_nothing_to_copy():
     x = np.ones((2, 0))
     assert cprim.batch_copy([], []) is None

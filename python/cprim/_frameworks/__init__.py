@@ -46,6 +46,10 @@ class Framework:
     def check_writable(self, array: Any, name: str) -> None:
         """Raises if writing to the array's memory would not give the array those values."""
 
+    def vouch_for(self, inputs: tuple[Any, ...], outputs: tuple[Any, ...]) -> bool:
+        """Does the work of `export_input` and `export_output` for many arrays, if none needs more than a view."""
+        return False
+
     def stream(self, like: Any) -> int | None:
         """The current CUDA stream. With None, work goes to the default stream and is finished on return."""
         return None

@@ -42,6 +42,15 @@ class Torch(Framework):
             raise ValueError(f"{name} is a lazily negated view, and so cannot be written")
         torch.autograd.graph.increment_version(array)  # so that autograd notices if it had saved the old values
 
+    def vouch_for(self, inputs: tuple[Any, ...], outputs: tuple[Any, ...]) -> bool:
+        arrays = inputs + outputs
+        if set(map(type, arrays)) != {type(inputs[0])} or any(map(torch.Tensor.is_neg, arrays)):
+            return False
+        if torch.is_grad_enabled() and torch._C._any_requires_grad(*arrays):
+            return False
+        torch.autograd.graph.increment_version(outputs)
+        return True
+
     def empty(self, like: Any, shape: Shape, type_code: int) -> Any:
         return torch.empty(shape, dtype=_DTYPES[type_code], device=like.device)
 
