@@ -7,7 +7,8 @@ version: str
 def topk(result_type: type | None, framework: Framework, x: object, /, *arguments: object) -> Any:
     """Returns (values, indices) in a struct sequence of `result_type`, or a tuple.
 
-    `arguments` are those of cprim.topk in their order, up to `sorted` or all.
+    `arguments` are those of cprim.topk in their order, up to `sorted` or all. After all comes kth_value's `keepdim`,
+    or None for top-k.
     """
 
 def transform(framework: Framework, first: object, op: object, inputs: tuple[object, ...], /, *options: object) -> Any:

@@ -71,9 +71,13 @@ def topk(
     result = _native.topk(
         None, FRAMEWORKS[type(x)], x, k, dim, largest, sorted, lengths, starts, ends, offsets, ids, max_k, base,
         page_table, page_size, page_rows, magnitude, index_dtype, return_values, return_indices, out, prepare_only,
+        None,
     )
     # fmt: on
     return tuple.__new__(TopK, result)
+
+
+_KEYWORDS: dict[str, Any] = topk.__kwdefaults__ or {}  # in the order that the extension takes them
 
 
 @overload
@@ -104,7 +108,11 @@ def kth_value(
     `dim` is dropped from the result unless `keepdim` is set. With `return_indices` the result, and `out`, is a pair
     (values, indices). The other keywords are those of `topk`; `max_k` is optional.
     """
-    order: Any = "k-th, keepdim" if keepdim else "k-th"
+    if unknown := options.keys() - _KEYWORDS.keys():
+        raise TypeError(f"kth_value() got an unexpected keyword argument {unknown.pop()!r}")
     outputs = out if return_indices or out is None else (out, None)
-    result = topk(x, k, dim, largest, order, return_indices=return_indices, out=outputs, **options)
-    return result if return_indices else result.values
+    keywords = _KEYWORDS | options | {"return_indices": return_indices, "out": outputs}
+    values, indices = _native.topk(
+        None, FRAMEWORKS[type(x)], x, k, dim, largest, True, *keywords.values(), bool(keepdim)
+    )
+    return TopK(values, indices) if return_indices else values

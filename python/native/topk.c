@@ -12,7 +12,7 @@
 enum argument {
     RESULT_TYPE, FRAMEWORK, X, K, DIM, LARGEST, SORTED, REQUIRED_ARGUMENTS,
     LENGTHS = REQUIRED_ARGUMENTS, STARTS, ENDS, OFFSETS, IDS, MAX_K, BASE, PAGE_TABLE, PAGE_SIZE, PAGE_ROWS,
-    MAGNITUDE, INDEX_DTYPE, RETURN_VALUES, RETURN_INDICES, OUT, PREPARE_ONLY, ALL_ARGUMENTS
+    MAGNITUDE, INDEX_DTYPE, RETURN_VALUES, RETURN_INDICES, OUT, PREPARE_ONLY, KTH_KEEPDIM, ALL_ARGUMENTS
 };
 /* clang-format on */
 
@@ -47,10 +47,13 @@ static struct shape batch_of(const struct call *call) {
 
 static bool read_order(struct call *call) {
     cprim_topk_args *const args = &call->args;
-    bool largest = true, sorted = true;
+    bool largest = true, sorted = true, keepdim = true;
     REQUIRE(read_flag("largest", call->arguments[LARGEST], &largest));
     REQUIRE(read_option(call, "magnitude", MAGNITUDE, &args->magnitude));
     args->smallest = !largest;
+    args->kth_only = given(call, KTH_KEEPDIM) != nullptr;
+    REQUIRE(!args->kth_only || read_flag("keepdim", call->arguments[KTH_KEEPDIM], &keepdim));
+    call->drops_dim = !keepdim;
 
     PyObject *const order = call->arguments[SORTED];
     if (!PyUnicode_Check(order)) {
@@ -59,10 +62,7 @@ static bool read_order(struct call *call) {
     } else if (PyUnicode_CompareWithASCIIString(order, "index") == 0) {
         args->order = CPRIM_BY_INDEX;
     } else {
-        /* cprim.kth_value asks for these two. */
-        call->drops_dim = PyUnicode_CompareWithASCIIString(order, "k-th") == 0;
-        args->kth_only = call->drops_dim || PyUnicode_CompareWithASCIIString(order, "k-th, keepdim") == 0;
-        if (!args->kth_only) return RAISE(PyExc_ValueError, "sorted is %R, but must be True, False or 'index'", order);
+        return RAISE(PyExc_ValueError, "sorted is %R, but must be True, False or 'index'", order);
     }
     return true;
 }
@@ -302,7 +302,6 @@ PyObject *python_topk(PyObject *, PyObject *const *arguments, Py_ssize_t count) 
     struct call call; /* its tables are several kilobytes, too many to clear on every call */
     call.arguments = arguments;
     call.count = count;
-    call.drops_dim = false;
     call.args = (cprim_topk_args){};
     call.ids = call.values = call.indices = (struct array){};
     PyObject *const result = begin_loan(&call.loan, arguments[FRAMEWORK], arguments[X]) ? select_rows(&call) : nullptr;

@@ -37,6 +37,7 @@ BAD_VALUES = [
     ({"dim": -3}, "dim is -3"),
     ({"x": np.zeros(())}, "x has 0 dimensions"),
     ({"sorted": "value"}, "sorted is 'value', but must be True, False or 'index'"),
+    ({"sorted": "k-th"}, "sorted is 'k-th', but must be"),
     ({"lengths": [1, 2, 3, 4]}, r"lengths has shape \(4,\)"),
     ({"lengths": [1, 2, 3], "ends": [1, 2, 3]}, "lengths and ends are both given"),
     ({"offsets": [0, 4]}, "x has 2 dimensions, but must have 1 with offsets"),
