@@ -43,7 +43,7 @@ def test_nearest_neighbours_are_those_of_a_full_sort():
     np.testing.assert_array_equal(expected[:, 0], example["origins"])
 
 
-@pytest.mark.parametrize("page", ["lu.md", "python.md"])
+@pytest.mark.parametrize("page", ["lu.md", "python.md", "topk.md"])
 def test_the_manual_shows_true_results(page):
     manual = str(EXAMPLES.parent / "docs" / page)
     results = doctest.testfile(manual, module_relative=False, globs={"cprim": cprim, "numpy": np})
