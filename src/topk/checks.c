@@ -167,6 +167,20 @@ static cprim_status check_indices_fit(const struct topk_problem *problem) {
     return CPRIM_OK;
 }
 
+/* Where no array goes by a row's number, rows can be taken in any order. Strided ones are best taken with their
+ * neighbours in memory. */
+static void put_nearest_rows_first(struct topk_problem *problem) {
+    if (problem->item.in == 1 || has_bounds(problem) || problem->row_k.data || problem->bases.data ||
+        problem->page_table.data)
+        return;
+    for (struct topk_axis *axis = problem->batch + 1; axis < problem->batch + problem->batch_axes; axis++) {
+        const struct topk_axis first = problem->batch[0];
+        if (axis->in != 1 && axis->in != -1) continue;
+        problem->batch[0] = *axis;
+        *axis = first;
+    }
+}
+
 cprim_status cprim_topk_read_problem(const cprim_topk_args *args, struct topk_problem *problem) {
     *problem = (struct topk_problem){.in = args->in, .values = args->values, .indices = args->indices, .k = args->k};
     TRY(check_not_negative("k", args->k));
@@ -176,6 +190,7 @@ cprim_status cprim_topk_read_problem(const cprim_topk_args *args, struct topk_pr
     TRY(args->axes || args->rank ? read_axes(args, problem) : read_matrix(args, problem));
     settle_strides(args, problem);
     TRY(read_mapping(args, problem));
+    put_nearest_rows_first(problem);
     TRY(check_indices_fit(problem));
     if (problem->k > problem->item.size && !has_bounds(problem))
         return INVALID("k is %lld, but a row has only %lld items (cols)", problem->k, problem->item.size);
