@@ -1,5 +1,6 @@
 #include "core/fold.h"
 
+#include "core/f16.h"
 #include "core/loops.h"
 #include "core/types.h"
 #include "simt/halves.h"
@@ -52,13 +53,12 @@ static const void *values_at(const struct operation *operation, const void *item
 }
 
 static void write_results(const struct operation *operation, const void *values, i64 count, void *results) {
-    if (!narrows(operation)) {
+    if (!narrows(operation))
         memmove(results, values, (size_t)count * operation->out.bytes);
-        return;
-    }
-    const u64 format = cprim_element_type(operation->out.type)->infinity;
-    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot see that the loops wrote them */
-    for (i64 at = 0; at < count; at++) ((u16 *)results)[at] = (u16)float_to_half(((const float *)values)[at], format);
+    else if (operation->out.type == CPRIM_F16)
+        cprim_narrow_to_f16(values, count, results);
+    else /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot see that the loops wrote them */
+        for (i64 at = 0; at < count; at++) ((u16 *)results)[at] = (u16)float_to_bf16(((const float *)values)[at]);
 }
 
 bool cprim_is_exact(const struct operation *operation) {

@@ -1,6 +1,7 @@
 /* The built-in operators' loops, for each type. */
 #include "core/loops.h"
 
+#include "core/f16.h"
 #include "simt/halves.h"
 #include "tuning/fold_cpu.h"
 

@@ -207,6 +207,10 @@ static void NAMED(scan)(const struct operation *operation, const void *values, v
 VECTORISED static void NAMED(widen)(cprim_type type, const void *items, i64 count, void *widened) {
     TYPE *const values = widened;
 #ifdef REAL
+    if (type == CPRIM_F16 && sizeof(TYPE) == sizeof(float)) {
+        cprim_widen_f16(items, count, widened);
+        return;
+    }
     for (i64 at = 0; type == CPRIM_F16 && at < count; at++) values[at] = f16_to_float(((const u16 *)items)[at]);
     for (i64 at = 0; type == CPRIM_BF16 && at < count; at++)
         values[at] = half_to_float(((const u16 *)items)[at], BF16_FORMAT);

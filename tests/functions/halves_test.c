@@ -1,6 +1,7 @@
 /* The host's conversions of halves: every half, and the floats around every tie. */
 #include "expect.h"
 
+#include "core/f16.h"
 #include "simt/halves.h"
 
 #include <math.h>
@@ -34,7 +35,24 @@ static void check_format(u64 format) {
     EXPECT(float_to_half(-NAN, format) == HALF_NAN);
 }
 
+/* Every half, and from each the float that is half a step further. */
+static void check_arrays() {
+    enum { COUNT = (1 << 16) + 3, HALF_A_STEP = 1 << 12 };
+    static u16 halves[COUNT];
+    static float floats[COUNT];
+    for (u32 at = 0; at < COUNT; at++) halves[at] = (u16)at;
+    cprim_widen_f16(halves, COUNT, floats);
+    for (u32 at = 0; at < COUNT; at++) {
+        const float expected = f16_to_float(halves[at]);
+        EXPECT(isnan(expected) ? isnan(floats[at]) : bits_of_float(floats[at]) == bits_of_float(expected));
+        floats[at] = float_of_bits(bits_of_float(expected) + HALF_A_STEP);
+    }
+    cprim_narrow_to_f16(floats, COUNT, halves);
+    for (u32 at = 0; at < COUNT; at++) EXPECT(halves[at] == float_to_f16(floats[at]));
+}
+
 int main() {
+    check_arrays();
     check_format(F16_FORMAT);
     check_format(BF16_FORMAT);
     return 0;
