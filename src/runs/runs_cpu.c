@@ -71,12 +71,21 @@ static void write_batch(const struct runs_problem *problem, const i64 *positions
                              aggregate_at(problem, first + starts_chunk - 1));
 }
 
+/* Returns how many there are. */
+static inline i64 list_marks(u64 word, i64 start, i64 *positions) {
+    i64 count = 0;
+    if (word == UINT64_MAX) /* all keys differ */
+        for (; count < WORD_BITS; count++) positions[count] = start + count;
+    else
+        for (; word; word &= word - 1) positions[count++] = start + __builtin_ctzll(word);
+    return count;
+}
+
 static void write_marks(const struct runs_problem *problem, const struct marks *marks, struct progress before) {
     i64 positions[1 + FOLD_BATCH + WORD_BITS], count = 0, done = 0;
     positions[0] = before.last_mark;
     for (i64 start = marks->first; start < marks->end; start += WORD_BITS) {
-        for (u64 word = marks->words[(start - marks->first) / WORD_BITS]; word; word &= word - 1)
-            positions[++count] = start + __builtin_ctzll(word);
+        count += list_marks(marks->words[(start - marks->first) / WORD_BITS], start, positions + 1 + count);
         if (count < FOLD_BATCH && (count == 0 || done + count < marks->count)) continue;
         write_batch(problem, positions, before.marks + done, count, done == 0);
         positions[0] = positions[count];
