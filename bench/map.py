@@ -163,7 +163,7 @@ def gpu_cases(cub: ctypes.CDLL, library: Library) -> Iterator[Case]:
     yield from widths()
     for longest in (16, 64, 256, 1024, 4096, 65536, 1 << 20):
         yield copies(cub, library, torch.int32, 26, longest)
-    for longest in (64, 1024, 16384, 1 << 22):
+    for longest in (64, 256, 1024, 16384, 1 << 22):
         yield copies(cub, library, torch.uint8, 28, longest, skew=3)
     for power in (22, 18, 14, 10):
         yield from (copies(cub, library, torch.int32, power, longest) for longest in (16, 4096))

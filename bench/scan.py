@@ -44,6 +44,7 @@ class Case(NamedTuple):
     keys: str = ""
     values: str = ""
     longest: int = 0  # run or segment
+    misaligned: bool = False  # the inputs start one item into their allocations
 
 
 class Times(NamedTuple):
@@ -112,6 +113,8 @@ class Gpu:
         offsets = offsets_of(count, case.longest, "cuda") if case.longest else nothing
         keys = keys_of(offsets, case.keys) if case.keys else nothing
         values = values_of(count, case.values) if case.values else nothing
+        if case.misaligned:
+            keys, values = (torch.cat([array[:1], array])[1:] for array in (keys, values))
         inputs = [keys, values, nothing if case.keys else offsets]
         own = own_call(case, *inputs)
         results = list(own())
@@ -139,7 +142,8 @@ def runs_case(name: str, keys: str, values: str, longest: int) -> Case:
 
 
 def label(case: Case) -> str:
-    return " ".join(filter(None, (case.name, case.keys, case.values, case.longest and f"up to {case.longest}")))
+    words = case.name, case.keys, case.values, case.longest and f"up to {case.longest}", case.misaligned * "misaligned"
+    return " ".join(filter(None, words))
 
 
 def matrix(gpu: Gpu) -> None:
@@ -158,9 +162,11 @@ def large(gpu: Gpu) -> None:
     cases = [
         *(runs_case("reduce_by_key", *types, n) for types in (("i8", "i8"), ("i32", "f32")) for n in LONGEST_RUNS),
         *(runs_case("run_length_encode", keys, "", longest) for keys in KEYS for longest in LONGEST_RUNS),
-        *(runs_case("non_trivial_runs", "i32", "", longest) for longest in LONGEST_RUNS),
+        *(runs_case("non_trivial_runs", keys, "", longest) for keys in KEYS[:3] for longest in LONGEST_RUNS),
         *(Case(name, 28, values=values) for name in ("reduce", "scan") for values in ("u8", "u32", "f32")),
         Case("argmax", 28, values="f32"),
+        *(Case(name, 28, values="u8", misaligned=True) for name in ("reduce", "scan")),
+        Case("reduce_by_key", 27, "i8", "i8", 16, misaligned=True),
         *(Case("segmented_reduce", 26, "", "u32", longest) for longest in (16, 256, 4096, 65536, 1 << 20)),
     ]
 
@@ -200,14 +206,13 @@ def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], 
 
     return {
         "sum": (lambda: cprim.reduce(x), lambda: np.add.reduce(x, dtype=dtype)),
-        "max": (lambda: cprim.reduce(x, "max"), x.max),
-        "argmax": (lambda: cprim.reduce(x, "argmax"), x.argmax),
-        "argmax, as a function": (lambda: cprim.reduce(x, "argmax"), lambda: np.argmax(x)),
+        "max": (lambda: cprim.reduce(x, "max"), lambda: np.maximum.reduce(x)),
+        "argmax": (lambda: cprim.reduce(x, "argmax"), lambda: x.argmax()),
         "segmented sum": (
             lambda: cprim.reduce(x, offsets=offsets),
             lambda: np.add.reduceat(x, starts, dtype=dtype),
         ),
-        "scan": (lambda: cprim.scan(x), lambda: x.cumsum(dtype=dtype)),
+        "scan": (lambda: cprim.scan(x), lambda: np.add.accumulate(x, dtype=dtype)),
         "reduce by key": (
             lambda: cprim.reduce_by_key(keys, x),
             lambda: (keys[at := heads()], np.add.reduceat(x, at, dtype=dtype)),
@@ -220,7 +225,7 @@ def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], 
 
 
 def cpu() -> None:
-    shapes = [(power, dtype) for dtype in (np.int8, np.int32, np.float32) for power in (10, 16, 24)]
+    shapes = [(power, dtype) for dtype in (np.int8, np.int64, np.float32) for power in (4, 10, 16, 24)]
     columns = [cpu_calls(*shape) for shape in shapes]
 
     def cell(own: Callable[[], object], peer: Callable[[], object]) -> str:
