@@ -7,6 +7,7 @@ import argparse
 import ctypes
 from collections.abc import Callable, Iterable
 from ctypes import c_int, c_size_t, c_void_p
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from adapters import DEFAULT_FOLDER, find_adapter
 from timing import EventClock, host_us
 
 POWERS = [12, 16, 20, 24, 28]
+ROTATED_ITEMS = 1 << 16
 TYPES = {"u16": torch.uint16, "u32": torch.uint32, "f32": torch.float32, "u64": torch.uint64}  # in the adapter's order
 SIGNED = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 SORT, MERGE_HALVES, MERGE_SORT = range(3)
@@ -43,12 +45,28 @@ def make_keys(kind: str, pattern: str, count: int, device: str = "cuda") -> torc
     if pattern == "normal":
         keys = torch.randn(count, device=device)
         return keys if kind == "f32" else ((keys * 2**28).int() ^ -(2**31)).view(dtype)
-    keys = noise(count, dtype.itemsize, device)
+    if pattern == "Cauchy":
+        return torch.empty(count, device=device).cauchy_()
+    keys = (
+        make_keys(kind, "normal", count, device).view(torch.int32)
+        if kind == "f32"
+        else noise(count, dtype.itemsize, device)
+    )
     if pattern in ("sorted", "reversed"):
         return cprim.sort(keys.view(dtype), descending=pattern == "reversed")
     if pattern == "two sorted halves":
         return cprim.sort(keys.view(dtype).view(2, -1)).view(-1)
-    if pattern in ("all equal", "16 distinct", "each 24 times"):
+    if pattern in ("sorted, 1% appended", "sorted, 1% replaced"):
+        strays = count // 100 + 1
+        places = torch.randint(count, (strays,)) if pattern.endswith("replaced") else torch.arange(-strays, 0)
+        result = cprim.sort(keys.view(dtype)).view(keys.dtype)
+        result[places] = keys[places]
+        return result.view(dtype)
+    if pattern == "reversed, 3 ties":
+        return cprim.sort(torch.cat([keys[3:], keys[-3:]]).view(dtype), descending=True)
+    if pattern == "of every size":
+        keys = (keys & 0x7FFFFFFF) >> torch.randint(31, (count,), dtype=keys.dtype, device=device)
+    elif pattern in ("all equal", "16 distinct", "each 24 times"):
         distinct = {"all equal": 1, "16 distinct": 16}.get(pattern, count // 24)
         keys = keys[torch.randint(distinct, (count,), device=device)]
     elif pattern.startswith("Zipf"):  # rank r has a share of about 1 / r
@@ -62,7 +80,7 @@ def same(one: torch.Tensor, other: torch.Tensor) -> bool:
 
 
 def cell_of(times_us: Iterable[float]) -> str:
-    return " / ".join(f"{us:.{int(us < 100)}f}" for us in times_us)
+    return " / ".join(f"{us:.{2 if us < 3 else int(us < 100)}f}" for us in times_us)
 
 
 class Race:
@@ -123,10 +141,14 @@ class Race:
         return self._cell(*calls)
 
 
-def with_numpy(function: Callable[..., object], peer: Callable[..., object], keys: np.ndarray) -> str:
-    assert np.array_equal(function(keys), peer(keys, kind="stable"))
-    turns = [(host_us(lambda: function(keys)), host_us(lambda: peer(keys, kind="stable"))) for _ in range(3)]
-    return cell_of(np.median(turns, axis=0))
+def with_numpy(
+    function: Callable[..., object], peer: Callable[..., object], kind: str, pattern: str, count: int
+) -> str:
+    """Calls take turns among several inputs, or the CPU would learn every branch of a small one."""
+    inputs = [make_keys(kind, pattern, count, "cpu").numpy() for _ in range(1 + ROTATED_ITEMS // (count + 256))]
+    assert np.array_equal(function(inputs[0]), peer(inputs[0], kind="stable"))
+    calls = lambda: [function(keys) for keys in inputs], lambda: [peer(keys, kind="stable") for keys in inputs]
+    return cell_of(np.min([list(map(host_us, calls)) for _ in range(3)], axis=0) / len(inputs))
 
 
 def print_table(title: str, columns: list[object], rows: dict[str, Callable[..., str]], label: str = "{}") -> None:
@@ -146,7 +168,7 @@ def time_gpu(race: Race) -> None:
     print_table("uniform keys: cprim / CUB", POWERS, rows, "2^{}")
 
     patterns = ["sorted", "reversed", "all equal", "16 distinct", "each 24 times", "Zipf", "Zipf, hashed", "normal"]
-    cases = [("u32", pattern) for pattern in patterns] + [("f32", "normal")]
+    cases = [("u32", pattern) for pattern in (*patterns, "of every size")] + [("f32", "normal"), ("f32", "Cauchy")]
     for pairs in (False, True):
         rows = {" ".join(case): lambda power, case=case, pairs=pairs: race.sort(*case, power, pairs) for case in cases}
         print_table(f"other keys{' with values' * pairs}: cprim / CUB", POWERS, rows, "2^{}")
@@ -167,15 +189,15 @@ def time_cpu() -> None:
         ("u64", "uniform"),
         ("f32", "normal"),
         ("u32", "sorted"),
-        ("u32", "reversed"),
+        ("f32", "reversed, 3 ties"),
         ("u32", "two sorted halves"),
+        ("u32", "sorted, 1% appended"),
+        ("u32", "sorted, 1% replaced"),
         ("u32", "Zipf"),
     ]:
         for own, peer in ((cprim.sort, np.sort), (cprim.argsort, np.argsort)):
-            rows[f"{own.__name__}, {kind} {pattern}"] = lambda power, own=own, peer=peer, case=(kind, pattern): (
-                with_numpy(own, peer, make_keys(*case, 1 << power, "cpu").numpy())
-            )
-    print_table("CPU: cprim / NumPy", [10, 14, 19], rows, "2^{}")
+            rows[f"{own.__name__}, {kind} {pattern}"] = partial(with_numpy, own, peer, kind, pattern)
+    print_table("CPU: cprim / NumPy", [10, 100, 1000, 16000, 500000], rows)
 
 
 def main() -> None:

@@ -1,12 +1,15 @@
 """Stable sorts and merges. The extension does the checks and the work."""
 
 import operator
+from functools import partial
 from typing import Any
 
 from cprim import _native
 from cprim._frameworks import FRAMEWORKS
 from cprim._source import Function
 from cprim._topk import Integers
+
+_LAST = -1  # the default dim, which skips a Python frame
 
 
 def _swapped(array: Any, one: int, last: int) -> Any:
@@ -17,8 +20,7 @@ def _swapped(array: Any, one: int, last: int) -> Any:
     return array.__array_namespace__().permute_dims(array, tuple(axes))
 
 
-def _sort_along(dim: int, keys: Any, values: Any, descending: bool, out: Any, *options: object) -> Any:
-    framework = FRAMEWORKS[type(keys)]
+def _sort_along(dim: int, framework: Any, keys: Any, values: Any, descending: bool, out: Any, *options: object) -> Any:
     if operator.index(dim) == -1 or dim == len(keys.shape) - 1:
         return _native.sort(framework, keys, values, descending, out, *options)
     rank = len(keys.shape)
@@ -69,7 +71,9 @@ def sort(
         out: An array to write into, with any strides, or a pair of which either may be None. An input may be its own.
         prepare_only: Check the call and load its kernels, but run nothing and return None.
     """
-    return _sort_along(dim, keys, values, descending, out, prepare_only, offsets, begin_bit, end_bit, True, False, None)
+    call = _native.sort if dim is _LAST else partial(_sort_along, dim)
+    framework = FRAMEWORKS[type(keys)]
+    return call(framework, keys, values, descending, out, prepare_only, offsets, begin_bit, end_bit, True, False, None)
 
 
 def argsort(
@@ -91,8 +95,9 @@ def argsort(
         index_dtype: int32, which is faster, or by default int64.
         return_keys: Return the pair (keys, indices), as torch.sort does.
     """
+    call = _native.sort if dim is _LAST else partial(_sort_along, dim)
     options = prepare_only, offsets, begin_bit, end_bit, return_keys, True, index_dtype
-    return _sort_along(dim, keys, None, descending, out, *options)
+    return call(FRAMEWORKS[type(keys)], keys, None, descending, out, *options)
 
 
 def merge(

@@ -54,7 +54,7 @@ static bool precedes(const struct merge_job *job, const char *a, const char *b) 
     return precedes_as(job, a, b, (struct form){.key_bytes = job->type.key.bytes});
 }
 
-static void copy_span(const struct merge_job *job, struct span destination, struct span source) {
+[[gnu::noinline]] static void copy_span(const struct merge_job *job, struct span destination, struct span source) {
     if (!source.count) return;
     memmove(destination.keys, source.keys, source.count * job->type.key.bytes);
     if (job->type.value.bytes) memmove(destination.values, source.values, source.count * job->type.value.bytes);
@@ -62,11 +62,12 @@ static void copy_span(const struct merge_job *job, struct span destination, stru
 
 /* How many of the first `rank` merged items come from `a`. Halving within what is left keeps every item on one side,
  * whatever the comparison says. */
-HOT i64 share_of_a(const struct merge_job *job, struct span a, struct span b, i64 rank, struct form form) {
+static i64 share_of_a(const struct merge_job *job, struct span a, struct span b, i64 rank) {
+    const size_t bytes = job->type.key.bytes;
     i64 low = max_i64(0, rank - b.count), high = min_i64(rank, a.count);
     while (low < high) {
         const i64 probe = (low + high) / 2;
-        if (precedes_as(job, b.keys + (rank - 1 - probe) * form.key_bytes, a.keys + probe * form.key_bytes, form))
+        if (precedes(job, b.keys + (rank - 1 - probe) * bytes, a.keys + probe * bytes))
             high = probe;
         else
             low = probe + 1;
@@ -98,43 +99,96 @@ HOT void step(const struct merge_job *job, struct span a, struct span b, struct 
     at->b += takes_b;
 }
 
-HOT void finish_stretch(const struct merge_job *job, struct span a, struct span b, struct span merged,
-                        struct stretch at, struct form form) {
-    while (safe_steps(at)) step(job, a, b, merged, &at, form);
-    copy_span(job, part_of(job, merged, at.a + at.b, 0), part_of(job, a, at.a, at.a_end));
-    copy_span(job, part_of(job, merged, at.a_end + at.b, 0), part_of(job, b, at.b, at.b_end));
+HOT void move_item(struct span destination, i64 to, struct span source, i64 from, struct form form) {
+    const size_t key = form.key_bytes, value = form.value_bytes;
+    copy_item(destination.keys + to * key, source.keys + from * key, key);
+    if (value) copy_item(destination.values + to * value, source.values + from * value, value);
+}
+
+/* Whether a key of one input comes before `next` of the other. */
+HOT bool leads(const struct merge_job *job, const char *keys, i64 at, const char *next, bool in_b, struct form form) {
+    const char *const key = keys + at * form.key_bytes;
+    return precedes_as(job, in_b ? key : next, in_b ? next : key, form) == in_b;
+}
+
+/* Copies all the items of one input that come before the other's next. It finds their end by doubling and halving. */
+HOT void copy_streak(const struct merge_job *job, struct span a, struct span b, struct span merged, struct stretch *at,
+                     bool in_b, struct form form) {
+    const struct span own = in_b ? part_of(job, b, at->b, at->b_end) : part_of(job, a, at->a, at->a_end);
+    const char *const next = in_b ? a.keys + at->a * form.key_bytes : b.keys + at->b * form.key_bytes;
+    i64 taken = 0, reach = MERGE_CPU_STEPS;
+    while (taken + reach <= own.count && leads(job, own.keys, taken + reach - 1, next, in_b, form)) {
+        taken += reach;
+        reach *= 2;
+    }
+    for (i64 doubt = min_i64(reach, own.count - taken + 1); doubt > 1; doubt -= doubt / 2)
+        taken += leads(job, own.keys, taken + doubt / 2 - 1, next, in_b, form) * (doubt / 2);
+    copy_span(job, part_of(job, merged, at->a + at->b, 0), part_of(job, own, 0, taken));
+    *(in_b ? &at->b : &at->a) += taken;
+}
+
+/* Steps with a branch, which are faster where it can be foreseen. */
+HOT void foreseen_steps(const struct merge_job *job, struct span a, struct span b, struct span merged,
+                        struct stretch *at, int steps, struct form form) {
+    for (; steps > 0; steps--) {
+        if (precedes_as(job, b.keys + at->b * form.key_bytes, a.keys + at->a * form.key_bytes, form)) {
+            move_item(merged, at->a + at->b, b, at->b, form);
+            if (++at->b == at->b_end) return;
+        } else {
+            move_item(merged, at->a + at->b, a, at->a, form);
+            if (++at->a == at->a_end) return;
+        }
+    }
+}
+
+/* Goes on for as long as nearly all items since `before` came from one input. */
+HOT struct stretch merge_lopsided(const struct merge_job *job, struct span a, struct span b, struct span merged,
+                                  struct stretch before, struct stretch at, struct form form) {
+    while (safe_steps(at)) {
+        const i64 of_a = at.a - before.a, of_b = at.b - before.b, fewer = min_i64(of_a, of_b);
+        if (fewer * MERGE_CPU_LOPSIDED > of_a + of_b) break;
+        const bool has_streak = fewer * MERGE_CPU_STREAK < of_a + of_b;
+        before = at;
+        if (has_streak) copy_streak(job, a, b, merged, &at, of_b > of_a, form);
+        const i64 copied = at.a + at.b - before.a - before.b;
+        if (safe_steps(at))
+            foreseen_steps(job, a, b, merged, &at, 2 * copied >= MERGE_CPU_STREAK ? 1 : MERGE_CPU_FORESEEN, form);
+    }
+    return at;
 }
 
 /* Each step waits for the one before, so the two halves of a long merge take turns. */
 HOT void merge_as(const struct merge_job *restrict job, struct span a, struct span b, struct span merged,
-                  struct form form) {
-    struct stretch front = {}, back = {0, a.count, 0, b.count};
-    if (a.count + b.count >= MERGE_CPU_HALVES) {
-        front.a_end = back.a = share_of_a(job, a, b, (a.count + b.count) / 2, form);
-        front.b_end = back.b = (a.count + b.count) / 2 - back.a;
-        for (i64 steps = 0; (steps = min_i64(safe_steps(front), safe_steps(back)));) {
-            for (; steps; steps--) {
-                step(job, a, b, merged, &front, form);
-                step(job, a, b, merged, &back, form);
-            }
+                  struct stretch *halves, struct form form) {
+    while (safe_steps(halves[0]) || safe_steps(halves[1])) {
+        struct stretch *const first = &halves[!safe_steps(halves[0])], *const second = &halves[first == halves];
+        struct stretch one = *first, other = *second;
+        i64 steps = min_i64(min_i64(safe_steps(one), safe_steps(other)), MERGE_CPU_STEPS);
+        if (!steps)
+            for (int left = MERGE_CPU_STEPS; left && safe_steps(one); left--) step(job, a, b, merged, &one, form);
+        for (; steps; steps--) {
+            step(job, a, b, merged, &one, form);
+            step(job, a, b, merged, &other, form);
         }
-        finish_stretch(job, a, b, merged, front, form);
+#pragma GCC unroll 1
+        for (struct stretch *half = halves; half < halves + 2; half++)
+            *half = merge_lopsided(job, a, b, merged, *half, half == first ? one : other, form);
     }
-    finish_stretch(job, a, b, merged, back, form);
 }
 
-HOT void merge_for(const struct merge_job *job, struct span a, struct span b, struct span merged, u32 key_bytes) {
+HOT void merge_for(const struct merge_job *job, struct span a, struct span b, struct span merged,
+                   struct stretch *halves, u32 key_bytes) {
     const u32 value_bytes = job->type.value.bytes;
     if (job->less)
-        merge_as(job, a, b, merged, (struct form){key_bytes, value_bytes, ANY_KEYS});
+        merge_as(job, a, b, merged, halves, (struct form){key_bytes, value_bytes, ANY_KEYS});
     else if (job->type.order.infinity)
-        merge_as(job, a, b, merged, (struct form){key_bytes, value_bytes, FLOATS});
+        merge_as(job, a, b, merged, halves, (struct form){key_bytes, value_bytes, FLOATS});
     else if (value_bytes == 0)
-        merge_as(job, a, b, merged, (struct form){key_bytes, 0, INTEGERS});
+        merge_as(job, a, b, merged, halves, (struct form){key_bytes, 0, INTEGERS});
     else if (value_bytes == sizeof(i64))
-        merge_as(job, a, b, merged, (struct form){key_bytes, sizeof(i64), INTEGERS});
+        merge_as(job, a, b, merged, halves, (struct form){key_bytes, sizeof(i64), INTEGERS});
     else
-        merge_as(job, a, b, merged, (struct form){key_bytes, value_bytes, INTEGERS});
+        merge_as(job, a, b, merged, halves, (struct form){key_bytes, value_bytes, INTEGERS});
 }
 
 static void merge_serially(const struct merge_job *job, struct span a, struct span b, struct span merged) {
@@ -144,31 +198,35 @@ static void merge_serially(const struct merge_job *job, struct span a, struct sp
         copy_span(job, part_of(job, merged, a.count, 0), b);
         return;
     }
-    switch (bytes) {
-    case 1: merge_for(job, a, b, merged, 1); break;
-    case 2: merge_for(job, a, b, merged, 2); break;
-    case 4: merge_for(job, a, b, merged, 4); break;
-    case 8: merge_for(job, a, b, merged, 8); break;
-    default: merge_as(job, a, b, merged, (struct form){bytes, job->type.value.bytes, ANY_KEYS});
+    struct stretch halves[2] = {{0, a.count, 0, b.count}, {}};
+    if (min_i64(a.count, b.count) >= MERGE_CPU_HALVES) {
+        const i64 rank = (a.count + b.count) / 2, cut = share_of_a(job, a, b, rank);
+        halves[0] = (struct stretch){0, cut, 0, rank - cut};
+        halves[1] = (struct stretch){cut, a.count, rank - cut, b.count};
     }
+    switch (bytes) {
+    case 1: merge_for(job, a, b, merged, halves, 1); break;
+    case 2: merge_for(job, a, b, merged, halves, 2); break;
+    case 4: merge_for(job, a, b, merged, halves, 4); break;
+    case 8: merge_for(job, a, b, merged, halves, 8); break;
+    default: merge_as(job, a, b, merged, halves, (struct form){bytes, job->type.value.bytes, ANY_KEYS});
+    }
+    for (const struct stretch *at = halves; at < halves + 2; at++)
+        copy_span(job, part_of(job, merged, at->a + at->b, 0),
+                  at->a < at->a_end ? part_of(job, a, at->a, at->a_end) : part_of(job, b, at->b, at->b_end));
 }
 
-/* Halves the merge for other threads, or until most parts of a lopsided one are mere copies. */
+/* Halves the merge for other threads. */
 static void merge_spans(const struct merge_job *job, struct span a, struct span b, struct span merged, int threads) {
-    const i64 count = a.count + b.count, rank = count / 2, fewer = min_i64(a.count, b.count);
-    const bool shares = threads > 1 && rank >= MERGE_CPU_PART;
-    if (!shares && (fewer == 0 || count < fewer * MERGE_CPU_LOPSIDED)) {
+    const i64 count = a.count + b.count, rank = count / 2;
+    if (threads == 1 || rank < MERGE_CPU_PART) {
         merge_serially(job, a, b, merged);
         return;
     }
-    const i64 low = share_of_a(job, a, b, rank, (struct form){.key_bytes = job->type.key.bytes});
+    const i64 low = share_of_a(job, a, b, rank);
     const struct span first_a = part_of(job, a, 0, low), first_b = part_of(job, b, 0, rank - low);
-    if (shares) {
 #pragma omp task
-        merge_spans(job, first_a, first_b, merged, threads);
-    } else {
-        merge_spans(job, first_a, first_b, merged, 1);
-    }
+    merge_spans(job, first_a, first_b, merged, threads);
     merge_spans(job, part_of(job, a, low, a.count), part_of(job, b, rank - low, b.count),
                 part_of(job, merged, rank, count), threads);
 }

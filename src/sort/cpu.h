@@ -4,18 +4,73 @@
 
 #include "sort/sort.h"
 
-enum { BYTE_VALUES = 256 };
+enum { BYTE_VALUES = 256, PROBED_PAIRS = 16 };
 
 /* Items that belong in their own stretch of the output, and the buffer that they are in. */
 struct node {
     i64 begin, end;
+    i64 origin; /* where indices count from */
     enum sort_buffer buffer;
     int threads;
+    bool has_team; /* those threads are awake */
 };
 
-/* The index of the first item of a node in the input. */
-static inline i64 first_index(const struct sort_job *job, struct node node) {
-    return job->params.offsets.data ? node.begin : 0;
+static inline struct node node_within(struct node node, i64 from, i64 to) {
+    node.begin = from;
+    node.end = to;
+    return node;
+}
+
+/* A stretch of a node. It begins where the one before ends. */
+struct run {
+    i64 end;
+    enum trend { RISING, FALLING, FALLING_WITH_TIES, NO_TREND } trend;
+};
+
+/* A key's digit is (key - least) >> shift & mask. */
+struct digits {
+    u64 least, mask;
+    u32 shift;
+};
+
+/* The counters of COUNT_STRAYS and PEEL. */
+enum { EARLY, SPINE, LATE, STRAY_KINDS };
+
+enum loop_kind {
+    RUN,         /* finds the one at the start */
+    RANGE,       /* finds the least and the greatest key */
+    PROBE,       /* counts the drops in PROBED_PAIRS pairs of keys that lie `distance` apart */
+    COUNT,       /* the digits */
+    COUNT_BYTES, /* the two low bytes of key - least, at once */
+    SCATTER,
+    COUNT_STRAYS,
+    PEEL,   /* scatters the strays and the rest */
+    INSERT, /* sorts a run at the start, for as long as items move no further than `distance` on average */
+    TIES    /* restores their order after a reversal */
+};
+
+struct survey {
+    struct run run;
+    u64 least, greatest;
+    int drops;
+};
+
+struct loop {
+    enum loop_kind kind;
+    struct columns source, destination;
+    i64 begin, end, distance;
+    struct digits digits;
+    i64 *counters; /* which counts add to, and where SCATTER puts each digit's next item */
+    struct survey survey;
+};
+
+static inline struct loop loop_over(const struct sort_job *job, struct node node, enum loop_kind kind,
+                                    enum sort_buffer destination) {
+    return (struct loop){.kind = kind,
+                         .source = job->params.buffers[node.buffer],
+                         .destination = job->params.buffers[destination],
+                         .begin = node.begin,
+                         .end = node.end};
 }
 
 static inline enum sort_buffer other_buffer(const struct sort_job *job, enum sort_buffer buffer) {
@@ -30,14 +85,22 @@ HOT void put_index(void *indices, i64 at, i64 index, u32 bytes) {
         ((i32 *)indices)[at] = (i32)index;
 }
 
+void cprim_sort_loop(const struct sort_job *job, struct loop *loop);
+
 /* Gives a node in the input its indices, if any. They start out in the output, and are then sorted as values are. */
-void cprim_sort_number(const struct sort_job *job, struct node node, bool reversed);
+void cprim_sort_number(const struct sort_job *job, struct node node);
 
-/* Finishes a node whose items are in order, or all in the reverse. */
-void cprim_sort_copy(const struct sort_job *job, struct node node, bool reversed);
+/* Copies a node's items, or their reverse, to the columns of `destination` that are not null. */
+void cprim_sort_copy(const struct sort_job *job, struct node node, struct columns destination, bool reversed);
 
-/* Finishes a node that consists of `runs` sorted runs, which end at `ends`. Those are overwritten. */
-void cprim_sort_merge_runs(const struct sort_job *job, struct node node, i64 *ends, int runs);
+/* The same, to as much of the output as is wanted. */
+void cprim_sort_finish(const struct sort_job *job, struct node node, bool reversed);
+
+void cprim_sort_node(const struct sort_job *job, struct node node);
+
+/* Sorts a node if it is largely in order, or in the reverse, and says whether it did. Otherwise it may have moved it.
+ */
+bool cprim_sort_runs(const struct sort_job *job, struct node *node);
 
 /* Sorts a node of narrow integers on one thread if it suits that, and says whether it did. */
 bool cprim_sort_narrow(const struct sort_job *job, struct node node);

@@ -14,10 +14,13 @@ VECTORISED static void number_items(void *indices, struct node node, i64 index, 
         number_as(indices, node, index, step, sizeof(i32));
 }
 
-void cprim_sort_number(const struct sort_job *job, struct node node, bool reversed) {
-    if (!job->has_indices || node.buffer != INPUT_BUFFER) return;
-    const i64 index = first_index(job, node) + (reversed ? node.end - node.begin - 1 : 0);
-    number_items(job->args.indices, node, index, reversed ? -1 : 1, job->type.value.bytes);
+static void number_node(const struct sort_job *job, struct node node, void *indices, bool reversed) {
+    const i64 index = (reversed ? node.end - 1 : node.begin) - node.origin;
+    number_items(indices, node, index, reversed ? -1 : 1, job->type.value.bytes);
+}
+
+void cprim_sort_number(const struct sort_job *job, struct node node) {
+    if (job->has_indices && node.buffer == INPUT_BUFFER) number_node(job, node, job->args.indices, false);
 }
 
 HOT void reverse_as(char *restrict to, const char *restrict from, i64 count, size_t bytes) {
@@ -26,6 +29,7 @@ HOT void reverse_as(char *restrict to, const char *restrict from, i64 count, siz
 
 VECTORISED static void reverse_items(char *to, const char *from, i64 count, size_t bytes) {
     switch (bytes) {
+    case 1: reverse_as(to, from, count, 1); break;
     case 2: reverse_as(to, from, count, 2); break;
     case 4: reverse_as(to, from, count, 4); break;
     case 8: reverse_as(to, from, count, 8); break;
@@ -43,12 +47,19 @@ static void copy_column(char *output, char *spare, const char *source, struct no
     if (source != output) memcpy(output + skipped, source + skipped, (node.end - node.begin) * bytes);
 }
 
-void cprim_sort_copy(const struct sort_job *job, struct node node, bool reversed) {
-    const struct columns *const buffers = job->params.buffers;
-    const struct columns source = buffers[node.buffer], output = buffers[OUTPUT_BUFFER], spare = buffers[SPARE_BUFFER];
-    if (job->params.wants_keys) copy_column(output.keys, spare.keys, source.keys, node, job->type.key.bytes, reversed);
+void cprim_sort_copy(const struct sort_job *job, struct node node, struct columns destination, bool reversed) {
+    const struct columns source = job->params.buffers[node.buffer], spare = job->params.buffers[SPARE_BUFFER];
+    if (node.begin == node.end) return;
+    if (destination.keys) copy_column(destination.keys, spare.keys, source.keys, node, job->type.key.bytes, reversed);
+    if (!destination.values || !job->type.value.bytes) return;
     if (job->has_indices && node.buffer == INPUT_BUFFER)
-        cprim_sort_number(job, node, reversed);
-    else if (job->type.value.bytes)
-        copy_column(output.values, spare.values, source.values, node, job->type.value.bytes, reversed);
+        number_node(job, node, destination.values, reversed);
+    else
+        copy_column(destination.values, spare.values, source.values, node, job->type.value.bytes, reversed);
+}
+
+void cprim_sort_finish(const struct sort_job *job, struct node node, bool reversed) {
+    struct columns output = job->params.buffers[OUTPUT_BUFFER];
+    if (!job->params.wants_keys) output.keys = nullptr;
+    cprim_sort_copy(job, node, output, reversed);
 }

@@ -37,6 +37,10 @@ static void fill_bytes(u8 *sorted, const u32 *counts, u32 flip) {
         memset(sorted, (int)(rank ^ flip), counts[rank ^ flip]);
 }
 
+static void scatter_bytes(u8 *restrict to, const u8 *from, u32 count, u32 *starts) {
+    for (size_t at = 0; at < count; at++) to[starts[from[at]]++] = from[at];
+}
+
 HOT void scatter_keys(u16 *to, const u16 *from, u32 count, u32 *starts, u32 shift) {
 #pragma GCC unroll 4
     for (size_t at = 0; at < count; at++) to[starts[(u8)(from[at] >> shift)]++] = from[at];
@@ -45,7 +49,7 @@ HOT void scatter_keys(u16 *to, const u16 *from, u32 count, u32 *starts, u32 shif
 HOT void scatter_indices(const struct sort_job *job, struct node node, const void *keys, struct starts *starts,
                          u32 index_bytes) {
     const size_t count = node.end - node.begin;
-    const i64 first = first_index(job, node);
+    const i64 first = node.begin - node.origin;
     void *const indices = (char *)job->args.indices + node.begin * index_bytes;
     if (job->type.key.bytes == 1) {
 #pragma GCC unroll 4
@@ -80,7 +84,7 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
     struct starts starts = {};
     if (bytes == 1) {
         count_bytes(keys, count, starts.high);
-        if (!job->has_indices) {
+        if (!job->has_indices && count >= SORT_CPU_FILLS) {
             fill_bytes((u8 *)buffers[OUTPUT_BUFFER].keys + node.begin, starts.high, high_flip);
             return true;
         }
@@ -89,7 +93,11 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
         counts_to_starts(starts.low, low_flip);
     }
     counts_to_starts(starts.high, high_flip);
-    if (!job->has_indices) {
+    if (!job->has_indices && bytes == 1) {
+        scatter_bytes((u8 *)buffers[SPARE_BUFFER].keys + node.begin, keys, count, starts.high);
+        node.buffer = SPARE_BUFFER;
+        cprim_sort_finish(job, node, false);
+    } else if (!job->has_indices) {
         u16 *const spare = (u16 *)buffers[SPARE_BUFFER].keys + node.begin;
         scatter_keys(spare, keys, count, starts.low, 0);
         scatter_keys((u16 *)buffers[OUTPUT_BUFFER].keys + node.begin, spare, count, starts.high, 8);

@@ -1,6 +1,6 @@
 /* The CPU back end of the sort: partition by the leading bits that vary, until insertion can finish. Threads share
  * long passes, and take segments and buckets as tasks. */
-#include "sort/cpu_loops.h"
+#include "sort/cpu.h"
 
 #include "core/error.h"
 #include "core/threads.h"
@@ -11,15 +11,6 @@
 enum { MAX_BUCKETS = 1 << SORT_CPU_DIGIT_BITS };
 static_assert(MAX_BUCKETS >= 2 * BYTE_VALUES, "the counters hold those of two bytes");
 
-static struct loop loop_over(const struct sort_job *job, struct node node, enum loop_kind kind,
-                             enum sort_buffer destination) {
-    return (struct loop){.kind = kind,
-                         .source = job->params.buffers[node.buffer],
-                         .destination = job->params.buffers[destination],
-                         .begin = node.begin,
-                         .end = node.end};
-}
-
 static int parts_of(struct node node) {
     return (int)clamp_i64((node.end - node.begin) / SORT_CPU_TASK, 1, min_i64(node.threads, SORT_CPU_MAX_PARTS));
 }
@@ -27,7 +18,7 @@ static int parts_of(struct node node) {
 /* Each part has its own counters. */
 static void run_in_parts(const struct sort_job *job, struct loop *loop, int parts) {
     if (parts == 1) {
-        run_loop(job, loop);
+        cprim_sort_loop(job, loop);
         return;
     }
     struct survey surveys[SORT_CPU_MAX_PARTS];
@@ -38,14 +29,14 @@ static void run_in_parts(const struct sort_job *job, struct loop *loop, int part
         own.begin = loop->begin + (loop->end - loop->begin) * part / parts;
         own.end = loop->begin + (loop->end - loop->begin) * (part + 1) / parts;
         if (own.counters) own.counters += part * MAX_BUCKETS;
-        run_loop(job, &own);
+        cprim_sort_loop(job, &own);
         surveys[part] = own.survey;
     }
-    struct survey all = surveys[0];
-    for (const struct survey *own = surveys + 1; own < surveys + parts; own++)
-        all =
-            (struct survey){.least = min_key(all.least, own->least), .greatest = max_key(all.greatest, own->greatest)};
-    loop->survey = all;
+    loop->survey = surveys[0];
+    for (const struct survey *own = surveys + 1; own < surveys + parts; own++) {
+        if (own->least < loop->survey.least) loop->survey.least = own->least;
+        if (own->greatest > loop->survey.greatest) loop->survey.greatest = own->greatest;
+    }
 }
 
 /* Turns each part's counts into where its items start, and moves the node to another buffer in the order of its digits.
@@ -81,11 +72,10 @@ static void partition(const struct sort_job *job, struct node *node, struct digi
     free(shared);
 }
 
-static void sort_node(const struct sort_job *job, struct node node);
-
 static void insert_node(const struct sort_job *job, struct node node) {
     struct loop loop = loop_over(job, node, INSERT, OUTPUT_BUFFER);
-    if (node.end > node.begin) run_loop(job, &loop);
+    loop.distance = SORT_CPU_INSERTION;
+    if (node.end > node.begin) cprim_sort_loop(job, &loop);
 }
 
 /* One insertion sort takes all the short buckets between two long ones. */
@@ -93,11 +83,11 @@ static void sort_buckets(const struct sort_job *job, struct node node, const i64
     i64 unsorted = node.begin;
     for (i64 begin = node.begin; ends <= last; begin = *ends++) {
         if (*ends - begin <= SORT_CPU_INSERTION) continue;
-        insert_node(job, (struct node){unsorted, begin, node.buffer, 1});
-        sort_node(job, (struct node){begin, *ends, node.buffer, node.threads});
+        insert_node(job, node_within(node, unsorted, begin));
+        cprim_sort_node(job, node_within(node, begin, *ends));
         unsorted = *ends;
     }
-    insert_node(job, (struct node){unsorted, *last, node.buffer, 1});
+    insert_node(job, node_within(node, unsorted, *last));
 }
 
 static void share_buckets(const struct sort_job *job, struct node node, const i64 *ends, const i64 *last) {
@@ -117,7 +107,7 @@ static void sort_two_bytes(const struct sort_job *job, struct node *node, u64 le
     struct loop loop = loop_over(job, *node, COUNT_BYTES, OUTPUT_BUFFER);
     loop.digits.least = least;
     loop.counters = memset(counters, 0, sizeof(i64[2 * BYTE_VALUES]));
-    if (counted) run_loop(job, &loop);
+    if (counted) cprim_sort_loop(job, &loop);
     for (u32 byte = 0; byte < 2; byte++) {
         const struct digits digits = {least, BYTE_VALUES - 1, 8 * byte};
         const enum sort_buffer destination = node->buffer == SPARE_BUFFER ? OUTPUT_BUFFER : SPARE_BUFFER;
@@ -128,59 +118,18 @@ static void sort_two_bytes(const struct sort_job *job, struct node *node, u64 le
     }
 }
 
-static struct survey survey_node(const struct sort_job *job, struct node node, enum loop_kind kind, int parts) {
-    struct loop loop = loop_over(job, node, kind, OUTPUT_BUFFER);
-    run_in_parts(job, &loop, parts);
+static struct survey key_range(const struct sort_job *job, struct node node) {
+    struct loop loop = loop_over(job, node, RANGE, OUTPUT_BUFFER);
+    run_in_parts(job, &loop, parts_of(node));
     return loop.survey;
 }
 
-/* Says whether the node was a few sorted runs. */
-static bool merge_if_few_runs(const struct sort_job *job, struct node node) {
-    /* Narrow keys partition faster, so they get one run for each of their bytes. */
-    const i64 most = job->type.key.bytes <= 2 ? job->type.key.bytes : SORT_CPU_RUNS;
-    const i64 runs_worth_it = min_i64(most, (node.end - node.begin) / SORT_CPU_RUN_ITEMS);
-    if (node.buffer != INPUT_BUFFER || job->has_bit_range || runs_worth_it < 2) return false;
-    i64 ends[SORT_CPU_RUNS];
-    struct node rest = node;
-    for (int runs = 0; runs < runs_worth_it;) {
-        ends[runs++] = rest.begin = survey_node(job, rest, RUN, 1).run_end;
-        if (rest.begin < node.end) continue;
-        cprim_sort_merge_runs(job, node, ends, runs);
-        return true;
-    }
-    return false;
-}
-
-/* Finishes a node that is short, sorted, reversed, narrow or a few runs, without tasks, and says whether it was. */
-static bool finish_if_easy(const struct sort_job *job, struct node node) {
-    if (node.end - node.begin <= SORT_CPU_INSERTION) {
-        cprim_sort_number(job, node, false);
-        insert_node(job, node);
-        return true;
-    }
-    const struct survey trend = survey_node(job, node, TREND, 1);
-    const bool has_few_parts = parts_of(node) <= SORT_CPU_BYTES_PARTS;
-    if (trend.climbs) return merge_if_few_runs(job, node) || (has_few_parts && cprim_sort_narrow(job, node));
-    const bool ties_show = job->type.value.bytes || job->type.order.infinity || job->has_bit_range;
-    if (!trend.drops || trend.drops == node.end - node.begin - 1 || !ties_show) {
-        cprim_sort_copy(job, node, trend.drops > 0);
-    } else if (!cprim_sort_narrow(job, node)) {
-        cprim_sort_number(job, node, false);
-        const enum sort_buffer destination = other_buffer(job, node.buffer);
-        struct loop loop = loop_over(job, node, REVERSE, destination);
-        run_loop(job, &loop);
-        cprim_sort_copy(job, (struct node){node.begin, node.end, destination, 1}, false);
-    }
-    return true;
-}
-
-/* For any other node. */
 static void split_node(const struct sort_job *job, struct node node) {
-    cprim_sort_number(job, node, false);
+    cprim_sort_number(job, node);
     const i64 count = node.end - node.begin;
     const bool is_long = count >= SORT_CPU_TWO_PASSES, is_narrow = job->params.bits.mask <= UINT16_MAX;
-    const struct survey range = is_long && is_narrow ? (struct survey){.greatest = job->params.bits.mask}
-                                                     : survey_node(job, node, RANGE, parts_of(node));
+    const struct survey range =
+        is_long && is_narrow ? (struct survey){.greatest = job->params.bits.mask} : key_range(job, node);
     const u32 varying = 64 - __builtin_clzll(range.greatest - range.least);
     const u32 bits = min_u32(varying, min_u32(64 - __builtin_clzll(count), SORT_CPU_DIGIT_BITS));
     const struct digits digits = {range.least, (1u << bits) - 1, varying - bits};
@@ -194,11 +143,25 @@ static void split_node(const struct sort_job *job, struct node node) {
             return;
         }
     }
-    cprim_sort_copy(job, node, false);
+    cprim_sort_finish(job, node, false);
 }
 
-static void sort_node(const struct sort_job *job, struct node node) {
-    if (!finish_if_easy(job, node)) split_node(job, node);
+/* Waking the threads may take longer than the easy cases do. */
+void cprim_sort_node(const struct sort_job *job, struct node node) {
+    if (node.end - node.begin <= SORT_CPU_INSERTION) {
+        cprim_sort_number(job, node);
+        insert_node(job, node);
+        return;
+    }
+    if (cprim_sort_runs(job, &node) || (parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node))) return;
+    if (node.has_team || parts_of(node) == 1) {
+        split_node(job, node);
+        return;
+    }
+    node.has_team = true;
+#pragma omp parallel num_threads(node.threads)
+#pragma omp single
+    split_node(job, node);
 }
 
 static i64 segment_start(const struct sort_params *params, i64 segment) {
@@ -206,39 +169,36 @@ static i64 segment_start(const struct sort_params *params, i64 segment) {
                                 : segment * params->row_items;
 }
 
-static struct node segment_node(const struct sort_params *params, i64 segment, int threads) {
-    return (struct node){segment_start(params, segment), segment_start(params, segment + 1), INPUT_BUFFER, threads};
-}
-
-static void sort_segments(const struct sort_job *job, i64 first, i64 end, int threads) {
+/* `all` says which threads there are. */
+static void sort_segments(const struct sort_job *job, i64 first, i64 end, struct node all) {
     const struct sort_params *const params = &job->params;
     const i64 work = segment_start(params, end) - segment_start(params, first) + (end - first);
-    if (threads > 1 && end - first > 1 && work > SORT_CPU_TASK) {
+    if (all.has_team && end - first > 1 && work > SORT_CPU_TASK) {
 #pragma omp task
-        sort_segments(job, first, (first + end) / 2, threads);
-        sort_segments(job, (first + end) / 2, end, threads);
+        sort_segments(job, first, (first + end) / 2, all);
+        sort_segments(job, (first + end) / 2, end, all);
         return;
     }
-    for (; first < end; first++) sort_node(job, segment_node(params, first, threads));
+    for (; first < end; first++) {
+        struct node node = node_within(all, segment_start(params, first), segment_start(params, first + 1));
+        if (!params->offsets.data) node.origin = node.begin;
+        cprim_sort_node(job, node);
+    }
 }
 
 static void sort_all(const struct sort_job *job) {
     const struct sort_params *const params = &job->params;
-    cprim_sort_copy(job, (struct node){0, segment_start(params, 0), INPUT_BUFFER, 1}, false);
-    cprim_sort_copy(job, (struct node){segment_start(params, params->segments), params->count, INPUT_BUFFER, 1}, false);
-    const int threads = params->count >= 2 * SORT_CPU_TASK ? cprim_cpu_threads() : 1;
-    if (threads == 1) {
-        sort_segments(job, 0, params->segments, 1);
+    struct node all = {.buffer = INPUT_BUFFER, .threads = params->count >= 2 * SORT_CPU_TASK ? cprim_cpu_threads() : 1};
+    cprim_sort_finish(job, node_within(all, 0, segment_start(params, 0)), false);
+    cprim_sort_finish(job, node_within(all, segment_start(params, params->segments), params->count), false);
+    if (all.threads == 1 || params->segments == 1) {
+        sort_segments(job, 0, params->segments, all);
         return;
     }
-    const bool is_whole = params->segments == 1; /* then waking the threads may take longer than the work */
-    if (is_whole && finish_if_easy(job, segment_node(params, 0, threads))) return;
-#pragma omp parallel num_threads(threads)
+    all.has_team = true;
+#pragma omp parallel num_threads(all.threads)
 #pragma omp single
-    if (is_whole)
-        split_node(job, segment_node(params, 0, threads));
-    else
-        sort_segments(job, 0, params->segments, threads);
+    sort_segments(job, 0, params->segments, all);
 }
 
 cprim_status cprim_sort_cpu(const cprim_context *, void *own) {

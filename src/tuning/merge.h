@@ -93,8 +93,11 @@ static const struct tuned_gpu merge_tunings[] = {
 /* The CPU's crossovers, in items. */
 enum {
     MERGE_CPU_INSERTION = 4, /* the length of the first runs */
-    MERGE_CPU_HALVES = 128,  /* from so many on, a thread merges two halves at once */
-    MERGE_CPU_LOPSIDED = 48, /* one input has at most this fraction of the items */
+    MERGE_CPU_HALVES = 64,   /* from so many in each input on, a thread merges two halves at once */
+    MERGE_CPU_STEPS = 32,    /* after each so many, it looks at how they were shared between the inputs: */
+    MERGE_CPU_LOPSIDED = 6,  /* if one had at most this fraction, it branches */
+    MERGE_CPU_FORESEEN = 96, /* for so many steps, */
+    MERGE_CPU_STREAK = 24,   /* and below this fraction, it copies whole streaks of the other */
     MERGE_CPU_PART = 1 << 13 /* so many are worth a thread */
 };
 

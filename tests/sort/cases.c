@@ -27,6 +27,14 @@ static uint64_t special_item(const struct item_type *type, struct random *random
     return sizes[random_below(random, COUNT_OF(sizes))] ^ (one_in(random, 2) ? top_bit(type) : 0);
 }
 
+static double nearly_sorted(double along, int64_t count, uint64_t seed, struct random *random) {
+    const int64_t strays = 4 << (seed >> 8 & 7), tie = 1 + (int64_t)(seed >> 12 & 3) * 15;
+    if (seed & 2 && (one_in(random, strays) || (seed & 4 && along > 0.5))) along = 2 * uniform(random) - 1;
+    const double places = seed & 8 ? uniform(random) * (along > 0.6 && seed & 16 ? 200 : 8) : 0;
+    return (seed & 1 ? 1.8 : -1.8) * floor((along * (double)count / 2 + places) / (double)tie) * (double)tie /
+           (double)(count + 200);
+}
+
 void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern pattern, struct random *random) {
     const struct item_type *const type = item_type(key_type);
     const uint64_t seed = random_bits(random), few = (uint64_t)random_between(random, 2, 20);
@@ -42,6 +50,7 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
         case ASCENDING: bits = encode_item(type, along); break;
         case DESCENDING: bits = encode_item(type, -along); break;
         case RUNS: bits = encode_item(type, (seed & 1 ? 1 : -1) * (2.0 * (double)(at % run) / (double)run - 1)); break;
+        case NEARLY_SORTED: bits = encode_item(type, nearly_sorted(along, count, seed, random)); break;
         case ALL_EQUAL: bits = seed; break;
         case FEW_DISTINCT: bits = nth_value(seed, bits % few); break;
         case MANY_REPEATS: bits = nth_value(seed, bits % repeated); break;

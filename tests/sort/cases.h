@@ -29,10 +29,11 @@ enum key_pattern {
     NARROW,
     POWERS, /* of every size, so that each split leaves most keys together */
     HEAVY_HITTER,
-    OUTLIERS, /* too rare for a sample to find */
-    NESTED,   /* ever tighter clusters around one key */
-    STAIRS,   /* a crowd, from which a few keys part at each bit */
-    RUNS,     /* a few that ascend, or that descend; the last may be very short */
+    OUTLIERS,      /* too rare for a sample to find */
+    NESTED,        /* ever tighter clusters around one key */
+    STAIRS,        /* a crowd, from which a few keys part at each bit */
+    RUNS,          /* a few that ascend, or that descend; the last may be very short */
+    NEARLY_SORTED, /* or reversed, with ties, and with keys that are a little or far out of place */
     KEY_PATTERNS
 };
 

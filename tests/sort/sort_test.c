@@ -128,6 +128,11 @@ static void check_cpu(cprim_context *context, struct sort_variant variant, long 
         check_drawn(context, variant, 2 * SORT_CPU_TASK + round % 3 - 1, round % 2 ? WHOLE : ANY_MIX, 4 * SORT_CPU_TASK,
                     random);
     }
+    for (long round = 0; round < 4 * rounds; round++) {
+        const int64_t count = random_between(random, SORT_CPU_INSERTION, 128 << round % 6);
+        check_sort(context, (struct sort_case){variant, count, round % 3 ? NEARLY_SORTED : RUNS, round % 2, count / 2},
+                   random);
+    }
     check_drawn(context, variant, 6 * SORT_CPU_TASK, WHOLE, 0, random);
     check_wild_offsets(context, variant, 1000, random);
 }

@@ -1,39 +1,13 @@
 /* The CPU's loops over a stretch of items, each compiled for every width and kind of key. */
-#ifndef CPRIM_SORT_CPU_LOOPS_H
-#define CPRIM_SORT_CPU_LOOPS_H
+#include "sort/cpu.h"
 
 #include "core/loops.h"
 
 #define ITEM_BYTES 8
-#include "sort/cpu.h"
 #include "sort/kernels/radix_key.h"
 
-enum { FIRST_TREND_STEP = 16, LAST_TREND_STEP = 1024, RUN_STEP = 64 };
-
-struct survey {
-    u64 least, greatest;
-    i64 drops;   /* keys that are less than the one before */
-    i64 run_end; /* of the sorted keys at the start */
-    bool climbs; /* there are such keys and greater ones too, so `drops` is no full count */
-};
-
-/* A key's digit is (key - least) >> shift & mask. */
-struct digits {
-    u64 least, mask;
-    u32 shift;
-};
-
-/* TREND, RUN and RANGE each fill part of a survey. COUNT_BYTES counts the two low bytes of key - least at once. */
-enum loop_kind { TREND, RUN, RANGE, COUNT, COUNT_BYTES, SCATTER, INSERT, REVERSE };
-
-struct loop {
-    enum loop_kind kind;
-    struct columns source, destination;
-    i64 begin, end;
-    struct digits digits;
-    i64 *counters; /* which counts add to, and where SCATTER puts each digit's next item */
-    struct survey survey;
-};
+/* Searches look at a few keys one by one, and then at ever longer steps of them, which are vectorised. */
+enum { LONE_KEYS = 4, FIRST_STEP = 16, LAST_STEP = 1024, STEP_FRACTION = 4 };
 
 /* A copy in registers of what the loops need to know of the job. */
 struct layout {
@@ -79,31 +53,63 @@ HOT void move_pair(struct layout layout, struct columns destination, i64 to, str
     if (value) copy_item((char *)destination.values + to * value, (const char *)source.values + from * value, value);
 }
 
-/* Sorted keys are told by drops alone, in half the time. */
-HOT struct survey find_trend(struct layout layout, struct loop loop, bool counts_climbs) {
-    struct survey survey = {};
-    for (i64 at = loop.begin + 1, step = FIRST_TREND_STEP; at < loop.end; step = min_i64(4 * step, LAST_TREND_STEP)) {
-        u32 drops = 0, climbs = 0;
-        for (const i64 end = min_i64(at + step, loop.end); at < end; at++) {
-            drops += is_less(layout, loop.source, at, at - 1);
-            climbs += counts_climbs && is_less(layout, loop.source, at - 1, at);
-        }
-        survey.drops += drops;
-        survey.climbs = climbs > 0;
-        if (counts_climbs ? survey.climbs : survey.drops) break;
-    }
-    return survey;
+enum event { DROP, CLIMB, TIE };
+
+HOT bool happens(struct layout layout, struct columns items, i64 at, enum event event) {
+    const bool drops = is_less(layout, items, at, at - 1), climbs = is_less(layout, items, at - 1, at);
+    return event == DROP ? drops : event == CLIMB ? climbs : drops == climbs;
 }
 
-HOT i64 find_run_end(struct layout layout, struct loop loop) {
-    i64 at = loop.begin + 1;
-    for (; at + RUN_STEP <= loop.end; at += RUN_STEP) {
-        u32 drops = 0;
-        for (i64 other = at; other < at + RUN_STEP; other++) drops += is_less(layout, loop.source, other, other - 1);
-        if (drops) break;
+/* The first position after `begin` where that happens, or `end`. On the way to a climb, it counts ties. */
+HOT i64 find_event(struct layout layout, struct columns items, i64 begin, i64 end, enum event event, i64 *ties) {
+    for (i64 at = begin + 1, stop = at + LONE_KEYS;;) {
+        for (stop = min_i64(stop, end); at < stop; at++) {
+            if (happens(layout, items, at, event)) return at;
+            if (event == CLIMB) *ties += happens(layout, items, at, TIE);
+        }
+        for (; at < end; at = stop) {
+            u32 events = 0, equal = 0;
+            stop = min_i64(at + clamp_i64((at - begin) / STEP_FRACTION & -FIRST_STEP, FIRST_STEP, LAST_STEP), end);
+            for (i64 other = at; other < stop; other++) {
+                events += happens(layout, items, other, event);
+                equal += happens(layout, items, other, TIE);
+            }
+            if (events) break;
+            if (event == CLIMB) *ties += equal;
+        }
+        if (at >= end) return end;
     }
-    while (at < loop.end && !is_less(layout, loop.source, at, at - 1)) at++;
-    return at;
+}
+
+HOT struct run find_run(struct layout layout, struct loop loop) {
+    i64 end = find_event(layout, loop.source, loop.begin, loop.end, DROP, nullptr), ties = end - loop.begin - 1;
+    if (end == loop.end || is_less(layout, loop.source, loop.begin, end - 1)) return (struct run){end, RISING};
+    end = find_event(layout, loop.source, end - 1, loop.end, CLIMB, &ties);
+    return (struct run){end, ties ? FALLING_WITH_TIES : FALLING};
+}
+
+/* Reverses each stretch of equal keys in the destination. */
+HOT void reverse_ties(struct layout layout, struct loop loop, struct columns held) {
+    const struct columns items = loop.destination;
+    for (i64 end = loop.begin; (end = find_event(layout, items, end, loop.end, TIE, nullptr)) < loop.end;) {
+        i64 low = end - 1;
+        do end++;
+        while (end < loop.end && happens(layout, items, end, TIE));
+        for (i64 high = end - 1; low < high; low++, high--) {
+            move_pair(layout, held, 0, items, low);
+            move_pair(layout, items, low, items, high);
+            move_pair(layout, items, high, held, 0);
+        }
+    }
+}
+
+HOT struct survey probe_pairs(struct layout layout, struct loop loop) {
+    struct survey survey = {};
+    const i64 step = (loop.end - 1 - loop.distance - loop.begin) / (PROBED_PAIRS - 1);
+    for (i64 pair = 0, at = loop.begin; pair < PROBED_PAIRS; pair++, at += step) {
+        survey.drops += is_less(layout, loop.source, at + loop.distance, at);
+    }
+    return survey;
 }
 
 HOT struct survey find_range(struct layout layout, struct loop loop) {
@@ -115,25 +121,45 @@ HOT struct survey find_range(struct layout layout, struct loop loop) {
     return survey;
 }
 
-/* The destination may be the source. */
-HOT void insert_items(struct layout layout, struct loop loop, struct columns held) {
-    for (i64 at = loop.begin; at < loop.end; at++) {
+/* The destination may be the source. Returns where it stopped, which is early if items moved further than `distance`
+ * on average. */
+HOT i64 insert_items(struct layout layout, struct loop loop, struct columns held, u32 value_bytes) {
+    layout.value_bytes = value_bytes;
+    i64 at = loop.begin;
+    for (i64 credit = loop.distance * loop.distance; at < loop.end && credit >= 0; at++) {
         const u64 key = key_at(layout, loop.source, at);
         move_pair(layout, held, 0, loop.source, at);
         i64 place = at;
         for (; place > loop.begin && key_at(layout, loop.destination, place - 1) > key; place--)
             move_pair(layout, loop.destination, place, loop.destination, place - 1);
         move_pair(layout, loop.destination, place, held, 0);
+        credit += loop.distance - (at - place);
     }
+    return at;
 }
 
-/* Keys that never climb. Equal ones keep their order. */
-HOT void reverse_runs(struct layout layout, struct loop loop) {
-    for (i64 at = loop.begin, end = at + 1; at < loop.end; end++) {
-        if (end < loop.end && !is_less(layout, loop.source, end, end - 1)) continue;
-        for (i64 place = loop.begin + loop.end - end; at < end; at++)
-            move_pair(layout, loop.destination, place++, loop.source, at);
+/* Keeps a rising spine of keys. One that exceeds any of the next three came too early, unless it ties with the spine,
+ * and one below the spine came too late. So of equal keys, early ones come first in the input and late ones last. */
+HOT void peel_strays(struct layout layout, struct loop loop, bool moves, u32 value_bytes) {
+    layout.value_bytes = value_bytes;
+    i64 *const next = loop.counters, kept = next[SPINE];
+    u64 spine = 0, ahead[3];
+    for (int at = 0; at < 3; at++) ahead[at] = key_at(layout, loop.source, loop.begin + at);
+    for (i64 at = loop.begin; at < loop.end; at++) {
+        const u64 key = ahead[0];
+        ahead[0] = ahead[1];
+        ahead[1] = ahead[2];
+        ahead[2] = at + 3 < loop.end ? key_at(layout, loop.source, at + 3) : ~0ull;
+        i64 place = kept;
+        if (key >= spine && (key <= min_key(ahead[0], min_key(ahead[1], ahead[2])) || key == spine)) {
+            spine = key;
+            kept++;
+        } else {
+            place = next[key < spine ? LATE : EARLY]++;
+        }
+        if (moves) move_pair(layout, loop.destination, place, loop.source, at);
     }
+    next[SPINE] = kept;
 }
 
 HOT i64 *counter_of(struct layout layout, struct loop loop, i64 at) {
@@ -157,15 +183,25 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
     const struct loop loop = *given;
     u64 key;
     char value[CPRIM_MAX_STRUCT_BYTES];
+    const struct columns held = {&key, value};
     switch (kind) {
-    case TREND:
-        given->survey = find_trend(layout, loop, false);
-        if (given->survey.drops) given->survey = find_trend(layout, loop, true);
-        break;
-    case RUN: given->survey.run_end = find_run_end(layout, loop); break;
+    case RUN: given->survey.run = find_run(layout, loop); break;
     case RANGE: given->survey = find_range(layout, loop); break;
-    case INSERT: insert_items(layout, loop, (struct columns){&key, value}); break;
-    case REVERSE: reverse_runs(layout, loop); break;
+    case TIES: reverse_ties(layout, loop, held); break;
+    case PROBE: given->survey = probe_pairs(layout, loop); break;
+    case INSERT:
+        given->survey.run.end = layout.value_bytes == 0 ? insert_items(layout, loop, held, 0)
+                                : layout.value_bytes == sizeof(i64)
+                                    ? insert_items(layout, loop, held, sizeof(i64))
+                                    : insert_items(layout, loop, held, layout.value_bytes);
+        break;
+    case COUNT_STRAYS: peel_strays(layout, loop, false, 0); break;
+    case PEEL:
+        if (layout.value_bytes)
+            peel_strays(layout, loop, true, layout.value_bytes);
+        else
+            peel_strays(layout, loop, true, 0);
+        break;
     case COUNT:
         for (i64 at = loop.begin; at < loop.end; at++) ++*counter_of(layout, loop, at);
         break;
@@ -207,14 +243,12 @@ HOT void run_loop_of_kind(const struct sort_job *job, struct loop *loop, enum lo
 
 /* Only these gain from wider vectors. */
 VECTORISED static void run_survey(const struct sort_job *job, struct loop *loop) {
-    run_loop_of_kind(job, loop, loop->kind == TREND ? TREND : loop->kind == RUN ? RUN : RANGE);
+    run_loop_of_kind(job, loop, loop->kind == TIES ? TIES : loop->kind == RUN ? RUN : RANGE);
 }
 
-static void run_loop(const struct sort_job *job, struct loop *loop) {
-    if (loop->kind == TREND || loop->kind == RUN || loop->kind == RANGE)
+void cprim_sort_loop(const struct sort_job *job, struct loop *loop) {
+    if (loop->kind == TIES || loop->kind == RUN || loop->kind == RANGE)
         run_survey(job, loop);
     else
         run_loop_of_kind(job, loop, loop->kind);
 }
-
-#endif
