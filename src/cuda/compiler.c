@@ -9,6 +9,17 @@
 
 enum { MAX_OPTIONS = 8, FIRST_MINIMAL_NVRTC = 12040, FIRST_CACHING_NVRTC = 12090 };
 
+/* Machine code also runs on the later GPUs of its major version. */
+int cprim_compiler_target(int architecture) {
+    int count = 0, target = 0;
+    if (cprim_nvrtc.nvrtcGetNumSupportedArchs(&count) != NV_SUCCESS || count < 1) return 0;
+    int known[count];
+    if (cprim_nvrtc.nvrtcGetSupportedArchs(known) != NV_SUCCESS) return 0;
+    for (int at = 0; at < count; at++)
+        if (known[at] / 10 == architecture / 10 && known[at] <= architecture) target = known[at];
+    return target;
+}
+
 struct options {
     int count;
     char architecture[32];
@@ -23,6 +34,7 @@ static void list_options(const struct kernel_spec *spec, int architecture, int c
     add_option(options, options->architecture);
     add_option(options, "--device-int128");
     add_option(options, "--std=c++17");
+    add_option(options, "--modify-stack-limit=false"); /* it would change that of the whole process meanwhile */
     if (compiler_version >= FIRST_MINIMAL_NVRTC) add_option(options, "--minimal"); /* fewer built-in headers to parse */
     if (compiler_version >= FIRST_CACHING_NVRTC) add_option(options, "--no-cache"); /* we have our own */
     if (!spec->user) return;
@@ -55,7 +67,7 @@ static cprim_status report_log(nv_program program, const char *file, nv_result r
     if (log) cprim_nvrtc.nvrtcGetProgramLog(program, log);
     cprim_set_error("NVRTC could not compile %s (error %u): %s", file, result, log ? log : "");
     free(log);
-    return CPRIM_COMPILE_ERROR;
+    return result == NV_COMPILER_OUT_OF_MEMORY ? CPRIM_OUT_OF_MEMORY : CPRIM_COMPILE_ERROR;
 }
 
 static cprim_status build(nv_program program, const char *file, const struct options *options, struct image *image) {
@@ -64,8 +76,10 @@ static cprim_status build(nv_program program, const char *file, const struct opt
     if (result != NV_SUCCESS) return report_log(program, file, result);
     image->bytes = malloc(image->size);
     if (!image->bytes) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for the code of %s", file);
-    cprim_nvrtc.nvrtcGetCUBIN(program, image->bytes);
-    return CPRIM_OK;
+    result = cprim_nvrtc.nvrtcGetCUBIN(program, image->bytes);
+    if (result == NV_SUCCESS) return CPRIM_OK;
+    free(image->bytes);
+    return report_log(program, file, result);
 }
 
 static cprim_status compile(const char *text, const char *file, const struct options *options, struct image *image) {

@@ -26,7 +26,12 @@ struct image {
     size_t size;
 };
 
-/* NVRTC must be loaded. `from_disk` says whether the disk cache spared the compilation. */
+/* These need NVRTC loaded. */
+
+/* The newest architecture that it has and whose code runs on this one, or 0. */
+int cprim_compiler_target(int architecture);
+
+/* `from_disk` says whether the disk cache spared the compilation. */
 cprim_status cprim_compile(const struct kernel_spec *spec, int architecture, int compiler_version, struct image *image,
                            bool *from_disk);
 

@@ -28,14 +28,22 @@ static cprim_status read_facts(int ordinal, struct gpu *gpu) {
     TRY(DRIVER(cuDeviceGetAttribute, &minor, NV_MINOR, gpu->device));
     TRY(DRIVER(cuDeviceGetAttribute, &gpu->multiprocessors, NV_MULTIPROCESSORS, gpu->device));
     TRY(DRIVER(cuDeviceGetAttribute, &gpu->max_shared_bytes, NV_MAX_SHARED_BYTES, gpu->device));
+    TRY(DRIVER(cuDeviceGetAttribute, &gpu->resident_threads, NV_RESIDENT_THREADS, gpu->device));
     gpu->architecture = 10 * major + minor;
     if (gpu->architecture < OLDEST_ARCHITECTURE)
         return FAIL(CPRIM_NO_GPU, "GPU %d (%s) is too old: it is sm_%d, and cprim needs sm_%d or newer", ordinal,
                     gpu->name, gpu->architecture, OLDEST_ARCHITECTURE);
-    return cprim_load_nvrtc(gpu->driver_version / 1000, &gpu->compiler_version);
+    TRY(cprim_load_nvrtc(gpu->driver_version / 1000, &gpu->compiler_version));
+    gpu->target = cprim_compiler_target(gpu->architecture);
+    if (gpu->target) return CPRIM_OK;
+    return FAIL(CPRIM_NO_GPU, "NVRTC %d.%d is too old for GPU %d (%s): it cannot compile for sm_%d",
+                gpu->compiler_version / 1000, gpu->compiler_version % 1000 / 10, ordinal, gpu->name, gpu->architecture);
 }
 
 static cprim_status create_pool(struct gpu *gpu) {
+    int has_pools = 0;
+    TRY(DRIVER(cuDeviceGetAttribute, &has_pools, NV_HAS_POOLS, gpu->device));
+    if (!has_pools) return CPRIM_OK;
     const struct nv_pool_properties properties = {
         .allocation_type = NV_ALLOCATION_PINNED, .location_type = NV_LOCATION_DEVICE, .device = gpu->device};
     u64 keeps = POOL_KEEPS_BYTES;

@@ -10,12 +10,13 @@ struct kernel_spec;
 
 struct gpu {
     int device;
-    int architecture, multiprocessors, max_shared_bytes;
+    int architecture, multiprocessors, max_shared_bytes, resident_threads;
+    int target; /* the architecture to compile for, which is older if NVRTC is */
     int driver_version, compiler_version;
     size_t memory_bytes;
     char name[256];
     nv_context context;
-    nv_pool pool;
+    nv_pool pool;              /* null where the GPU has none, as some virtual ones */
     cprim_allocator allocator; /* in place of the pool, if it is set */
     struct kernel_table *kernels;
 

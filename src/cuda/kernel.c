@@ -93,7 +93,10 @@ static cprim_status load_image(const struct gpu *gpu, const struct image *image,
 static cprim_status load(const struct gpu *gpu, struct kernel *kernel) {
     struct image image;
     bool from_disk = false;
-    TRY(cprim_compile(&kernel->spec, gpu->architecture, gpu->compiler_version, &image, &from_disk));
+    /* The compiler ignores a bound that the GPU cannot hold, and then does not limit the registers at all. */
+    struct kernel_spec spec = kernel->spec;
+    spec.min_blocks = min_u64(spec.min_blocks, (u32)gpu->resident_threads / spec.threads);
+    TRY(cprim_compile(&spec, gpu->target, gpu->compiler_version, &image, &from_disk));
     atomic_fetch_add(from_disk ? &gpu->kernels->from_disk : &gpu->kernels->compiled, 1);
     const cprim_status status = load_image(gpu, &image, kernel);
     if (status != CPRIM_OK && kernel->module) cprim_driver.cuModuleUnload(kernel->module);

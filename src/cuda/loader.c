@@ -96,6 +96,17 @@ static void *find_nvrtc(int newest_major) {
     return nullptr;
 }
 
+/* NVRTC opens these by name, and a toolkit's does not look in its own folder. */
+static void load_built_ins(int major, int minor) {
+    Dl_info own;
+    const char *const slash = dladdr((void *)cprim_nvrtc.nvrtcVersion, &own) ? strrchr(own.dli_fname, '/') : nullptr;
+    if (!slash) return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - own.dli_fname), own.dli_fname, major,
+             minor);
+    dlopen(path, RTLD_NOW);
+}
+
 static cprim_status open_nvrtc(int newest_major) {
     const char *const named = secure_getenv("CPRIM_NVRTC");
     void *const library = named && *named ? dlopen(named, RTLD_NOW) : find_nvrtc(newest_major);
@@ -112,6 +123,7 @@ static cprim_status open_nvrtc(int newest_major) {
     if (major > newest_major)
         return FAIL(CPRIM_NO_GPU, "NVRTC is %d.%d, but the NVIDIA driver runs only code from CUDA %d and older", major,
                     minor, newest_major);
+    load_built_ins(major, minor);
     nvrtc_version = 1000 * major + 10 * minor;
     return CPRIM_OK;
 }

@@ -22,6 +22,16 @@ static inline cprim_status driver_status(nv_result result, const char *call) {
     return result == NV_SUCCESS ? CPRIM_OK : cprim_driver_failure(result, call);
 }
 
+static inline nv_address address_of(const void *memory) { return (uintptr_t)memory; }
+static inline void *pointer_to(nv_address address) {
+    return (void *)(uintptr_t)address;
+} /* NOLINT: the driver's form */
+
+static inline bool is_capturing(void *stream) {
+    unsigned status = 0;
+    return cprim_driver.cuStreamIsCapturing(stream, &status) == NV_SUCCESS && status;
+}
+
 /* Calls the driver, and has the call's cprim_status as its value. */
 #define DRIVER(call, ...) driver_status(cprim_driver.call(__VA_ARGS__), #call)
 

@@ -1,14 +1,6 @@
-/* Device memory: the public helpers, the reach check and scratch. */
+/* Device memory: the public helpers, constants and scratch. */
 #include "cuda/gpu.h"
 #include "cuda/loader.h"
-
-#include <sys/uio.h>
-#include <unistd.h>
-
-enum { OWN_STREAM = 2 }; /* CU_STREAM_PER_THREAD, which no other stream waits for */
-
-static nv_address address_of(const void *memory) { return (uintptr_t)memory; }
-static void *pointer_to(nv_address address) { return (void *)(uintptr_t)address; } /* NOLINT: the driver's form */
 
 static cprim_status allocation_status(const struct gpu *gpu, nv_result result, size_t bytes, const char *call) {
     if (result == NV_OUT_OF_MEMORY)
@@ -39,11 +31,22 @@ cprim_status cprim_gpu_copy(const struct gpu *gpu, void *destination, const void
     return cprim_gpu_leave(gpu, previous, status);
 }
 
+/* Either default stream may be in a capture, or wait for one that is. */
+static cprim_status copy_on_new_stream(const struct gpu *gpu, void *destination, const void *source, size_t bytes) {
+    nv_context previous = nullptr;
+    TRY(cprim_gpu_enter(gpu, &previous));
+    nv_stream stream = nullptr;
+    cprim_status status = DRIVER(cuStreamCreate, &stream, NV_STREAM_NON_BLOCKING);
+    if (status == CPRIM_OK) status = cprim_gpu_copy(gpu, destination, source, bytes, stream);
+    if (stream) cprim_driver.cuStreamDestroy_v2(stream);
+    return cprim_gpu_leave(gpu, previous, status);
+}
+
 cprim_status cprim_gpu_keep_constants(const struct gpu *gpu, const void *source, size_t bytes, void **memory) {
     unsigned mode = NV_CAPTURE_RELAXED;
     cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
     cprim_status status = cprim_gpu_allocate(gpu, bytes, memory);
-    if (status == CPRIM_OK) status = cprim_gpu_copy(gpu, *memory, source, bytes, pointer_to(OWN_STREAM));
+    if (status == CPRIM_OK) status = copy_on_new_stream(gpu, *memory, source, bytes);
     cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
     return status;
 }
@@ -55,57 +58,16 @@ void cprim_gpu_drop_constants(const struct gpu *gpu, void *memory) {
     cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
-/* What a graph allocates is unknown to the driver during capture. Unlike the host's memory, it cannot be read. */
-static bool may_be_graph_memory(uintptr_t address, void *stream) {
-    unsigned capturing = 0;
-    char byte = 0;
-    const struct iovec own = {&byte, 1}, asked = {pointer_to(address), 1};
-    return cprim_driver.cuStreamIsCapturing(stream, &capturing) == NV_SUCCESS && capturing &&
-           process_vm_readv(getpid(), &own, 1, &asked, 1, 0) < 0;
-}
-
-struct span {
-    nv_address start, bytes;
-};
-
-static bool holds(struct span span, uintptr_t address) { return address - span.start < span.bytes; }
-
-/* The driver's last answer. It often covers a call's other buffers, since allocators cut them from one block. */
-struct reach {
-    struct span range, mapping;
-};
-
-static bool reaches(struct reach *known, uintptr_t address, void *stream) {
-    if (holds(known->range, address) && holds(known->mapping, address)) return true;
-    nv_address seen = 0;
-    unsigned asked[] = {NV_POINTER_DEVICE_ADDRESS, NV_POINTER_RANGE_START, NV_POINTER_RANGE_BYTES,
-                        NV_POINTER_MAPPING_START, NV_POINTER_MAPPING_BYTES};
-    void *answers[] = {&seen, &known->range.start, &known->range.bytes, &known->mapping.start, &known->mapping.bytes};
-    if (cprim_driver.cuPointerGetAttributes(sizeof asked / sizeof *asked, asked, answers, address) == NV_SUCCESS &&
-        seen == address)
-        return true;
-    *known = (struct reach){};
-    return may_be_graph_memory(address, stream);
-}
-
-cprim_status cprim_gpu_check_reach(const struct gpu *gpu, const struct buffers *buffers, void *stream) {
-    struct reach known = {};
-    for (const struct buffer *buffer = buffers->list; buffer < buffers->list + buffers->count; buffer++) {
-        if (!reaches(&known, buffer->begin, stream))
-            return INVALID("%s (%#zx) is not memory that GPU %d can reach: use device, managed or pinned memory",
-                           buffer->name, buffer->begin, gpu->device);
-        if (!reaches(&known, buffer->end - 1, stream))
-            return INVALID("%s spans %zu bytes, which runs past the end of its allocation", buffer->name,
-                           buffer->end - buffer->begin);
-    }
-    return CPRIM_OK;
-}
-
 static cprim_status allocate_scratch(const struct gpu *gpu, size_t bytes, void *stream, void **memory) {
     if (gpu->allocator.allocate) {
         *memory = gpu->allocator.allocate(gpu->allocator.data, bytes, stream);
         return allocation_status(gpu, *memory ? NV_SUCCESS : NV_OUT_OF_MEMORY, bytes, "the allocator");
     }
+    if (!gpu->pool && is_capturing(stream))
+        return FAIL(CPRIM_UNSUPPORTED,
+                    "GPU %d has no memory pools, so a captured call needs %zu bytes of scratch from its caller",
+                    gpu->device, bytes);
+    if (!gpu->pool) return cprim_gpu_allocate(gpu, bytes, memory);
     nv_address address = 0;
     const nv_result result = cprim_driver.cuMemAllocFromPoolAsync(&address, bytes, gpu->pool, stream);
     *memory = pointer_to(address);
@@ -133,8 +95,10 @@ cprim_status cprim_scratch_return(const struct gpu *gpu, const struct scratch *s
         gpu->allocator.release(gpu->allocator.data, scratch->taken, stream);
         return status;
     }
-    const nv_result result = cprim_driver.cuMemFreeAsync(address_of(scratch->taken), stream);
-    return status == CPRIM_OK ? driver_status(result, "cuMemFreeAsync") : status;
+    const nv_result result = gpu->pool ? cprim_driver.cuMemFreeAsync(address_of(scratch->taken), stream)
+                                       : cprim_driver.cuStreamSynchronize(stream);
+    if (!gpu->pool) cprim_driver.cuMemFree_v2(address_of(scratch->taken));
+    return status == CPRIM_OK ? driver_status(result, gpu->pool ? "cuMemFreeAsync" : "cuStreamSynchronize") : status;
 }
 
 cprim_status cprim_gpu_zero(void *memory, size_t bytes, void *stream) {

@@ -11,10 +11,13 @@
     X(NV_INVALID_VALUE, CUDA_ERROR_INVALID_VALUE, 1)                                                                   \
     X(NV_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                   \
     X(NV_NOT_INITIALIZED, CUDA_ERROR_NOT_INITIALIZED, 3)                                                               \
+    X(NV_INVALID_CONTEXT, CUDA_ERROR_INVALID_CONTEXT, 201)                                                             \
     X(NV_MULTIPROCESSORS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                \
+    X(NV_RESIDENT_THREADS, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)                                     \
     X(NV_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                      \
     X(NV_MINOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                                      \
     X(NV_MAX_SHARED_BYTES, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                  \
+    X(NV_HAS_POOLS, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                                   \
     X(NV_FUNCTION_SHARED_BYTES, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                    \
     X(NV_FUNCTION_SHARED_PERCENT, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9)                               \
     X(NV_FUNCTION_LARGE_CLUSTERS, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14)                             \
@@ -28,6 +31,8 @@
     X(NV_POOL_RELEASE_THRESHOLD, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                 \
     X(NV_ALLOCATION_PINNED, CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                          \
     X(NV_LOCATION_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE, 1)                                                              \
+    X(NV_STREAM_NON_BLOCKING, CU_STREAM_NON_BLOCKING, 1)                                                               \
+    X(NV_COMPILER_OUT_OF_MEMORY, NVRTC_ERROR_OUT_OF_MEMORY, 1)                                                         \
     X(NV_CAPTURE_RELAXED, CU_STREAM_CAPTURE_MODE_RELAXED, 2)
 
 #define NVIDIA_ENUMERATOR(name, theirs, value) name = (value),
@@ -93,6 +98,8 @@ typedef struct _nvrtcProgram *nv_program; /* NOLINT(bugprone-reserved-identifier
     X(cuMemFree_v2, (nv_address address)) \
     X(cuMemcpyAsync, (nv_address destination, nv_address source, size_t bytes, nv_stream stream)) \
     X(cuMemsetD8Async, (nv_address destination, unsigned char value, size_t bytes, nv_stream stream)) \
+    X(cuStreamCreate, (nv_stream *stream, unsigned flags)) \
+    X(cuStreamDestroy_v2, (nv_stream stream)) \
     X(cuStreamIsCapturing, (nv_stream stream, unsigned *status)) \
     X(cuStreamSynchronize, (nv_stream stream)) \
     X(cuMemPoolCreate, (nv_pool *pool, const NV_POOL_PROPERTIES *properties)) \
@@ -103,6 +110,8 @@ typedef struct _nvrtcProgram *nv_program; /* NOLINT(bugprone-reserved-identifier
 
 #define NVRTC_CALLS(X) \
     X(nvrtcVersion, (int *major, int *minor)) \
+    X(nvrtcGetNumSupportedArchs, (int *count)) \
+    X(nvrtcGetSupportedArchs, (int *architectures)) \
     X(nvrtcCreateProgram, (nv_program *program, const char *source, const char *name, int header_count, \
                            const char *const *headers, const char *const *header_names)) \
     X(nvrtcDestroyProgram, (nv_program *program)) \

@@ -3,6 +3,8 @@
 #include "expect.h"
 #include "topk_cases.h"
 
+#include <cprim/lu.h>
+
 #include <pthread.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -48,6 +50,11 @@ static void expect_error(cprim_status status, cprim_status expected) {
 static void select_once() {
     create_context();
     check_on(context, SHORT_ROWS);
+}
+
+static void compile_one() {
+    create_context();
+    EXPECT_OK(prepare(SHORT_ROWS));
 }
 
 static void prepare_all() {
@@ -145,6 +152,30 @@ static void fill_the_gpu() {
     EXPECT(check_case(&(struct backend){.context = context, .call = call_on_full_gpu}, &cases[NEEDS_SCRATCH]));
 }
 
+static cprim_status call_in_trouble(struct backend *backend, const cprim_topk_args *given) {
+    cprim_topk_args args = *given;
+    args.stream = STREAM_PER_THREAD;
+    setenv("CPRIM_EMULATOR_CAPTURED_STREAM", "2", 1);
+    expect_error(cprim_topk(backend->context, &args), CPRIM_UNSUPPORTED);
+
+    cprim_lu *lu = nullptr;
+    const int32_t indptr[] = {0, 1};
+    EXPECT_OK(
+        cprim_lu_analyse(context, &(cprim_lu_pattern){.rows = 1, .indptr.i32 = indptr, .indices.i32 = indptr}, &lu));
+    cprim_lu_destroy(lu);
+
+    setenv("CPRIM_EMULATOR_FAULT", "700", 1);
+    expect_error(cprim_topk(backend->context, given), CPRIM_GPU_ERROR);
+    unsetenv("CPRIM_EMULATOR_FAULT");
+    return cprim_topk(backend->context, given);
+}
+
+/* Only for an emulated GPU without memory pools. */
+static void meet_trouble() {
+    create_context();
+    EXPECT(check_case(&(struct backend){.context = context, .call = call_in_trouble}, &cases[NEEDS_SCRATCH]));
+}
+
 static char *repair; /* NAME=VALUE for the environment, or null */
 
 static void fail_then_repair() {
@@ -165,7 +196,8 @@ int main(int count, char **words) {
         const char *name;
         void (*run)();
     } scenarios[] = {{"select", select_once},         {"prepare", prepare_all}, {"threads", use_threads},
-                     {"fork", fork_before_and_after}, {"full", fill_the_gpu},   {"fail", fail_then_repair}};
+                     {"fork", fork_before_and_after}, {"full", fill_the_gpu},   {"fail", fail_then_repair},
+                     {"trouble", meet_trouble},       {"compile", compile_one}};
     EXPECT(count >= 2);
     repair = words[2];
     size_t at = 0;

@@ -32,6 +32,7 @@ def test_a_full_gpu(client, warm):
         ("CPRIM_EMULATOR_INIT_ERROR", 100, 0, "the NVIDIA driver did not start"),
         ("CPRIM_EMULATOR_INIT_ERROR", 3, 0, "was this process forked"),
         ("CPRIM_EMULATOR_ARCHITECTURE", 70, 90, "it is sm_70, and cprim needs sm_75"),
+        ("CPRIM_EMULATOR_ARCHITECTURE", 130, 90, "NVRTC 13.99 is too old for GPU 0 (cprim emulator): it cannot"),
         ("CPRIM_EMULATOR_NVRTC_MAJOR", 11, 13, "NVRTC is too old: it is 11.99"),
         ("CPRIM_NVRTC", "missing/libnvrtc.so", NVRTC, "NVRTC was not found (missing/libnvrtc.so"),
         ("CPRIM_NVRTC", "libm.so.6", NVRTC, "it lacks nvrtcVersion"),
@@ -50,6 +51,14 @@ def test_a_failed_compilation_is_tried_again(client, cold, cache):
     outcome = client(cold | {"PATH": cache}, "fail", f"PATH={os.environ['PATH']}")  # the emulator finds no compiler
     assert outcome.errors[0].startswith("NVRTC could not compile")
     assert outcome.compiled == 1
+
+
+@pytest.mark.parametrize("gpu", ["emulator"], indirect=True)
+def test_a_driver_that_offers_only_what_is_promised(client, warm):
+    limits = {"CPRIM_EMULATOR_POOLS": 0, "CPRIM_EMULATOR_POINTER_ATTRIBUTES": 3}
+    in_capture, after_fault = client(warm | limits, "trouble").errors
+    assert in_capture.startswith("GPU 0 has no memory pools, so a captured call needs")
+    assert after_fault.endswith("(CUDA error 700)")
 
 
 @pytest.mark.parametrize("gpu", ["emulator"], indirect=True)

@@ -31,13 +31,14 @@ struct CUmod_st {
 
 static int architecture() { return (int)setting("ARCHITECTURE", 90); }
 
+static bool is_large_model() { return architecture() == 80 || (architecture() >= 90 && architecture() < 120); }
+
 static int max_shared_bytes() {
-    return (architecture() < 80                            ? 64
-            : architecture() == 80                         ? 163
-            : architecture() < 90 || architecture() >= 120 ? 99
-                                                           : 227)
-           << 10;
+    return (architecture() < 80 ? 64 : architecture() == 80 ? 163 : is_large_model() ? 227 : 99) << 10;
 }
+
+static int resident_threads() { return architecture() < 80 ? 1024 : is_large_model() ? 2048 : 1536; }
+static bool is_captured(nv_stream stream) { return (long long)(size_t)stream == setting("CAPTURED_STREAM", -1); }
 
 static nv_result give(int *result, long long value) {
     *result = (int)value;
@@ -65,6 +66,8 @@ nv_result cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
     case NV_MAJOR: return give(value, architecture() / 10);
     case NV_MINOR: return give(value, architecture() % 10);
     case NV_MULTIPROCESSORS: return give(value, 4);
+    case NV_RESIDENT_THREADS: return give(value, resident_threads());
+    case NV_HAS_POOLS: return give(value, setting("POOLS", 1));
     case NV_MAX_SHARED_BYTES: return give(value, max_shared_bytes());
     default: return NV_INVALID_VALUE;
     }
@@ -88,8 +91,19 @@ nv_result cuCtxSetCurrent(nv_context context) {
 }
 
 nv_result cuCtxSynchronize() { return NV_SUCCESS; }
-nv_result cuStreamSynchronize(nv_stream stream) { return NV_SUCCESS; }
-nv_result cuStreamIsCapturing(nv_stream stream, unsigned *status) { return give((int *)status, 0); }
+
+nv_result cuStreamCreate(nv_stream *stream, unsigned flags) {
+    *stream = malloc(1);
+    return current_context ? NV_SUCCESS : NV_INVALID_CONTEXT;
+}
+
+nv_result cuStreamDestroy_v2(nv_stream stream) {
+    free(stream);
+    return NV_SUCCESS;
+}
+
+nv_result cuStreamSynchronize(nv_stream stream) { return is_captured(stream) ? NV_CAPTURE_UNSUPPORTED : NV_SUCCESS; }
+nv_result cuStreamIsCapturing(nv_stream stream, unsigned *status) { return give((int *)status, is_captured(stream)); }
 nv_result cuThreadExchangeStreamCaptureMode(unsigned *mode) { return NV_SUCCESS; }
 /* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */
 

@@ -10,7 +10,7 @@
 DRIVER_CALLS(EXPORTED_CALL)
 NVRTC_CALLS(EXPORTED_CALL)
 
-enum { NV_INVALID_IMAGE = 200, NV_INVALID_CONTEXT = 201 };
+enum { NV_INVALID_IMAGE = 200, NV_NOT_SUPPORTED = 801, NV_CAPTURE_UNSUPPORTED = 900 };
 
 /* Held for a whole launch, and while allocations change. Work is done when its call returns. */
 extern pthread_mutex_t device_lock;

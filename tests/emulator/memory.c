@@ -77,6 +77,8 @@ nv_result cuDeviceTotalMem_v2(size_t *bytes, int device) {
 }
 
 nv_result cuPointerGetAttributes(unsigned count, unsigned *attributes, void **values, nv_address address) {
+    if (setting("FAULT", 0)) return (nv_result)setting("FAULT", 0);
+    if (count > setting("POINTER_ATTRIBUTES", count)) return NV_INVALID_VALUE;
     const struct allocation found = device_memory(address, 1);
     const nv_address answers[] = {[NV_POINTER_DEVICE_ADDRESS] = found.address ? address : 0,
                                   [NV_POINTER_RANGE_START] = found.address,
@@ -99,6 +101,7 @@ nv_result cuMemsetD8Async(nv_address destination, unsigned char value, size_t by
 }
 
 nv_result cuMemPoolCreate(nv_pool *pool, const struct nv_pool_properties *properties) {
+    if (!setting("POOLS", 1)) return NV_NOT_SUPPORTED;
     *pool = (nv_pool)&allocations;
     return NV_SUCCESS;
 }
@@ -107,7 +110,7 @@ nv_result cuMemPoolSetAttribute(nv_pool pool, unsigned attribute, void *value) {
 nv_result cuMemPoolDestroy(nv_pool pool) { return NV_SUCCESS; }
 
 nv_result cuMemAllocFromPoolAsync(nv_address *address, size_t bytes, nv_pool pool, nv_stream stream) {
-    return cuMemAlloc_v2(address, bytes);
+    return pool ? cuMemAlloc_v2(address, bytes) : NV_INVALID_VALUE;
 }
 
 nv_result cuMemFreeAsync(nv_address address, nv_stream stream) { return cuMemFree_v2(address); }

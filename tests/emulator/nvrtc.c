@@ -30,6 +30,18 @@ nv_result nvrtcVersion(int *major, int *minor) {
     return NV_SUCCESS;
 }
 
+static const int known_architectures[] = {75, 80, 86, 89, 90, 100, 120};
+
+nv_result nvrtcGetNumSupportedArchs(int *count) {
+    *count = sizeof known_architectures / sizeof *known_architectures;
+    return NV_SUCCESS;
+}
+
+nv_result nvrtcGetSupportedArchs(int *architectures) {
+    memcpy(architectures, known_architectures, sizeof known_architectures);
+    return NV_SUCCESS;
+}
+
 /* NOLINTBEGIN(misc-unused-parameters): headers come from the source tree, so that faults name real lines */
 nv_result nvrtcCreateProgram(nv_program *program, const char *source, const char *name, int header_count,
                              const char *const *headers, const char *const *header_names) {

@@ -5,6 +5,7 @@
 #include "core/context.h"
 #include "cuda/gpu.h"
 #include "cuda/loader.h"
+#include <cprim/lu.h>
 #include <cprim/topk.h>
 
 #include <string.h>
@@ -74,6 +75,18 @@ static void test_graph_memory(cprim_context *context) {
     end_capture(&graph);
 }
 
+static void test_analysis_beside_a_capture(cprim_context *context) {
+    int (*const begin)(void *, int) = driver_function("cuStreamBeginCapture_v2");
+    struct graph graph = {.stream = (void *)2}; /* CU_STREAM_PER_THREAD */
+    EXPECT(begin(graph.stream, 0) == 0);
+    cprim_lu *lu = nullptr;
+    const int32_t indptr[] = {0, 1};
+    EXPECT_OK(
+        cprim_lu_analyse(context, &(cprim_lu_pattern){.rows = 1, .indptr.i32 = indptr, .indices.i32 = indptr}, &lu));
+    cprim_lu_destroy(lu);
+    end_capture(&graph);
+}
+
 int main() {
     enum { ATTACH_GLOBAL = 1 };
     setenv("CPRIM_CACHE_DIR", "/dev/null/none", 1); /* so that the first calls compile while they are captured */
@@ -84,6 +97,7 @@ int main() {
     test_changing_bounds(context, batch_in("cuMemAllocManaged", ATTACH_GLOBAL));
     test_host_memory_is_refused(context, pinned);
     test_graph_memory(context);
+    test_analysis_beside_a_capture(context);
     cprim_context_destroy(context);
     return 0;
 }
