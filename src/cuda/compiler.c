@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = 8, FIRST_MINIMAL_NVRTC = 12040, FIRST_CACHING_NVRTC = 12090 };
+enum { MAX_OPTIONS = 8, FIRST_CACHING_NVRTC = 12090 };
 
 /* Machine code also runs on the later GPUs of its major version. */
 int cprim_compiler_target(int architecture) {
@@ -35,7 +35,7 @@ static void list_options(const struct kernel_spec *spec, int architecture, int c
     add_option(options, "--device-int128");
     add_option(options, "--std=c++17");
     add_option(options, "--modify-stack-limit=false"); /* it would change that of the whole process meanwhile */
-    if (compiler_version >= FIRST_MINIMAL_NVRTC) add_option(options, "--minimal"); /* fewer built-in headers to parse */
+    add_option(options, "--minimal");                  /* fewer built-in headers to parse */
     if (compiler_version >= FIRST_CACHING_NVRTC) add_option(options, "--no-cache"); /* we have our own */
     if (!spec->user) return;
     add_option(options, "--device-as-default-execution-space"); /* the user writes plain C */

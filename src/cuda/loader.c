@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { OLDEST_CUDA = 12, NEWEST_CUDA = 13 };
+enum { OLDEST_NVRTC_MINOR = 4 }; /* 12.1 and 12.2 never finish compiling some kernels */
 
 struct driver cprim_driver;
 struct nvrtc cprim_nvrtc;
@@ -117,9 +118,9 @@ static cprim_status open_nvrtc(int newest_major) {
     TRY(find_symbols(library, "NVRTC", nvrtc_symbols));
     int major = 0, minor = 0;
     cprim_nvrtc.nvrtcVersion(&major, &minor);
-    if (major < OLDEST_CUDA || (major == OLDEST_CUDA && minor == 0)) /* 12.0 lacks st.async */
-        return FAIL(CPRIM_NO_GPU, "NVRTC is too old: it is %d.%d, and cprim needs %d.1 or newer", major, minor,
-                    OLDEST_CUDA);
+    if (major < OLDEST_CUDA || (major == OLDEST_CUDA && minor < OLDEST_NVRTC_MINOR))
+        return FAIL(CPRIM_NO_GPU, "NVRTC is too old: it is %d.%d, and cprim needs %d.%d or newer", major, minor,
+                    OLDEST_CUDA, OLDEST_NVRTC_MINOR);
     if (major > newest_major)
         return FAIL(CPRIM_NO_GPU, "NVRTC is %d.%d, but the NVIDIA driver runs only code from CUDA %d and older", major,
                     minor, newest_major);

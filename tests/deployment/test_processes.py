@@ -33,7 +33,7 @@ def test_a_full_gpu(client, warm):
         ("CPRIM_EMULATOR_INIT_ERROR", 3, 0, "was this process forked"),
         ("CPRIM_EMULATOR_ARCHITECTURE", 70, 90, "it is sm_70, and cprim needs sm_75"),
         ("CPRIM_EMULATOR_ARCHITECTURE", 130, 90, "NVRTC 13.99 is too old for GPU 0 (cprim emulator): it cannot"),
-        ("CPRIM_EMULATOR_NVRTC_MAJOR", 11, 13, "NVRTC is too old: it is 11.99"),
+        ("CPRIM_EMULATOR_NVRTC_MAJOR", 11, 13, "NVRTC is too old: it is 11.99, and cprim needs 12.4"),
         ("CPRIM_NVRTC", "missing/libnvrtc.so", NVRTC, "NVRTC was not found (missing/libnvrtc.so"),
         ("CPRIM_NVRTC", "libm.so.6", NVRTC, "it lacks nvrtcVersion"),
     ],
