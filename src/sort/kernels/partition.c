@@ -35,7 +35,7 @@ FN struct portion chunk_of(const struct sort_params *params, u32 level, const st
 FN struct census count_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params,
                              u32 level, const struct task *task) {
     const struct portion chunk = chunk_of(params, level, task);
-    u32 *const counts = shared->counters[0];
+    u32 *const counts = shared->stage.counters[0];
     const struct key_range range = {(bits_t)task->low, (bits_t)task->high};
     struct key_range keys = no_keys();
     const bool may_guess = level < SAMPLED_LEVELS(ITEM_BYTES);

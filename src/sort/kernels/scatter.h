@@ -29,7 +29,7 @@ struct __attribute__((aligned(16))) partition_shared {
             u32 counters[TEAM_WARPS][DIGITS];
             item_t keys[STAGE + HELD_ROOM];
             word_t words[VALUE_WORDS ? STAGE + HELD_ROOM : 1];
-        };
+        } stage;
         offset_t sums[2][TALLY_GROUPS][DIGITS];
     };
     struct team_slots team;
@@ -100,7 +100,7 @@ FN u32 place_digits(struct team *team, struct partition_shared *shared, struct b
     if (digit < DIGITS) {
         count = held;
         UNROLL
-        for (u32 warp = 0; warp < TEAM_WARPS; warp++) count += shared->counters[warp][digit];
+        for (u32 warp = 0; warp < TEAM_WARPS; warp++) count += shared->stage.counters[warp][digit];
     }
     bucket->held = last ? 0 : min_u32(count, (phase + (u32)bucket->next + count) % SECTOR);
     const u32 written = count - bucket->held, first = team_exclusive_sum(team, written, &places);
@@ -110,14 +110,14 @@ FN u32 place_digits(struct team *team, struct partition_shared *shared, struct b
     UNROLL
     for (u32 at = 0; at + 1 < SECTOR; at++) {
         const bool leaves = written && at < held;
-        if (leaves) shared->keys[first + at] = shared->keys[STAGE + at * DIGITS + digit];
-        if (leaves && VALUE_WORDS) shared->words[first + at] = shared->words[STAGE + at * DIGITS + digit];
+        if (leaves) shared->stage.keys[first + at] = shared->stage.keys[STAGE + at * DIGITS + digit];
+        if (leaves && VALUE_WORDS) shared->stage.words[first + at] = shared->stage.words[STAGE + at * DIGITS + digit];
     }
     u32 place = halves(first + held, first + written);
     UNROLL
     for (u32 warp = 0; warp < TEAM_WARPS; warp++) {
-        const u32 own = shared->counters[warp][digit];
-        shared->counters[warp][digit] = place;
+        const u32 own = shared->stage.counters[warp][digit];
+        shared->stage.counters[warp][digit] = place;
         place += own;
     }
     return places;
@@ -137,7 +137,7 @@ FN void write_item(const struct partition_shared *shared, struct columns destina
     if (present && word == 0) *key = (item_t)bits;
     if (!VALUE_WORDS) return;
     word_t *const value = (word_t *)pinned((word_t *)destination.values + (u64)offset * VALUE_WORDS + word);
-    if (present) *value = shared->words[place];
+    if (present) *value = shared->stage.words[place];
 }
 
 FN void write_items(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
@@ -145,7 +145,7 @@ FN void write_items(const struct partition_shared *shared, const struct sort_par
     UNROLL
     for (u32 item = 0; item < items; item++) {
         const u32 place = first + item * THREADS;
-        const bits_t bits = shared->keys[place];
+        const bits_t bits = shared->stage.keys[place];
         write_item(shared, destination, word, place, place < count, bits,
                    digit_of(split, centred, item_key(params, bits)));
     }
@@ -172,7 +172,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
                       const struct split *split, const struct portion *chunk, struct columns destination,
                       offset_t next) {
     if (chunk->begin >= chunk->end) return;
-    u32 *const counters = shared->counters[team_warp()];
+    u32 *const counters = shared->stage.counters[team_warp()];
     struct bucket bucket = {next, 0};
     struct tile tile = tile_at(chunk, chunk->begin);
     bits_t bits[ITEMS];
@@ -195,8 +195,8 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         UNROLL
         for (u32 item = 0; item < ITEMS; item++) {
             places[item] = place_of(counters, places[item]);
-            shared->keys[places[item]] = (item_t)bits[item];
-            if (VALUE_WORDS) shared->words[places[item]] = words[item];
+            shared->stage.keys[places[item]] = (item_t)bits[item];
+            if (VALUE_WORDS) shared->stage.words[places[item]] = words[item];
         }
         if (!last) {
             tile = tile_at(chunk, tile.begin + TILE);
@@ -210,7 +210,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
             load_words(&current, word, words);
             block_sync();
             UNROLL
-            for (u32 item = 0; item < ITEMS; item++) shared->words[places[item]] = words[item];
+            for (u32 item = 0; item < ITEMS; item++) shared->stage.words[places[item]] = words[item];
         }
     }
 }
