@@ -8,19 +8,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] = "usage: cprim info\n"
-                           "       cprim topk FILE.npy -k K [options]\n"
-                           "       cprim --help | --version\n"
-                           "\n"
-                           "info   shows the devices, the compiler and the kernel cache, and why a GPU is unusable\n"
-                           "topk   selects the K largest items along the last axis, best first\n"
-                           "  --smallest          select the smallest instead\n"
-                           "  --device cpu|gpu    default: the GPU if it is usable, else the CPU\n"
-                           "  --values OUT.npy    save the values\n"
-                           "  --indices OUT.npy   save the indices, as int64\n"
-                           "  --bfloat16          read items of type V2 as bfloat16\n"
-                           "\n"
-                           "With no output named, the result is printed. The name - is standard input or output.\n";
+static const char help[] =
+    "usage: cprim info\n"
+    "       cprim topk FILE.npy -k K [options]\n"
+    "       cprim tune [ALGORITHM...] [options]\n"
+    "       cprim --help | --version\n"
+    "\n"
+    "info   shows the devices, the compiler and the kernel cache, and why a GPU is unusable\n"
+    "topk   selects the K largest items along the last axis, best first\n"
+    "  --smallest          select the smallest instead\n"
+    "  --device cpu|gpu    default: the GPU if it is usable, else the CPU\n"
+    "  --values OUT.npy    save the values\n"
+    "  --indices OUT.npy   save the indices, as int64\n"
+    "  --bfloat16          read items of type V2 as bfloat16\n"
+    "  With no output named, the result is printed. The name - is standard input or output.\n"
+    "tune   searches for faster policies on the GPU, and writes them into the tuning headers\n"
+    "  --seconds S         for all algorithms together; default: 20 to 160 for each\n"
+    "  --headers FOLDER    default: src/tuning\n"
+    "  --check             only time each row of each table, and compare its result with the CPU's\n";
 
 static int64_t parse_k(const char *text) {
     char *end = nullptr;
@@ -70,6 +75,38 @@ static struct topk_options parse_topk(int count, char **words) {
     return options;
 }
 
+static double parse_seconds(const char *text) {
+    char *end = nullptr;
+    const double seconds = strtod(text, &end);
+    if (*end || !(seconds > 0 && seconds <= 1e6))
+        fail(EXIT_USAGE, "--seconds is '%s', but must be a number above 0, up to a million", text);
+    return seconds;
+}
+
+static struct tune_options parse_tune(int count, char **words) {
+    enum { SECONDS = 256, HEADERS, CHECK };
+    static const struct option known[] = {{"seconds", required_argument, nullptr, SECONDS},
+                                          {"headers", required_argument, nullptr, HEADERS},
+                                          {"check", no_argument, nullptr, CHECK},
+                                          {nullptr, 0, nullptr, 0}};
+    struct tune_options options = {};
+    for (int option = 0; (option = getopt_long(count, words, ":", known, nullptr)) != -1;) switch (option) {
+        case SECONDS: options.seconds = parse_seconds(optarg); break;
+        case HEADERS: set_path(&options.headers, "--headers", optarg); break;
+        case CHECK: options.only_checks = true; break;
+        case ':': fail(EXIT_USAGE, "%s needs a value", words[optind - 1]);
+        default:
+            if (optopt && optopt < SECONDS) fail(EXIT_USAGE, "unknown option '-%c'", optopt);
+            fail(EXIT_USAGE, "unknown option '%s'", words[optind - 1]);
+        }
+    if (count - optind > MAX_NAMED_ALGORITHMS) fail(EXIT_USAGE, "tune takes at most %d names", MAX_NAMED_ALGORITHMS);
+    for (int at = optind; at < count; at++) options.names[at - optind] = words[at];
+    if (options.only_checks && (options.seconds || options.headers))
+        fail(EXIT_USAGE, "--check searches and writes nothing, so it takes neither --seconds nor --headers");
+    if (!options.headers) options.headers = "src/tuning";
+    return options;
+}
+
 static bool asks_for_help(int count, char **words) {
     for (int at = 1; at < count && strcmp(words[at], "--") != 0; at++)
         if (strcmp(words[at], "--help") == 0 || strcmp(words[at], "-h") == 0) return true;
@@ -78,7 +115,7 @@ static bool asks_for_help(int count, char **words) {
 
 int main(int count, char **words) {
     setlocale(LC_CTYPE, ""); /* for file names in messages; numbers keep the C locale */
-    if (count < 2) fail(EXIT_USAGE, "name a command: info or topk");
+    if (count < 2) fail(EXIT_USAGE, "name a command: info, topk or tune");
     if (asks_for_help(count, words)) {
         fputs(help, stdout);
     } else if (strcmp(words[1], "--version") == 0) {
@@ -89,8 +126,11 @@ int main(int count, char **words) {
     } else if (strcmp(words[1], "topk") == 0) {
         const struct topk_options options = parse_topk(count - 1, words + 1);
         run_topk(&options);
+    } else if (strcmp(words[1], "tune") == 0) {
+        const struct tune_options options = parse_tune(count - 1, words + 1);
+        run_tune(&options);
     } else {
-        fail(EXIT_USAGE, "unknown command '%s': use info or topk", words[1]);
+        fail(EXIT_USAGE, "unknown command '%s': use info, topk or tune", words[1]);
     }
     if (fflush(stdout) || ferror(stdout)) fail(EXIT_FAILURE, "cannot write to standard output: %s", strerror(errno));
     return EXIT_SUCCESS;

@@ -51,6 +51,9 @@ SAME_MEMBER(struct nv_pool_properties, device, CUmemPoolProps, location.id);
     static_assert(__builtin_types_compatible_p(typeof(name), nv_result parameters), #name " differs");
 DRIVER_CALLS(SAME_CALL)
 NVRTC_CALLS(SAME_CALL)
+#undef cuEventElapsedTime /* CUDA 12 lacks its newer name, and every driver has the old one */
+CUresult cuEventElapsedTime(float *, CUevent, CUevent);
+TIMING_CALLS(SAME_CALL)
 
 int main() { printf("src/cuda/nvidia.h agrees with the headers of CUDA %d\n", CUDA_VERSION); }
 #else

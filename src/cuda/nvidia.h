@@ -14,6 +14,7 @@
     X(NV_INVALID_CONTEXT, CUDA_ERROR_INVALID_CONTEXT, 201)                                                             \
     X(NV_MULTIPROCESSORS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                \
     X(NV_RESIDENT_THREADS, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)                                     \
+    X(NV_L2_BYTES, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                                                              \
     X(NV_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                      \
     X(NV_MINOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                                      \
     X(NV_MAX_SHARED_BYTES, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                  \
@@ -68,6 +69,9 @@ typedef struct CUctx_st *nv_context;
 typedef struct CUmod_st *nv_module;
 typedef struct CUfunc_st *nv_function;
 typedef struct CUstream_st *nv_stream;
+typedef struct CUevent_st *nv_event;
+typedef struct CUgraph_st *nv_graph;
+typedef struct CUgraphExec_st *nv_executable;
 typedef struct CUmemPoolHandle_st *nv_pool;
 typedef struct _nvrtcProgram *nv_program; /* NOLINT(bugprone-reserved-identifier): NVIDIA's name */
 
@@ -107,6 +111,18 @@ typedef struct _nvrtcProgram *nv_program; /* NOLINT(bugprone-reserved-identifier
     X(cuMemPoolDestroy, (nv_pool pool)) \
     X(cuMemAllocFromPoolAsync, (nv_address *address, size_t bytes, nv_pool pool, nv_stream stream)) \
     X(cuMemFreeAsync, (nv_address address, nv_stream stream))
+
+/* Only the tuner makes these. */
+#define TIMING_CALLS(X) \
+    X(cuStreamBeginCapture_v2, (nv_stream stream, unsigned mode)) \
+    X(cuStreamEndCapture, (nv_stream stream, nv_graph *graph)) \
+    X(cuGraphInstantiateWithFlags, (nv_executable *executable, nv_graph graph, unsigned long long flags)) \
+    X(cuGraphLaunch, (nv_executable executable, nv_stream stream)) \
+    X(cuGraphDestroy, (nv_graph graph)) \
+    X(cuGraphExecDestroy, (nv_executable executable)) \
+    X(cuEventCreate, (nv_event *event, unsigned flags)) \
+    X(cuEventRecord, (nv_event event, nv_stream stream)) \
+    X(cuEventElapsedTime, (float *milliseconds, nv_event start, nv_event end))
 
 #define NVRTC_CALLS(X) \
     X(nvrtcVersion, (int *major, int *minor)) \

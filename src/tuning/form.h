@@ -31,7 +31,7 @@ struct parameter {
 };
 
 #define MEMBER_OF(type, member)                                                                                        \
-    .name = #member, .offset = offsetof(struct type, member), .bytes = sizeof((struct type *)0)->member
+    .name = #member, .offset = offsetof(struct type, member), .bytes = sizeof(typeof(((struct type *)0)->member))
 #define FIXED(type, member) {MEMBER_OF(type, member)}
 #define TUNED(type, member, ...)                                                                                       \
     {                                                                                                                  \

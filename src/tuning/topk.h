@@ -249,17 +249,14 @@ static const struct filter_policy topk_filters_sm90[] = {
 static const struct filter_policy topk_filters_sm80[] = {
     /* max k  rows  row bytes  shape        cluster slices */
     {    12,   ANY,   1 * KIB, &warp_tiny,       1,     0},
-    {   256,   216,       ANY, &held_256x1,      1,     0},
     {   256,   ANY,       ANY, &held_32x8,       1,     0},
     {    32,   ANY,   4 * KIB, &warp_short,      1,     0},
     {  1024,   ANY,       ANY, &held_128x8,      1,     0},
-    {   128,   ANY,       ANY, &held_128x16,     1,     0},
     {   128,   ANY,  32 * KIB, &small_128,       1,     0},
     {   128,   ANY, 128 * KIB, &small_256,       1,     0},
     {   128,   ANY,       ANY, &small_512,       1,   216},
     {  2048,   ANY,       ANY, &held_256x16,     1,     0},
     {  2048,   ANY,       ANY, &held_512x32,     1,     0},
-    {  2048,   108,       ANY, &held_1024x32,    1,     0},
     {  1024,   ANY,       ANY, &large_512,       1,   108},
     {  2048,   ANY,       ANY, &large_1024,      1,   108},
     {  8192,   ANY,       ANY, &held_huge,       1,     0},

@@ -1,6 +1,6 @@
 # Stand-ins for the driver and NVRTC. A program uses them when LD_LIBRARY_PATH names their folder.
 find_package(Threads REQUIRED)
-add_library(emulator_driver SHARED accesses.c driver.c fibers.c mailboxes.c memory.c)
+add_library(emulator_driver SHARED accesses.c driver.c fibers.c mailboxes.c memory.c timing.c)
 add_library(emulator_nvrtc SHARED nvrtc.c)
 foreach(library emulator_driver emulator_nvrtc)
     target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR}/src)

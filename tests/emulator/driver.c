@@ -68,6 +68,7 @@ nv_result cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
     case NV_MULTIPROCESSORS: return give(value, 4);
     case NV_RESIDENT_THREADS: return give(value, resident_threads());
     case NV_HAS_POOLS: return give(value, setting("POOLS", 1));
+    case NV_L2_BYTES: return give(value, 1024);
     case NV_MAX_SHARED_BYTES: return give(value, max_shared_bytes());
     default: return NV_INVALID_VALUE;
     }
@@ -186,6 +187,7 @@ nv_result cuLaunchKernelEx(const struct nv_launch *given, nv_function function, 
     launch = (struct launch){function->kernel, parameters[0],     function->params_bytes, given->grid[0],
                              given->block[0],  cluster_of(given), given->shared_bytes,    overlaps(given)};
     run_launch();
+    ticks += (u64)given->grid[0] * given->block[0];
     if (launch.must_await) {
         fputs("emulator: no thread of an overlapping launch waited for the one before\n", stderr);
         abort();

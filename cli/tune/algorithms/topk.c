@@ -1,0 +1,135 @@
+#include "algorithm.h"
+
+#include "kernels.h"
+#include "tuning/topk.h"
+
+#include <cprim/topk.h>
+
+static const char text[] = {
+#embed "tuning/topk.h" suffix(, 0)
+};
+
+enum { MOST_ITEMS = 1 << 26, MOST_WINNERS = 1 << 23, MANY_ROWS = 1 << 17, LONG_ROW = 1 << 22 };
+enum { MOST_KERNELS = 12 };
+
+struct shape {
+    i64 rows, cols, k;
+};
+
+/* No candidate may gain on usual inputs at the cost of the hard ones. */
+static const struct variant {
+    const char *name;
+    const struct item *item;
+    enum pattern pattern;
+    cprim_order order;
+    bool ragged;
+} variants[] = {
+    {"f32", &f32_item, RANDOM, CPRIM_ANY_ORDER, false},       {"rising", &f32_item, RISING, CPRIM_ANY_ORDER, false},
+    {"equal", &f32_item, FEW_VALUES, CPRIM_ANY_ORDER, false}, {"walk", &f32_item, WALK, CPRIM_ANY_ORDER, false},
+    {"by value", &f32_item, RANDOM, CPRIM_BY_VALUE, false},   {"bf16", &bf16_item, RANDOM, CPRIM_ANY_ORDER, false},
+    {"ragged", &f32_item, RANDOM, CPRIM_BY_INDEX, true},      {"f64", &f64_item, RANDOM, CPRIM_BY_VALUE, false},
+};
+
+static void add_shape(struct workloads *workloads, const struct variant *variant, struct shape shape) {
+    const struct item *const item = variant->item;
+    shape.rows = clamp_i64(shape.rows, 1, min_i64(MOST_ITEMS / shape.cols, MOST_WINNERS / shape.k));
+    const i64 k = min_i64(shape.k, shape.cols / 2) / (item->bytes == 8 ? 2 : 1), winners = shape.rows * k;
+    const i64 scale = variant->pattern == RISING ? shape.cols : variant->pattern == FEW_VALUES;
+    const struct workload workload = {.inputs = {input_of(item, variant->pattern, shape.rows * shape.cols, scale),
+                                                 {FEW_VALUES, CPRIM_I32, variant->ragged ? shape.rows : 0, shape.cols}},
+                                      .output_bytes = {winners * item->bytes, winners * (i64)sizeof(i32)},
+                                      .comparison = variant->order == CPRIM_ANY_ORDER ? SAME_IN_ANY_ORDER : SAME_BITS,
+                                      .item = item,
+                                      .rows = shape.rows,
+                                      .width = shape.cols,
+                                      .k = k,
+                                      .variant = (int)variant->order};
+    add_workload(workloads, workload, variant->name, "%lld x %lld, k %lld", shape.rows, shape.cols,
+                 min_i64(shape.k, shape.cols / 2));
+}
+
+/* The far corner of what a row takes, in items of 4 bytes. */
+static struct shape corner_of(const struct filter_policy *policy) {
+    const struct filter_shape *const shape = policy->shape;
+    const i64 longest = shape->loads ? policy->max_row_bytes / 4 : shape->team * shape->held;
+    const i64 rows = policy->max_rows != ANY ? policy->max_rows : policy->slices ? 8 : MANY_ROWS;
+    return (struct shape){rows,
+                          policy->max_row_bytes == ANY && shape->loads
+                              ? (rows == MANY_ROWS ? LONG_ROW / 16 : min_i64(4 * LONG_ROW, MOST_ITEMS / rows))
+                              : longest,
+                          policy->max_k};
+}
+
+static void list(struct workloads *workloads) {
+    for (const struct variant *variant = variants; variant < variants + COUNT_OF(variants); variant++) {
+        const struct tuned_gpu *entry = topk_tunings;
+        do {
+            for (const struct filter_policy *policy = ((const struct topk_tuning *)entry->tuning)->filters;
+                 policy->shape; policy++) {
+                const struct shape far = corner_of(policy);
+                add_shape(workloads, variant, far);
+                if (variant == variants)
+                    add_shape(workloads, variant,
+                              (struct shape){far.rows * 2 / 3, far.cols * 5 / 8, far.k * 5 / 12 + 1});
+            }
+        } while (entry++->architecture != OTHER_GPUS);
+        add_shape(workloads, variant, (struct shape){MANY_ROWS, 32, 4});
+        add_shape(workloads, variant, (struct shape){64, 16, 2});
+        if (variant->ragged) add_shape(workloads, variant, (struct shape){2048, 32768, 512});
+        add_shape(workloads, variant, (struct shape){2, LONG_ROW, 100000});
+        add_shape(workloads, variant, (struct shape){256, 1 << 17, 20000});
+    }
+}
+
+static cprim_status select_best(const struct invocation *call) {
+    const struct workload *const own = call->workload;
+    cprim_topk_args args = {own->item->type,
+                            call->in[0],
+                            own->rows,
+                            own->width,
+                            own->k,
+                            .order = (cprim_order)own->variant,
+                            .values = call->out[0],
+                            .indices = call->out[1],
+                            .lengths.i32 = call->in[1]};
+    return MAKE_CALL(call, cprim_topk, args);
+}
+
+/* Every power of two, the size after it, and one between. */
+static i64 next_size(i64 size) {
+    const i64 power = 1LL << (63 - __builtin_clzll((u64)size));
+    return size == power ? size + 1 : size < power + power / 2 ? power + power / 2 : 2 * power;
+}
+
+static int count_kernels(const cprim_context *context, cprim_topk_args args) {
+    struct rehearsal rehearsal;
+    start_rehearsal(&rehearsal, context, false);
+    for (args.rows = 1; args.rows <= 1024; args.rows = next_size(args.rows))
+        for (args.cols = args.lengths.i32 ? 1 : args.k; args.cols <= 1 << 20; args.cols = next_size(args.cols))
+            if (cprim_topk_prepare(&rehearsal.context, &args) != CPRIM_OK) return MAX_REHEARSED;
+    return rehearsal.count;
+}
+
+/* A server whose batch size and lengths keep changing meets few kernels. */
+static bool meets_few_kernels(const cprim_context *context) {
+    static const i64 ks[] = {8, 50, 200, 2048};
+    static const i32 unread[1];
+    bool few = true;
+#pragma omp parallel for collapse(2) reduction(& : few)
+    for (size_t at = 0; at < COUNT_OF(ks); at++)
+        for (int variant = 0; variant < 4; variant++)
+            few &= count_kernels(context, (cprim_topk_args){.type = variant / 2 ? CPRIM_F64 : CPRIM_F32,
+                                                            .k = ks[at],
+                                                            .lengths.i32 = variant % 2 ? unread : nullptr}) <=
+                   MOST_KERNELS;
+    return few;
+}
+
+const struct algorithm topk_algorithm = {.name = "topk",
+                                         .weight = 8,
+                                         .header = "topk.h",
+                                         .header_text = text,
+                                         TUNINGS(topk_tunings, topk_parameters, topk_tuning),
+                                         .list_workloads = list,
+                                         .call = select_best,
+                                         .keeps_promises = meets_few_kernels};

@@ -1,0 +1,31 @@
+/* From the names on the command line to algorithms. */
+#include "commands.h"
+#include "fail.h"
+#include "tune.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATIENCE_SECONDS = 20 };
+
+static const struct algorithm *algorithm_named(const char *name) {
+    char known[512] = "";
+    for (const struct algorithm *const *at = all_algorithms; *at; at++) {
+        if (strcmp((*at)->name, name) == 0 || ((*at)->other_name && strcmp((*at)->other_name, name) == 0)) return *at;
+        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "", (*at)->name);
+    }
+    fail(EXIT_USAGE, "unknown algorithm '%s': use %s", name, known);
+}
+
+void run_tune(const struct tune_options *options) {
+    const struct algorithm *chosen[MAX_NAMED_ALGORITHMS + 1] = {};
+    for (const char *const *name = options->names; *name; name++) {
+        const struct algorithm *const algorithm = algorithm_named(*name), **place = chosen;
+        while (*place && *place != algorithm) place++;
+        *place = algorithm;
+    }
+    const struct tuning_job job = {*chosen ? chosen : all_algorithms, options->headers, options->seconds,
+                                   PATIENCE_SECONDS};
+    const int status = options->only_checks ? check_algorithms(&job) : tune_algorithms(&job);
+    if (status) exit(status);
+}
