@@ -42,6 +42,10 @@ function(add_compile_tests name)
         add_test(NAME ${test} COMMAND ${ARGN})
         set(environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/emulator/driver_only
                         CPRIM_CACHE_DIR=${PROJECT_BINARY_DIR}/cache CPRIM_EMULATOR_ARCHITECTURE=${architecture})
+        set(oldest ${PROJECT_BINARY_DIR}/oldest_nvrtc/nvidia/cuda_nvrtc/lib/libnvrtc.so.12) # as .ci/run installs it
+        if(architecture EQUAL 80 AND EXISTS ${oldest})
+            list(APPEND environment CPRIM_NVRTC=${oldest})
+        endif()
         set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
     endforeach()
 endfunction()
