@@ -3,7 +3,7 @@
 #include <string.h>
 
 bool is_per_row(PyObject *object) {
-    if (PyLong_CheckExact(object) || PyUnicode_Check(object)) return false;
+    if (PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyUnicode_Check(object)) return false;
     if (PyObject_Length(object) >= 0) return true;
     PyErr_Clear();
     return false;
