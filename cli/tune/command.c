@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATIENCE_SECONDS = 20 };
+enum { PATIENCE_SECONDS = 8 };
 
 static const struct algorithm *algorithm_named(const char *name) {
     char known[512] = "";

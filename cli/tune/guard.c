@@ -16,10 +16,10 @@ enum { GAVE_UP = 70, POLL_MICROSECONDS = 20000 };
 
 static struct watch {
     _Atomic double risk_start; /* 0 outside one */
-    u64 name, culprit;
     int *losses;
-    char risk[2 * MAX_LABEL + 8], error[256];
+    char name[MAX_RISK_NAME], risk[2 * MAX_LABEL + 8], error[256];
 } *watch;
+static char culprit[MAX_RISK_NAME]; /* which each child inherits */
 
 double seconds_now() {
     struct timespec now;
@@ -35,14 +35,13 @@ void *allocate_shared(size_t bytes) {
 
 void count_losses_in(int *losses) { watch->losses = losses; }
 
-u64 take_culprit() {
-    const u64 name = watch->culprit;
-    watch->culprit = 0;
-    return name;
+void take_culprit(char name[MAX_RISK_NAME]) {
+    memcpy(name, culprit, MAX_RISK_NAME);
+    *culprit = '\0';
 }
 
-void begin_risk(u64 name, const struct workload *workload) {
-    watch->name = name;
+void begin_risk(const char *name, const struct workload *workload) {
+    snprintf(watch->name, sizeof watch->name, "%s", name);
     snprintf(watch->risk, sizeof watch->risk, " (%s, %s)", workload->type, workload->name);
     watch->risk_start = seconds_now();
 }
@@ -77,7 +76,8 @@ int run_guarded(void (*work)(void *data), void *data, double patience) {
     watch = allocate_shared(sizeof *watch);
     signal(SIGCHLD, SIG_DFL);
     for (;; ++*watch->losses) {
-        *watch = (struct watch){.culprit = *watch->risk ? watch->name : 0};
+        snprintf(culprit, sizeof culprit, "%s", *watch->risk ? watch->name : "");
+        *watch = (struct watch){};
         fflush(nullptr);
         const pid_t child = fork();
         if (child < 0) fail(EXIT_FAILURE, "cannot start a process: %s", strerror(errno));

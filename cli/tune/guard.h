@@ -18,11 +18,13 @@ int run_guarded(void (*work)(void *data), void *data, double patience);
  */
 void count_losses_in(int *losses);
 
-void begin_risk(u64 name, const struct workload *workload);
+enum { MAX_RISK_NAME = 384 };
+
+void begin_risk(const char *name, const struct workload *workload);
 void end_risk();
 
-/* The name of the risk that the child before this one died in, or 0. It is told once. */
-u64 take_culprit();
+/* The name of the risk that the child before this one died in, or an empty one. It is told once. */
+void take_culprit(char name[MAX_RISK_NAME]);
 
 /* For a GPU error during a risk. */
 [[noreturn]] void give_up();

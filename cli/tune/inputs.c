@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK = 4096, MAX_KEPT = 256, KEPT_PART_OF_MEMORY = 4, RUN_KEYS = 100, WALK_SPREAD = 1000 };
+enum { CHUNK = 4096, MAX_KEPT = 256, KEPT_PART_OF_MEMORY = 8, RUN_KEYS = 100, WALK_SPREAD = 1000 };
 
 /* Strictly between 0 and 1. */
 static double next_fraction(u64 *state) { return ((double)(next_bits(state) >> 12) + 0.5) * 0x1p-52; }

@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "fail.h"
-#include "guard.h"
 #include "stage.h"
 #include "stopwatch.h"
 

@@ -2,13 +2,14 @@
 #ifndef CPRIM_TUNE_RACE_H
 #define CPRIM_TUNE_RACE_H
 
+#include "guard.h"
 #include "survey.h"
 
 enum verdict { RUNNING, TOO_SLOW, UNFIT, WRONG };
 
 struct runner {
     const void *tuning;
-    u64 name; /* for begin_risk */
+    char name[MAX_RISK_NAME]; /* of a candidate */
     struct workload_set workloads;
     enum verdict verdict; /* only those that are RUNNING take part */
     int stopped_at;       /* the workload of any other verdict */

@@ -2,6 +2,7 @@
  * then all that they reach, and then those again, twice. */
 #include "search.h"
 
+#include "cuda/disk_cache.h"
 #include "fail.h"
 #include "guard.h"
 #include "race.h"
@@ -67,19 +68,25 @@ static void move_knob(const struct knob *knob, struct tuning *tuning, u64 *rando
     if (choice >= 0 && choice < (int)parameter->choice_count) *value = parameter->choices[choice];
 }
 
-static u64 name_of(const struct tables *tables, const struct row *row, const struct tuning *tuning) {
-    u64 hash = (u64)row->first;
-    for (int knob = row->first; knob < row->end; knob++)
-        hash = mixed(hash + 1) + *value_in(tuning, &tables->knobs[knob]);
-    return hash;
+/* Spells the row's values out. */
+static const char *name_of(const struct tables *tables, const struct row *row, const struct tuning *tuning,
+                           char name[MAX_RISK_NAME]) {
+    const struct knob *const first = &tables->knobs[row->first];
+    snprintf(name, MAX_RISK_NAME, "%.*s, row %d:", first->table->text.name.length, first->table->text.name.start,
+             first->cell->row);
+    for (const struct knob *knob = first; knob < tables->knobs + row->end; knob++)
+        snprintf(name + strlen(name), MAX_RISK_NAME - strlen(name), "%s %s %u", knob == first ? "" : ",",
+                 knob->parameter->name, *value_in(tuning, knob));
+    return name;
 }
 
 /* Returns false if it has been. */
-static bool mark_tried(struct search_state *state, u64 name) {
+static bool mark_tried(struct search_state *state, const char *name) {
+    const u64 hash = (u64)cprim_digest(EMPTY_DIGEST, name, strlen(name));
     for (int at = 0; at < state->tried_count; at++)
-        if (state->tried[at] == name) return false;
+        if (state->tried[at] == hash) return false;
     if (state->tried_count == MAX_TRIED) return false;
-    state->tried[state->tried_count++] = name;
+    state->tried[state->tried_count++] = hash;
     return true;
 }
 
@@ -95,8 +102,8 @@ static bool enter(const struct search *search, struct candidate *candidate) {
     }
     struct needs needs[MAX_WORKLOADS];
     list_needs(survey, &candidate->tuning, needs);
-    candidate->runner = (struct runner){.tuning = &candidate->tuning,
-                                        .name = name_of(survey->tables, candidate->row, &candidate->tuning)};
+    candidate->runner = (struct runner){.tuning = &candidate->tuning};
+    name_of(survey->tables, candidate->row, &candidate->tuning, candidate->runner.name);
     const struct needs *first = nullptr;
     for (int at = 0; at < survey->workloads.count; at++) {
         const size_t extra = (size_t)bytes_read(&survey->workloads.list[at]) / INPUT_PER_EXTRA_SCRATCH;
@@ -118,7 +125,8 @@ static bool draw(struct search *search, struct row *row, struct candidate *candi
         for (int moves = 1 + next_below(random, 1 + next_below(random, MAX_MOVES + 1)) % MAX_MOVES; moves > 0; moves--)
             move_knob(&tables->knobs[row->first + next_below(random, row->end - row->first)], &candidate->tuning,
                       random);
-        if (mark_tried(search->state, name_of(tables, row, &candidate->tuning)) && enter(search, candidate))
+        if (mark_tried(search->state, name_of(tables, row, &candidate->tuning, candidate->runner.name)) &&
+            enter(search, candidate))
             return true;
     }
     return false;
@@ -220,7 +228,10 @@ static void run_round(struct search *search) {
         }
         state->run++;
         state->unfit += candidate->runner.verdict == UNFIT;
-        state->wrong += candidate->runner.verdict == WRONG;
+        if (candidate->runner.verdict != WRONG) continue;
+        const struct workload *const workload = &search->survey->workloads.list[candidate->runner.stopped_at];
+        fprintf(stderr, "%s: wrong result (%s, %s)\n", candidate->runner.name, workload->type, workload->name);
+        state->wrong++;
     }
 }
 
@@ -243,7 +254,7 @@ static void list_rows(struct search *search) {
         struct row *const row = &search->rows[search->row_count++];
         *row = (struct row){first, end, sqrt((double)min_i64(size, MANY_WORKLOADS) * (end - first)),
                             .is_exhausted = size == 0};
-        mark_tried(search->state, name_of(tables, row, &search->state->best));
+        mark_tried(search->state, name_of(tables, row, &search->state->best, (char[MAX_RISK_NAME]){}));
     }
 }
 
@@ -253,9 +264,11 @@ void search(const struct survey *survey, struct search_state *state) {
         for (int at = 0; at < MAX_WORKLOADS; at++) state->ratios[at] = 1;
         state->has_begun = true;
     }
-    const u64 culprit = take_culprit();
-    if (culprit) { /* the others of its round get another chance */
-        state->tried_count = state->tried_before_round;
+    char culprit[MAX_RISK_NAME];
+    take_culprit(culprit);
+    if (*culprit) {
+        fprintf(stderr, "%s: it faulted or hung\n", culprit);
+        state->tried_count = state->tried_before_round; /* the others of its round get another chance */
         mark_tried(state, culprit);
     }
     struct search *const own = memset(allocate(sizeof *own), 0, sizeof *own);

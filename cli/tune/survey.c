@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMORY_PER_BYTE = 8 }; /* a second output to compare with, scratch, and inputs that are kept */
+enum { MEMORY_PER_BYTE = 12 }; /* a second output to compare with, scratch, and inputs that are kept */
 enum { MODEST_BYTES = 40 << 20 };
 
 int size_of_set(const struct workload_set *set) {

@@ -20,7 +20,7 @@ def headers(tmp_path):
 def run(build, emulator, tmp_path):
     def run_program(program, *words, status=0, architecture=90, **variables):
         environment = os.environ | emulator | {"CPRIM_CACHE_DIR": str(tmp_path / "cache"), "OMP_NUM_THREADS": "1"}
-        environment |= {"CPRIM_EMULATOR_ARCHITECTURE": str(architecture), "CPRIM_EMULATOR_MEMORY_BYTES": "2000000"}
+        environment |= {"CPRIM_EMULATOR_ARCHITECTURE": str(architecture), "CPRIM_EMULATOR_MEMORY_BYTES": "3000000"}
         command = [build / program, *map(str, words)]
         done = subprocess.run(command, env=environment | variables, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == status, done.stderr
@@ -57,6 +57,8 @@ def test_search_outlives_bad_candidates_and_writes_only_the_best(run, tmp_path):
     (tmp_path / "toy.h").write_text(before)
     done = run("tune_search_test", tmp_path, architecture=100)
     assert re.search(r"3 kept, [1-9] unfit, [1-9] wrong, [2-9] faulted", done.stderr.splitlines()[-1])
+    assert "risky, row 0: kind 1, work 2: wrong result (u32, 1000 items)" in done.stderr
+    assert "risky, row 0: kind 4, work 2: it faulted or hung" in done.stderr
     assert "100 items    -85.7%\n1000 items   -76.9%\n" in done.stdout
     added = [line for line in (tmp_path / "toy.h").read_text().splitlines() if line not in before.splitlines()]
     assert added == [

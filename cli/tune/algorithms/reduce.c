@@ -68,13 +68,25 @@ static cprim_status reduce(const struct invocation *call) {
     return MAKE_CALL(call, cprim_reduce, args);
 }
 
+static bool has_one_round(const struct tile_policy *row) {
+    while (row->rounds == 1 && row->max_bytes < CPRIM_MAX_STRUCT_BYTES) row++;
+    return row->rounds == 1;
+}
+
+/* These kernels stream through their input a round at a time. */
+static bool is_valid(const void *tuning) {
+    const struct tile_tuning *const own = tuning;
+    return has_one_round(own->small) && has_one_round(own->large);
+}
+
 const struct algorithm reduce_algorithm = {.name = "reduce",
                                            .weight = 1,
                                            .header = "reduce.h",
                                            .header_text = text,
                                            TUNINGS(whole_tunings, tile_parameters, tile_tuning),
                                            .list_workloads = list_whole,
-                                           .call = reduce};
+                                           .call = reduce,
+                                           .is_valid = is_valid};
 
 const struct algorithm segmented_reduce_algorithm = {.name = "segmented_reduce",
                                                      .weight = 2,
@@ -82,4 +94,5 @@ const struct algorithm segmented_reduce_algorithm = {.name = "segmented_reduce",
                                                      .header_text = text,
                                                      TUNINGS(segments_tunings, tile_parameters, tile_tuning),
                                                      .list_workloads = list_segmented,
-                                                     .call = reduce};
+                                                     .call = reduce,
+                                                     .is_valid = is_valid};

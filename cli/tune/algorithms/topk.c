@@ -95,6 +95,14 @@ static cprim_status select_best(const struct invocation *call) {
     return MAKE_CALL(call, cprim_topk, args);
 }
 
+/* Only whole blocks of the filter kernel form clusters. */
+static bool is_valid(const void *tuning) {
+    for (const struct filter_policy *policy = ((const struct topk_tuning *)tuning)->filters; policy->shape; policy++)
+        if (policy->cluster > 1 && (!policy->shape->loads || policy->shape->team < policy->shape->threads))
+            return false;
+    return true;
+}
+
 /* Every power of two, the size after it, and one between. */
 static i64 next_size(i64 size) {
     const i64 power = 1LL << (63 - __builtin_clzll((u64)size));
@@ -132,4 +140,5 @@ const struct algorithm topk_algorithm = {.name = "topk",
                                          TUNINGS(topk_tunings, topk_parameters, topk_tuning),
                                          .list_workloads = list,
                                          .call = select_best,
+                                         .is_valid = is_valid,
                                          .keeps_promises = meets_few_kernels};
