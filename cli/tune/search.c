@@ -18,19 +18,19 @@ enum {
     MAX_ROUND = 96,         /* candidates */
     KERNELS_PER_THREAD = 4, /* in a round */
     DRAWS_PER_TURN = 4,     /* of one row, which share the kernels that they are compared with */
-    MAX_MOVES = 3,          /* knobs that one candidate changes */
     MAX_VAIN_DRAWS = 100,   /* after which a row counts as exhausted */
     MANY_WORKLOADS = 16,    /* more do not give a row more turns */
     FINALISTS = 2,          /* of one row in one round */
     QUICK_REPLAYS = 3,
     CAREFUL_REPLAYS = 7,
     CONFIRMATIONS = 2,
-    INPUT_PER_EXTRA_SCRATCH = 200
+    INPUT_PER_EXTRA_SCRATCH = 200,
+    SMALL_SCRATCH = 256 << 10 /* bytes, which may double */
 };
 
-/* Ratios of times: the mean that a candidate must get under, and the most for one workload, at a glance and in the end.
- */
-static const double PROMISING = 0.99, WINNING = 0.985, HOPELESS = 1.06, HARMFUL = 1.03;
+/* Ratios of times, at a glance and in the end: the mean to get under, and the most for one workload. */
+static const double PROMISING = 0.99, WINNING = 0.985;
+static const double HOPELESS = 1.06, HARMFUL = 1.03;
 
 struct row {
     int first, end; /* knobs */
@@ -108,7 +108,8 @@ static bool enter(const struct search *search, struct candidate *candidate) {
     for (int at = 0; at < survey->workloads.count; at++) {
         const size_t extra = (size_t)bytes_read(&survey->workloads.list[at]) / INPUT_PER_EXTRA_SCRATCH;
         const size_t usual = survey->needs[at].scratch_bytes;
-        if (!needs[at].fit || needs[at].scratch_bytes > usual + max_size(extra, min_u64(usual, 1 << 18))) return false;
+        if (!needs[at].fit || needs[at].scratch_bytes > usual + max_size(extra, min_u64(usual, SMALL_SCRATCH)))
+            return false;
         candidate->reach.has[at] |= !same_needs(needs[at], search->needs[at]);
         if (!first && candidate->reach.has[at]) first = &needs[at];
         candidate->runner.workloads.has[at] = candidate->reach.has[at] && needs[at].kernels == first->kernels;
@@ -117,12 +118,14 @@ static bool enter(const struct search *search, struct candidate *candidate) {
 }
 
 static bool draw(struct search *search, struct row *row, struct candidate *candidate) {
+    static const int move_counts[] = {1, 1, 1,
+                                      2, 2, 3}; /* some knobs, such as threads and blocks, only gain together */
     const struct tables *const tables = search->survey->tables;
     u64 *const random = &search->state->random;
     candidate->row = row;
     for (int turn = 0; turn < MAX_VAIN_DRAWS; turn++) {
         copy_tuning(tables, &search->state->best, &candidate->tuning);
-        for (int moves = 1 + next_below(random, 1 + next_below(random, MAX_MOVES + 1)) % MAX_MOVES; moves > 0; moves--)
+        for (int moves = move_counts[next_below(random, COUNT_OF(move_counts))]; moves > 0; moves--)
             move_knob(&tables->knobs[row->first + next_below(random, row->end - row->first)], &candidate->tuning,
                       random);
         if (mark_tried(search->state, name_of(tables, row, &candidate->tuning, candidate->runner.name)) &&

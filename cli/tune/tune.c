@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum { SECONDS_PER_WEIGHT = 20, START_REPLAYS = 3 };
+static const double WORTH_A_CHANGE = 0.98; /* the ratio of times for another architecture's tuning */
 
 /* In shared memory. */
 struct progress {
@@ -89,6 +90,8 @@ static void report_and_write(const struct survey *survey, const struct search_st
         rewrite_header(folder, survey->tables, &state->best, gpu);
         printf("%s: wrote sm_%d into %s/%s; build again to use it\n", algorithm->name, gpu->architecture, folder,
                algorithm->header);
+    } else if (changed) {
+        printf("%s: that is no gain, so its header is unchanged\n", algorithm->name);
     }
     putchar('\n');
 }
@@ -103,7 +106,7 @@ static void tune_first(const cprim_context *context, struct progress *progress) 
             now + (progress->end - now) * algorithm->weight / total_weight(progress->job.algorithms);
         turn->search.random = (u64)(now * 1e6);
         turn->start = own;
-        turn->start_score = 0.98;
+        turn->start_score = WORTH_A_CHANGE;
         turn->next_rival = own->measured_on ? nullptr : algorithm->list;
     }
     struct survey *survey = make_survey(context, algorithm, own);

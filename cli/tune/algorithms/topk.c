@@ -9,7 +9,7 @@ static const char text[] = {
 #embed "tuning/topk.h" suffix(, 0)
 };
 
-enum { MOST_ITEMS = 1 << 26, MOST_WINNERS = 1 << 23, MANY_ROWS = 1 << 17, LONG_ROW = 1 << 22 };
+enum { MOST_ITEMS = 1 << 26, MOST_WINNERS = 1 << 23, FEW_ROWS = 8, MANY_ROWS = 1 << 17, LONG_ROW = 1 << 22 };
 enum { MOST_KERNELS = 12 };
 
 struct shape {
@@ -51,13 +51,11 @@ static void add_shape(struct workloads *workloads, const struct variant *variant
 /* The far corner of what a row takes, in items of 4 bytes. */
 static struct shape corner_of(const struct filter_policy *policy) {
     const struct filter_shape *const shape = policy->shape;
-    const i64 longest = shape->loads ? policy->max_row_bytes / 4 : shape->team * shape->held;
-    const i64 rows = policy->max_rows != ANY ? policy->max_rows : policy->slices ? 8 : MANY_ROWS;
-    return (struct shape){rows,
-                          policy->max_row_bytes == ANY && shape->loads
-                              ? (rows == MANY_ROWS ? LONG_ROW / 16 : min_i64(4 * LONG_ROW, MOST_ITEMS / rows))
-                              : longest,
-                          policy->max_k};
+    const i64 rows = policy->max_rows != ANY ? policy->max_rows : policy->slices ? FEW_ROWS : MANY_ROWS;
+    i64 cols = rows == MANY_ROWS ? LONG_ROW / 16 : min_i64(4 * LONG_ROW, MOST_ITEMS / rows);
+    if (policy->max_row_bytes != ANY) cols = policy->max_row_bytes / 4;
+    if (!shape->loads) cols = shape->team * shape->held;
+    return (struct shape){rows, cols, policy->max_k};
 }
 
 static void list(struct workloads *workloads) {
