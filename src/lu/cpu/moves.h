@@ -73,18 +73,22 @@ HOT void move_runs(struct move move, int run) {
     }
 }
 
-HOT void move_square(struct move move, int part, u32 at) {
-    real *const first = move.view.first + part * LANES * move.view.size + at;
-    struct square square;
-    for (int row = 0; row < LANES; row++)
-        square.rows[row] =
-            move.outward ? cell_of(move, at + row)[part] : *(const unaligned_reals *)(first + row * move.view.size);
-    square = transposed(square);
-    for (int row = 0; row < LANES; row++) {
-        if (move.outward)
-            *(unaligned_reals *)(first + row * move.view.size) = square.rows[row];
-        else
-            cell_of(move, at + row)[part] = move.scale * square.rows[row];
+HOT void move_squares(struct move move, u32 at) {
+    reals *cells[LANES];
+    for (int row = 0; row < LANES; row++) cells[row] = cell_of(move, at + row);
+    for (int part = 0; part < PARTS; part++) {
+        real *const first = move.view.first + part * LANES * move.view.size + at;
+        struct square square;
+        for (int row = 0; row < LANES; row++)
+            square.rows[row] =
+                move.outward ? cells[row][part] : *(const unaligned_reals *)(first + row * move.view.size);
+        square = transposed(square);
+        for (int row = 0; row < LANES; row++) {
+            if (move.outward)
+                *(unaligned_reals *)(first + row * move.view.size) = square.rows[row];
+            else
+                cells[row][part] = move.scale * square.rows[row];
+        }
     }
 }
 
@@ -97,8 +101,7 @@ HOT void move_values(struct move move) {
         move_runs(move, SHORT_RUN);
     } else if (seats.width == 1 && seats.count == SYSTEMS && count >= LANES) {
         /* The last square steps back, so that it ends with the values. */
-        for (int part = 0; part < PARTS; part++)
-            for (u32 at = 0; at < count; at += LANES) move_square(move, part, min_u32(at, count - LANES));
+        for (u32 at = 0; at < count; at += LANES) move_squares(move, min_u32(at, count - LANES));
     } else {
         move_runs(move, 1);
     }

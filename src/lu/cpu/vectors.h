@@ -32,40 +32,47 @@ HOT void subtract_product(cell sum, const cell a, const cell b) {
 /* Is negative in the lanes whose magnitude is above the limit: magnitudes are in the order of their bits. */
 HOT mask above(reals values, reals limits) { return (mask)limits - ((mask)values & ~(mask)(-(reals){})); }
 
-/* The lanes of two vectors in turns, from lane `at` of each on. */
-#define TURNS_2(at) (at), (at) + LANES
-#define TURNS_4(at) TURNS_2(at), TURNS_2((at) + 1)
-#define TURNS_8(at) TURNS_4(at), TURNS_4((at) + 2)
-#define TURNS_16(at) TURNS_8(at), TURNS_8((at) + 4)
+/* Zips two vectors: in each span of lanes, takes units of lanes from both in turns, out of its lower or upper half. */
+#define ZIPPED(lane, unit, span, half)                                                                                 \
+    ((lane) / (span) * (span) + (half) * (span) / 2 + (lane) % (span) / (unit) / 2 * (unit) + (lane) % (unit) +        \
+     (lane) / (unit) % 2 * LANES)
+#define ZIPPED_2(lane, ...) ZIPPED(lane, __VA_ARGS__), ZIPPED((lane) + 1, __VA_ARGS__)
+#define ZIPPED_4(lane, ...) ZIPPED_2(lane, __VA_ARGS__), ZIPPED_2((lane) + 2, __VA_ARGS__)
+#define ZIPPED_8(lane, ...) ZIPPED_4(lane, __VA_ARGS__), ZIPPED_4((lane) + 4, __VA_ARGS__)
+#define ZIPPED_16(lane, ...) ZIPPED_8(lane, __VA_ARGS__), ZIPPED_8((lane) + 8, __VA_ARGS__)
 #if LANES == 2
-#define TURNS TURNS_2
+#define ZIP(a, b, ...) __builtin_shufflevector(a, b, ZIPPED_2(0, __VA_ARGS__))
 #elif LANES == 4
-#define TURNS TURNS_4
+#define ZIP(a, b, ...) __builtin_shufflevector(a, b, ZIPPED_4(0, __VA_ARGS__))
 #elif LANES == 8
-#define TURNS TURNS_8
+#define ZIP(a, b, ...) __builtin_shufflevector(a, b, ZIPPED_8(0, __VA_ARGS__))
 #else
-#define TURNS TURNS_16
+#define ZIP(a, b, ...) __builtin_shufflevector(a, b, ZIPPED_16(0, __VA_ARGS__))
 #endif
-#ifdef __clang__
-#define ZIP(a, b, at) __builtin_shufflevector(a, b, TURNS(at))
-#else
-#define ZIP(a, b, at) __builtin_shuffle(a, b, (mask){TURNS(at)})
-#endif
+
+/* One instruction zips lanes within blocks of 16 bytes, or whole blocks, but not both. */
+enum { BLOCK = 16 / REAL_BYTES };
 
 struct square {
     reals rows[LANES];
 };
 
+HOT struct square zipped(struct square square, bool whole_blocks) {
+    const int unit = whole_blocks ? BLOCK : 1, span = whole_blocks ? LANES : BLOCK;
+    struct square result;
+#pragma GCC unroll 16
+    for (int row = 0; row < LANES; row++) {
+        if (row / unit % 2) continue;
+        const reals a = square.rows[ZIPPED(row, unit, span, 0)], b = square.rows[ZIPPED(row, unit, span, 1)];
+        result.rows[row] = whole_blocks ? ZIP(a, b, BLOCK, LANES, 0) : ZIP(a, b, 1, BLOCK, 0);
+        result.rows[row + unit] = whole_blocks ? ZIP(a, b, BLOCK, LANES, 1) : ZIP(a, b, 1, BLOCK, 1);
+    }
+    return result;
+}
+
 HOT struct square transposed(struct square square) {
 #pragma GCC unroll 4
-    for (int round = 1; round < LANES; round *= 2) {
-        const struct square before = square;
-#pragma GCC unroll 8
-        for (int row = 0; row < LANES / 2; row++) {
-            square.rows[2 * row] = ZIP(before.rows[row], before.rows[row + LANES / 2], 0);
-            square.rows[2 * row + 1] = ZIP(before.rows[row], before.rows[row + LANES / 2], LANES / 2);
-        }
-    }
+    for (int round = 1; round < LANES; round *= 2) square = zipped(square, round >= BLOCK);
     return square;
 }
 
