@@ -3,7 +3,7 @@
 import array
 import importlib
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypedDict, Unpack
+from typing import Any, Generic, NamedTuple
 
 from cprim import _native
 from cprim._frameworks import FRAMEWORKS
@@ -16,17 +16,6 @@ _LISTS = list, tuple
 class Solution(NamedTuple, Generic[Array]):
     x: Array
     info: Array
-
-
-class _Options(TypedDict, total=False):
-    assembled: bool
-    alpha: Any
-    beta: float
-    mass: Any
-    growth_limit: float | None
-    systems: int | None
-    info: Any
-    prepare_only: bool
 
 
 class _Analyses(dict[int, object]):
@@ -103,7 +92,18 @@ class SparseLU:
         return values
 
     def factor(
-        self, values: Array, *, out: "Array | Factors[Array] | None" = None, **options: Unpack[_Options]
+        self,
+        values: Array,
+        *,
+        out: "Array | Factors[Array] | None" = None,
+        assembled: bool = False,
+        alpha: Any = 0.0,
+        beta: float = 1.0,
+        mass: Any = None,
+        growth_limit: float | None = None,
+        systems: int | None = None,
+        info: Any = None,
+        prepare_only: bool = False,
     ) -> "Factors[Array]":
         """Factors `alpha * diag(mass) + beta * A` for each system.
 
@@ -116,7 +116,10 @@ class SparseLU:
         info: an int32 array to write `info` to.
         prepare_only: only load the kernel. The Factors are then unset, and good only for preparing `solve`.
         """
-        info, data = self._factor(values, out, ..., None, **options)
+        options = assembled, alpha, beta, mass, growth_limit, systems, prepare_only
+        info, data = self._factor(values, out, ..., None, info, options)
+        if isinstance(out, Factors) and out.lu is self and out.info is info:
+            return out
         return Factors(self, data, info)
 
     def factor_solve(
@@ -126,24 +129,6 @@ class SparseLU:
         *,
         out: Array | None = None,
         factors: "Array | Factors[Array] | None" = None,
-        **options: Unpack[_Options],
-    ) -> Solution[Array]:
-        """Factors and solves in one pass. The factors are written only if an array or earlier Factors are given.
-
-        `b` and `out` are as in `Factors.solve`, and the other keywords as in `factor`. With `prepare_only`, both
-        results are None.
-        """
-        results: Any = self._factor(values, factors, b, out, **options) or (None, None)
-        return Solution(results[0], results[1])
-
-    def _factor(
-        self,
-        values: Any,
-        factors: Any,
-        b: Any,
-        x: Any,
-        /,
-        *,
         assembled: bool = False,
         alpha: Any = 0.0,
         beta: float = 1.0,
@@ -152,12 +137,26 @@ class SparseLU:
         systems: int | None = None,
         info: Any = None,
         prepare_only: bool = False,
-    ) -> Any:
+    ) -> Solution[Array]:
+        """Factors and solves in one pass. The factors are written only if an array or earlier Factors are given.
+
+        `b` and `out` are as in `Factors.solve`, and the other keywords as in `factor`. With `prepare_only`, both
+        results are None.
+        """
+        options = assembled, alpha, beta, mass, growth_limit, systems, prepare_only
+        results: Any = self._factor(values, factors, _exact(b), out, info, options) or (None, None)
+        return Solution(results[0], results[1])
+
+    def _factor(self, values: Any, factors: Any, b: Any, x: Any, info: Any, options: tuple[Any, ...]) -> Any:
+        """Keywords would cost a tenth of a small call."""
+        assembled, alpha, beta, mass, growth_limit, systems, prepare_only = options
         if isinstance(factors, Factors):
             factors, info = factors.data, factors.info if info is None else info
-        common = FRAMEWORKS[type(values)], self._analyses, prepare_only, self.rows, systems, factors, _exact(b), x
         size = self.factor_size if assembled else self.nnz
-        return _native.lu_run(*common, values, size, assembled, _exact(alpha), beta, _exact(mass), growth_limit, info)
+        # fmt: off
+        return _native.lu_run(FRAMEWORKS[type(values)], self._analyses, prepare_only, self.rows, systems, factors, b, x,
+                              values, size, assembled, _exact(alpha), beta, _exact(mass), growth_limit, info)
+        # fmt: on
 
     def _from_zero(self, integers: bytes) -> Any:
         return importlib.import_module("numpy").frombuffer(integers, "int64") - self._analyses.pattern[2]

@@ -120,10 +120,10 @@ HOT void factor_tile(const struct tile *tile) {
     mask suspects[PARTS] = {{0}};
     read_matrix(tile, &values);
     eliminate(tile, suspects);
-    if (screen(tile, suspects) || tile->seats.count < SYSTEMS)
+    if (screen(tile, suspects))
         judge(tile, &values, (const signs *)suspects);
     else if (problem->info)
-        memset(problem->info + tile->seats.first, 0, SYSTEMS * sizeof *problem->info);
+        memset(problem->info + tile->seats.first, 0, (size_t)tile->seats.count * sizeof *problem->info);
     if (!problem->factors) return;
     const struct view factors = whole_view(tile, problem->factors, problem->tables.slots);
     write_values(&factors, tile->slots, nullptr);
