@@ -7,7 +7,7 @@ struct tile {
     const struct lu_problem *problem;
     struct seats seats;
     cell *slots, *by_pivot; /* the workspace of pivots.h; the unknowns later replace the diagonal */
-    cell *row;              /* the row being eliminated, by column */
+    reals **row;            /* the slots of the row being eliminated, by column */
 };
 
 HOT void read_matrix(const struct tile *tile, const struct view *values) {
@@ -46,7 +46,8 @@ HOT struct lines lines_ahead(const struct tile *tile, const void *array, u32 siz
 HOT void eliminate(const struct tile *tile, mask *suspects) {
     const struct lu_problem *const problem = tile->problem;
     const struct lu_tables tables = problem->tables;
-    cell *const slots = tile->slots, *const row = tile->row;
+    cell *const slots = tile->slots;
+    reals **const row = tile->row;
     struct lines values = lines_ahead(tile, problem->values, values_size(problem));
     struct lines factors = problem->width > SYSTEMS
                                ? lines_ahead(tile, problem->factors, tables.slots)
@@ -56,13 +57,13 @@ HOT void eliminate(const struct tile *tile, mask *suspects) {
         const struct links lower = links_of(tables.lower_rows, pivot);
         /* A row with nothing to eliminate is finished as it is. */
         const struct links upper = lower.first < lower.end ? links_of(tables.upper_rows, pivot) : lower;
-        for (const struct lu_link *at = lower.first; at < lower.end; at++) copy_cell(row[at->other], slots[at->slot]);
-        for (const struct lu_link *at = upper.first; at < upper.end; at++) copy_cell(row[at->other], slots[at->slot]);
-        copy_cell(row[pivot], tile->by_pivot[pivot]);
+        for (const struct lu_link *at = lower.first; at < lower.end; at++) row[at->other] = slots[at->slot];
+        for (const struct lu_link *at = upper.first; at < upper.end; at++) row[at->other] = slots[at->slot];
+        reals *const own = row[pivot] = slots[tables.pivot_slots[pivot]];
 
         for (const struct lu_link *left = lower.first; left < lower.end; left++) {
             cell multiplier;
-            multiply(multiplier, row[left->other], slots[tables.pivot_slots[left->other]]);
+            multiply(multiplier, slots[left->slot], slots[tables.pivot_slots[left->other]]);
             const struct links earlier = links_of(tables.upper_rows, left->other);
             for (const struct lu_link *at = earlier.first; at < earlier.end; at++)
                 subtract_product(row[at->other], multiplier, slots[at->slot]);
@@ -72,9 +73,7 @@ HOT void eliminate(const struct tile *tile, mask *suspects) {
             for (int part = 0; part < PARTS; part++) suspects[part] |= above(multiplier[part], limits);
         }
 
-        reals *const reciprocals = slots[tables.pivot_slots[pivot]];
-        for (int part = 0; part < PARTS; part++) reciprocals[part] = 1 / row[pivot][part];
-        for (const struct lu_link *at = upper.first; at < upper.end; at++) copy_cell(slots[at->slot], row[at->other]);
+        for (int part = 0; part < PARTS; part++) own[part] = 1 / own[part];
     }
 }
 
@@ -173,6 +172,6 @@ void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, 
     cell *const slots = workspace, *const by_pivot = slots + problem->tables.slots;
     for (; first < end; first += SYSTEMS) {
         const struct seats seats = {problem->width, first, first % problem->width, (int)min_i64(end - first, SYSTEMS)};
-        run_tile(&(struct tile){problem, seats, slots, by_pivot, by_pivot + problem->tables.rows});
+        run_tile(&(struct tile){problem, seats, slots, by_pivot, (reals **)(by_pivot + problem->tables.rows)});
     }
 }
