@@ -12,12 +12,11 @@ DISTINCT = 128  # systems, which a batch repeats; every width divides it
 
 
 class Mechanism:
-    """A Matrix Market pattern with the values of I / step - J, for a Jacobian whose columns conserve mass and whose
+    """A pattern with the values of I / step - J, for a Jacobian whose columns conserve mass and whose
     lifetimes span twelve orders of magnitude."""
 
-    def __init__(self, path: Path) -> None:
-        self.name = path.stem
-        matrix = scipy.io.mmread(path)
+    def __init__(self, name: str, matrix: scipy.sparse.sparray) -> None:
+        self.name = name
         self.lu = cprim.SparseLU(matrix.astype(bool) + scipy.sparse.eye_array(matrix.shape[0], dtype=bool))
         self.rows_of_entries = np.repeat(np.arange(self.lu.rows), np.diff(self.lu.indptr))
         random, columns = np.random.default_rng(0), self.lu.indices
@@ -36,16 +35,16 @@ class Mechanism:
         """The largest |b - A x| / (|A| |x| + |b|) over the rows of `x`, whose first is a repeat of system 0."""
         dense, b = self.dense(len(x)).astype(np.longdouble), self.b[: len(x), :, None]
         error = float((np.abs(b - dense @ x[..., None]) / (np.abs(dense) @ np.abs(x[..., None]) + np.abs(b))).max())
-        if not error < 1e-8:
+        if not error < np.finfo(x.dtype).eps ** 0.5:
             raise AssertionError(f"a solution of {self.name} has a backward error of {error}")
         return error
 
 
 def read_mechanisms(folder: Path) -> list[Mechanism]:
-    mechanisms = sorted(map(Mechanism, folder.glob("*.mtx")), key=lambda mechanism: mechanism.lu.rows)
+    mechanisms = [Mechanism(path.stem, scipy.io.mmread(path)) for path in folder.glob("*.mtx")]
     if not mechanisms:
         raise SystemExit(f"{folder} has no .mtx file")
-    return mechanisms
+    return sorted(mechanisms, key=lambda mechanism: mechanism.lu.rows)
 
 
 def batch_of(distinct, systems: int, width: int):

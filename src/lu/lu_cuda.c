@@ -3,7 +3,7 @@
 
 #include "cuda/kernel.h"
 
-enum { MAX_THREADS = 1024, BLOCK_OVERHEAD_BYTES = 1024, MAX_RESIDENT_BLOCKS = 16 };
+enum { MAX_THREADS = 1024, MAX_RESIDENT_BLOCKS = 16 };
 
 #define LU_MACROS                                                                                                      \
     "REAL_BYTES", "ROWS", "ENTRIES", "SLOTS", "SYSTEMS", "LANES", "INTERLEAVED", "IN_SHARED", "WIDE_INDICES",          \
@@ -50,9 +50,9 @@ static struct teams teams_for(const struct cprim_lu *lu, const struct lu_policy 
 }
 
 static u32 resident_blocks(const struct gpu *gpu, const struct lu_policy *policy, const struct kernel_spec *spec) {
-    const u32 room = (u32)(gpu->max_shared_bytes + BLOCK_OVERHEAD_BYTES) * policy->shared_percent / 100;
+    const u32 room = (u32)(gpu->max_shared_bytes + RESERVED_SHARED_BYTES) * policy->shared_percent / 100;
     const u32 blocks =
-        min_u32(room / (spec->shared_bytes + BLOCK_OVERHEAD_BYTES), policy->resident_threads / spec->threads);
+        min_u32(room / (spec->shared_bytes + RESERVED_SHARED_BYTES), policy->resident_threads / spec->threads);
     return (u32)clamp_i64(blocks, 1, MAX_RESIDENT_BLOCKS);
 }
 

@@ -19,3 +19,8 @@ def test_each_call_gets_a_row(script, build, has_gpu, tmp_path):
     peers = ["--peers", build / "peers"] if script == "lu.py" else ["--klu", build / "peers/libklu_batch.so"]
     output = subprocess.check_output([sys.executable, BENCH / script, tmp_path, "--systems", "131", *peers], text=True)
     assert output.count("| scattered | 131 |") == (4 if script == "lu.py" else 3)
+
+
+def test_scaling_has_a_row_for_each_pattern_and_type():
+    output = subprocess.check_output([sys.executable, BENCH / "lu_scaling.py", "--systems", "3"], text=True)
+    assert output.count(" / ") == 12

@@ -3,6 +3,7 @@
 import io
 import pickle
 import runpy
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -261,6 +262,11 @@ def test_first_use_inside_a_graph_and_factors_from_another_device():
     expect_solves(batch.dense, x.cpu().numpy(), batch.b)
     moved = cprim.Factors(batch.lu, factors.data.cpu().numpy(), factors.info.cpu().numpy())
     expect_solves(batch.dense, moved.solve(batch.b), batch.b)
+
+
+def test_the_manual_quotes_the_c_example():
+    quoted = (ROOT / "docs/lu.md").read_text().split("```c\n")[1].split("```")[0]
+    assert textwrap.indent(quoted, "    ") in (ROOT / "examples/lu.c").read_text()
 
 
 def test_robertson_example_agrees_with_scipy():
