@@ -142,10 +142,13 @@ class Race:
 
 
 def with_numpy(
-    function: Callable[..., object], peer: Callable[..., object], kind: str, pattern: str, count: int
+    function: Callable[..., object], peer: Callable[..., object], kind: str, pattern: str, count: int, row: int = -1
 ) -> str:
     """Calls take turns among several inputs, or the CPU would learn every branch of a small one."""
-    inputs = [make_keys(kind, pattern, count, "cpu").numpy() for _ in range(1 + ROTATED_ITEMS // (count + 256))]
+    shape = (-1, row) if row > 0 else count
+    inputs = [
+        make_keys(kind, pattern, count, "cpu").numpy().reshape(shape) for _ in range(1 + ROTATED_ITEMS // (count + 256))
+    ]
     assert np.array_equal(function(inputs[0]), peer(inputs[0], kind="stable"))
     calls = lambda: [function(keys) for keys in inputs], lambda: [peer(keys, kind="stable") for keys in inputs]
     return cell_of(np.min([list(map(host_us, calls)) for _ in range(3)], axis=0) / len(inputs))
@@ -198,6 +201,12 @@ def time_cpu() -> None:
         for own, peer in ((cprim.sort, np.sort), (cprim.argsort, np.argsort)):
             rows[f"{own.__name__}, {kind} {pattern}"] = partial(with_numpy, own, peer, kind, pattern)
     print_table("CPU: cprim / NumPy", [10, 100, 1000, 16000, 500000], rows)
+    rows = {
+        f"{own.__name__}, {kind} {pattern}": partial(with_numpy, own, peer, kind, pattern, 256000)
+        for kind, pattern in (("u64", "uniform"), ("f32", "normal"))
+        for own, peer in ((cprim.sort, np.sort), (cprim.argsort, np.argsort))
+    }
+    print_table("256000 keys in rows of", [2, 8, 40, 200, 1000], rows)
 
 
 def main() -> None:

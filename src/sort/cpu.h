@@ -45,6 +45,7 @@ enum loop_kind {
     SCATTER,
     COUNT_STRAYS,
     PEEL,   /* scatters the strays and the rest */
+    PLACE,  /* sorts each row of `distance` items; where the source has no values, they are indices */
     INSERT, /* sorts a run at the start, for as long as items move no further than `distance` on average */
     TIES    /* restores their order after a reversal */
 };
@@ -58,7 +59,7 @@ struct survey {
 struct loop {
     enum loop_kind kind;
     struct columns source, destination;
-    i64 begin, end, distance;
+    i64 begin, end, distance, first_index;
     struct digits digits;
     i64 *counters; /* which counts add to, and where SCATTER puts each digit's next item */
     struct survey survey;

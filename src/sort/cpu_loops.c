@@ -2,6 +2,7 @@
 #include "sort/cpu.h"
 
 #include "core/loops.h"
+#include "tuning/sort.h"
 
 #define ITEM_BYTES 8
 #include "sort/kernels/radix_key.h"
@@ -138,6 +139,41 @@ HOT i64 insert_items(struct layout layout, struct loop loop, struct columns held
     return at;
 }
 
+enum { QUAD = 4 };
+typedef i64 quad_t [[gnu::vector_size(QUAD * sizeof(i64))]];
+
+/* Each key counts those that come before it, four at a time and without a branch. Keys are padded with the greatest to
+ * whole quads. A true comparison of vectors gives -1. */
+VECTORISED static void find_places(const i64 *keys, i64 count, i64 *places) {
+    for (i64 first = 0; first < count; first += QUAD) {
+        const quad_t positions = first + (quad_t){0, 1, 2, 3};
+        const quad_t own = {keys[first], keys[first + 1], keys[first + 2], keys[first + 3]};
+        quad_t before = positions;
+        for (i64 at = 0; at < first; at++) before += keys[at] > own;
+        for (i64 at = first; at < first + QUAD; at++)
+            before += ((keys[at] > own) & (at < positions)) - ((keys[at] < own) & (at > positions));
+        for (i64 at = first + QUAD; at < count; at++) before -= keys[at] < own;
+        memcpy(places + first, &before, sizeof before);
+    }
+}
+
+HOT void place_rows(struct layout layout, struct loop loop) {
+    i64 keys[SORT_CPU_PLACED_FLOATS + QUAD], places[SORT_CPU_PLACED_FLOATS + QUAD];
+    const u32 index_bytes = loop.source.values ? 0 : layout.value_bytes;
+    layout.value_bytes -= index_bytes;
+    for (i64 at = 0; at < QUAD; at++) keys[loop.distance + at] = INT64_MAX;
+    for (i64 begin = loop.begin; begin < loop.end; begin += loop.distance) {
+        for (i64 at = 0; at < loop.distance; at++) keys[at] = (i64)(key_at(layout, loop.source, begin + at) ^ SIGN_BIT);
+        places[0] = keys[0] > keys[1];
+        places[1] = 1 - places[0];
+        if (loop.distance > 2) find_places(keys, loop.distance, places);
+        for (i64 at = 0; at < loop.distance; at++) {
+            move_pair(layout, loop.destination, begin + places[at], loop.source, begin + at);
+            if (index_bytes) put_index(loop.destination.values, begin + places[at], loop.first_index + at, index_bytes);
+        }
+    }
+}
+
 /* Keeps a rising spine of keys. One that exceeds any of the next three came too early, unless it ties with the spine,
  * and one below the spine came too late. So of equal keys, early ones come first in the input and late ones last. */
 HOT void peel_strays(struct layout layout, struct loop loop, bool moves, u32 value_bytes) {
@@ -195,6 +231,7 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
                                     ? insert_items(layout, loop, held, sizeof(i64))
                                     : insert_items(layout, loop, held, layout.value_bytes);
         break;
+    case PLACE: place_rows(layout, loop); break;
     case COUNT_STRAYS: peel_strays(layout, loop, false, 0); break;
     case PEEL:
         if (layout.value_bytes)

@@ -76,7 +76,7 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
     const u32 bytes = job->type.key.bytes;
     if (bytes > sizeof(u16) || order.infinity || job->has_bit_range || node.buffer != INPUT_BUFFER) return false;
     if (job->has_indices ? job->params.wants_keys : job->type.value.bytes > 0) return false;
-    if (node.end - node.begin < SORT_CPU_BYTES || node.end - node.begin > 1 << POSITION_BITS) return false;
+    if (node.end - node.begin < SORT_CPU_BYTES * bytes || node.end - node.begin > 1 << POSITION_BITS) return false;
 
     const u32 count = (u32)(node.end - node.begin), low_flip = order.smallest ? BYTE_VALUES - 1 : 0;
     const u32 high_flip = low_flip ^ (order.is_signed ? BYTE_VALUES / 2 : 0);

@@ -133,7 +133,8 @@ static bool merge_if_few_strays(const struct sort_job *job, struct node node) {
 
 /* For items that seem to lie near their places. Whether or not it gets to the end, it leaves them in the output. */
 static bool insert_if_near(const struct sort_job *job, struct node *node) {
-    if (survey_node(job, *node, PROBE, SORT_CPU_NEAR).drops) return false;
+    const int strays = node->end - node->begin < SORT_CPU_STRAYS ? STRAY_PAIRS : 0;
+    if (survey_node(job, *node, PROBE, SORT_CPU_NEAR).drops > strays) return false;
     cprim_sort_number(job, *node);
     const i64 end = survey_node(job, *node, INSERT, SORT_CPU_NEAR).run.end;
     cprim_sort_copy(job, node_within(*node, end, node->end), job->params.buffers[OUTPUT_BUFFER], false);
@@ -153,8 +154,8 @@ bool cprim_sort_runs(const struct sort_job *job, struct node *node) {
     }
     /* Narrow keys partition faster, so they get one run for each of their bytes. */
     const bool is_narrow = job->type.key.bytes <= sizeof(u16);
-    if (node->buffer != INPUT_BUFFER || job->has_bit_range) return false;
-    const i64 worth = clamp_i64((node->end - node->begin) / SORT_CPU_MERGE_ITEMS, 3, SORT_CPU_RUNS);
+    if (node->buffer != INPUT_BUFFER || job->has_bit_range || node->end - node->begin <= SORT_CPU_PLACED) return false;
+    const i64 worth = clamp_i64((node->end - node->begin) / SORT_CPU_MERGE_ITEMS, 2, SORT_CPU_RUNS);
     const int count = list_runs(job, *node, runs, is_narrow ? (int)job->type.key.bytes : (int)worth);
     if (!count || !is_mostly_runs(*node, runs, count)) {
         const bool is_short = node->end - node->begin < SORT_CPU_STRAYS;

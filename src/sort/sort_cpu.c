@@ -78,6 +78,20 @@ static void insert_node(const struct sort_job *job, struct node node) {
     if (node.end > node.begin) cprim_sort_loop(job, &loop);
 }
 
+/* Sorts each `length` items of a node, which is at most SORT_CPU_PLACED_FLOATS. */
+static void place_rows(const struct sort_job *job, struct node node, i64 length) {
+    const bool is_numbered = job->has_indices && node.buffer == INPUT_BUFFER;
+    const bool keys_stay = job->params.buffers[node.buffer].keys == job->params.buffers[OUTPUT_BUFFER].keys;
+    const enum sort_buffer destination = is_numbered && !keys_stay ? OUTPUT_BUFFER : other_buffer(job, node.buffer);
+    struct loop loop = loop_over(job, node, PLACE, destination);
+    if (is_numbered) loop.source.values = nullptr;
+    loop.distance = length;
+    loop.first_index = node.begin - node.origin;
+    cprim_sort_loop(job, &loop);
+    node.buffer = destination;
+    if (destination != OUTPUT_BUFFER) cprim_sort_finish(job, node, false);
+}
+
 /* One insertion sort takes all the short buckets between two long ones. */
 static void sort_buckets(const struct sort_job *job, struct node node, const i64 *ends, const i64 *last) {
     i64 unsorted = node.begin;
@@ -148,12 +162,13 @@ static void split_node(const struct sort_job *job, struct node node) {
 
 /* Waking the threads may take longer than the easy cases do. */
 void cprim_sort_node(const struct sort_job *job, struct node node) {
-    if (node.end - node.begin <= SORT_CPU_INSERTION) {
-        cprim_sort_number(job, node);
-        insert_node(job, node);
+    const i64 count = node.end - node.begin;
+    if (count > SORT_CPU_INSERTION && cprim_sort_runs(job, &node)) return;
+    if (parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node)) return;
+    if (count <= (job->type.order.infinity ? SORT_CPU_PLACED_FLOATS : SORT_CPU_PLACED)) {
+        place_rows(job, node, count);
         return;
     }
-    if (cprim_sort_runs(job, &node) || (parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node))) return;
     if (node.has_team || parts_of(node) == 1) {
         split_node(job, node);
         return;
@@ -177,6 +192,11 @@ static void sort_segments(const struct sort_job *job, i64 first, i64 end, struct
 #pragma omp task
         sort_segments(job, first, (first + end) / 2, all);
         sort_segments(job, (first + end) / 2, end, all);
+        return;
+    }
+    if (!params->offsets.data && params->row_items <= SORT_CPU_INSERTION) {
+        all.origin = segment_start(params, first);
+        place_rows(job, node_within(all, all.origin, segment_start(params, end)), params->row_items);
         return;
     }
     for (; first < end; first++) {

@@ -129,19 +129,21 @@ static const struct tuned_gpu sort_tunings[] = {
 
 /* The CPU's crossovers, in items. */
 enum {
-    SORT_CPU_INSERTION = 24,    /* up to so many are sorted by insertion */
-    SORT_CPU_DIGIT_BITS = 10,   /* at most */
-    SORT_CPU_TWO_PASSES = 256,  /* from so many on, keys that differ in at most 16 bits are sorted low byte first */
-    SORT_CPU_BYTES = 96,        /* from so many on, narrow integers are sorted by their bytes */
-    SORT_CPU_BYTES_PARTS = 4,   /* on one thread, unless more than so many could share the work */
-    SORT_CPU_FILLS = 2048,      /* from so many on, lone bytes are written from their counts */
-    SORT_CPU_RUNS = 32,         /* an input of up to so many sorted runs is merged */
-    SORT_CPU_MERGE_ITEMS = 100, /* if it has so many items for each */
-    SORT_CPU_STRAYS = 200,      /* from so many on, strays are taken out of keys that rise */
-    SORT_CPU_RUN_ITEMS = 32,    /* a shorter run does not count */
-    SORT_CPU_NEAR = 12,         /* items that are no further from their places are sorted by insertion */
-    SORT_CPU_TASK = 1 << 14,    /* about so many are worth a task */
-    SORT_CPU_MAX_PARTS = 64     /* of one pass */
+    SORT_CPU_INSERTION = 24,      /* buckets of up to so many are sorted by insertion */
+    SORT_CPU_PLACED = 64,         /* any other stretch of up to so many by counting the keys before each */
+    SORT_CPU_PLACED_FLOATS = 128, /* which for floats, whose leading bits are uneven, pays for longer */
+    SORT_CPU_DIGIT_BITS = 10,     /* at most */
+    SORT_CPU_TWO_PASSES = 256,    /* from so many on, keys that differ in at most 16 bits are sorted low byte first */
+    SORT_CPU_BYTES = 40,          /* from so many for each byte on, narrow integers are sorted by their bytes */
+    SORT_CPU_BYTES_PARTS = 4,     /* on one thread, unless more than so many could share the work */
+    SORT_CPU_FILLS = 2048,        /* from so many on, lone bytes are written from their counts */
+    SORT_CPU_RUNS = 32,           /* an input of up to so many sorted runs is merged */
+    SORT_CPU_MERGE_ITEMS = 100,   /* if it has so many items for each */
+    SORT_CPU_STRAYS = 600,        /* from so many on, strays are taken out of keys that rise */
+    SORT_CPU_RUN_ITEMS = 32,      /* a shorter run does not count */
+    SORT_CPU_NEAR = 12,           /* items that are no further from their places are sorted by insertion */
+    SORT_CPU_TASK = 1 << 14,      /* about so many are worth a task */
+    SORT_CPU_MAX_PARTS = 64       /* of one pass */
 };
 
 #endif

@@ -124,7 +124,8 @@ static void check_policies(cprim_context *context, const struct sort_tuning *own
 
 static void check_cpu(cprim_context *context, struct sort_variant variant, long rounds, struct random *random) {
     for (long round = 0; round < rounds; round++) {
-        check_round(context, variant, SORT_CPU_INSERTION, 16 * SORT_CPU_TWO_PASSES, random);
+        check_round(context, variant, round % 2 ? SORT_CPU_INSERTION : SORT_CPU_PLACED << round / 2 % 2,
+                    16 * SORT_CPU_TWO_PASSES, random);
         check_drawn(context, variant, 2 * SORT_CPU_TASK + round % 3 - 1, round % 2 ? WHOLE : ANY_MIX, 4 * SORT_CPU_TASK,
                     random);
     }
