@@ -16,7 +16,12 @@ def transform(framework: Framework, first: object, op: object, inputs: tuple[obj
 
 def adjacent_difference(framework: Framework, x: object, /, *options: object) -> Any: ...
 def copy_arrays(
-    framework: Framework, destinations: tuple[object, ...], sources: tuple[object, ...], prepare_only: bool, vouched: bool, /
+    framework: Framework,
+    destinations: tuple[object, ...],
+    sources: tuple[object, ...],
+    prepare_only: bool,
+    vouched: bool,
+    /,
 ) -> None:
     """The tuples have the same length, which is not 0."""
 
