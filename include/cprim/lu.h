@@ -64,7 +64,7 @@ typedef struct cprim_lu_args {
 
     /* One per system, or null: 0, or the row whose pivot failed, counted from 1. That system's `x` is all NaN. */
     int32_t *info;
-    double growth_limit; /* of a row, before a pivot counts as too small; default: 2^26 for f64, 2^12 for f32 */
+    double growth_limit; /* that a small pivot may cause before it fails; default: 2^26 for f64, 2^12 for f32 */
 
     int64_t sides; /* right-hand sides per system, one after the other; default: 1 */
     const void *b; /* sides * rows values per system */

@@ -111,7 +111,7 @@ class SparseLU:
         out: where the factors go: an array with `factor_size` in place of nnz, or earlier Factors to reuse.
         assembled: `values` has the factors' shape, with each entry in its slot. It may then be `out` too.
         alpha, beta, mass: 0, 1 and all ones by default. `alpha` may have one number per system.
-        growth_limit: how far a pivot may make a row grow; 2**26 for float64 and 2**12 for float32 by default.
+        growth_limit: how much growth a small pivot may cause; 2**26 for float64 and 2**12 for float32 by default.
         systems: how many there are, if the last interleaved group is not full.
         info: an int32 array to write `info` to.
         prepare_only: only load the kernel. The Factors are then unset, and good only for preparing `solve`.

@@ -3,6 +3,8 @@
 
 #include "core/primitive.h"
 
+#include <math.h>
+
 struct job {
     cprim_lu_args args;
     bool factoring, solving;
@@ -45,6 +47,7 @@ static cprim_status check(const cprim_context *context, void *own, bool *has_wor
 
     job->real_bytes = args->type == CPRIM_F64 ? sizeof(double) : sizeof(float);
     const double half_the_digits = args->type == CPRIM_F64 ? 0x1p26 : 0x1p12;
+    const double growth_limit = args->growth_limit != 0 ? args->growth_limit : half_the_digits;
     job->problem = (struct lu_problem){.tables = args->lu->tables,
                                        .systems = args->systems,
                                        .width = max_i64(args->width, 1),
@@ -58,7 +61,8 @@ static cprim_status check(const cprim_context *context, void *own, bool *has_wor
                                        .info = args->info,
                                        .alpha = args->alpha,
                                        .beta = args->has_beta ? args->beta : 1,
-                                       .growth_limit = args->growth_limit != 0 ? args->growth_limit : half_the_digits,
+                                       .growth_limit = growth_limit,
+                                       .root_of_limit = sqrt(growth_limit),
                                        .assembled = args->assembled,
                                        .shifted = args->alphas || args->alpha != 0,
                                        .factoring = job->factoring,

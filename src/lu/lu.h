@@ -41,10 +41,21 @@ struct lu_schedule {
 #define INVERT_INDEX (NO_INDEX - 1)
 
 /* What a program does. A STREAMED one has only the unknowns in its workspace. */
-enum lu_phase { FACTORING = 1, FORWARD = 2, BACKWARD = 4, STREAMED = 8 };
+enum lu_phase { FACTORING = 1, FORWARD = 2, BACKWARD = 4, STREAMED = 8, SCREENING = 16 };
 
 cprim_status cprim_lu_schedule(const struct cprim_lu *lu, u32 phases, struct lu_lane_range range,
                                struct lu_schedule *schedule);
+
+/* Operations in an order in which one thread could run them. Their targets are numbers below `cells`. */
+struct lu_sequence {
+    struct lu_operation *operations;
+    u32 count, cells;
+    bool streams; /* then only the right factors are cells too */
+    bool writes;  /* or else no operation waits for another */
+};
+
+cprim_status cprim_lu_pack(const struct lu_sequence *sequence, struct lu_lane_range range,
+                           struct lu_schedule *schedule);
 
 /* Rearranges each step of a program that is not streamed, so that `banks` lanes in a row seldom need slots equal modulo
  * `banks`. */
@@ -52,7 +63,7 @@ void cprim_lu_spread_over_banks(const struct lu_schedule *schedule, u32 banks, u
 
 /* The programs of the kernel that factors, which all have the same lanes. The fused one takes a
  * first right-hand side forward in lanes that would be idle. A large pattern does without it, and gives it no lanes. */
-enum { FACTOR_PROGRAM, FUSED_PROGRAM, FORWARD_PROGRAM, BACKWARD_PROGRAM, LAYOUT_PROGRAMS };
+enum { FACTOR_PROGRAM, FUSED_PROGRAM, SCREEN_PROGRAM, FORWARD_PROGRAM, BACKWARD_PROGRAM, LAYOUT_PROGRAMS };
 
 /* What a GPU context keeps of a pattern. */
 struct lu_on_gpu {

@@ -85,6 +85,7 @@ cprim_status cprim_lu_plan(const struct cprim_lu *lu, const struct lu_problem *p
     plan->blocks = (u32)min_i64(divide_up(tasks, teams.per_block), teams.in_shared ? MAX_GRID : affordable);
     plan->params = (struct lu_params){.problem = *problem,
                                       .program = program,
+                                      .screen = programs[SCREEN_PROGRAM],
                                       .forwarded_sides = fused,
                                       .forward = programs[FORWARD_PROGRAM],
                                       .backward = programs[BACKWARD_PROGRAM],

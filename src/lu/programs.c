@@ -10,6 +10,7 @@ enum { BANK_ROW_BYTES = 128, MAX_PROGRAMS = 1 + LU_LAYOUTS * LAYOUT_PROGRAMS };
 
 static const u32 phases[LAYOUT_PROGRAMS] = {[FACTOR_PROGRAM] = FACTORING,
                                             [FUSED_PROGRAM] = FACTORING | FORWARD,
+                                            [SCREEN_PROGRAM] = SCREENING,
                                             [FORWARD_PROGRAM] = FORWARD,
                                             [BACKWARD_PROGRAM] = BACKWARD};
 

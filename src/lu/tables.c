@@ -18,7 +18,6 @@ size_t cprim_lu_point_tables(struct lu_tables *tables, u32 lower_entries, const 
     tables->upper_rows.starts = take_words(words, &used, rows + 1);
     tables->lower_rows.starts = take_words(words, &used, rows + 1);
     tables->lower_columns.starts = take_words(words, &used, rows + 1);
-    tables->indptr = take_words(words, &used, rows + 1);
     tables->entry_slots = take_words(words, &used, tables->entries);
     tables->sorted_slots = take_words(words, &used, tables->slots);
     tables->pivot_of_row = take_words(words, &used, rows);
@@ -97,7 +96,6 @@ static void note_slots(struct lu_lists lists, u32 pivot, u32 *slot_in_column) {
 }
 
 static void place_entries(const struct lu_tables *tables, const struct lu_csr *csr, u32 *slot_in_column) {
-    memcpy((u32 *)tables->indptr, csr->indptr, (csr->rows + 1) * sizeof(u32));
     for (u32 row = 0; row < csr->rows; row++) {
         const u32 pivot = tables->pivot_of_row[row];
         note_slots(tables->lower_rows, pivot, slot_in_column);

@@ -74,21 +74,6 @@ def test_random_patterns_with_scaled_rows(dtype, rows, density):
     expect_solves(dense, x, b)
 
 
-def test_stiff_kinetics_raise_no_alarm_and_tiny_pivots_never_pass_unnoticed():
-    batch, random = Batch(rows=60, density=0.06), np.random.default_rng(2)
-    pattern, diagonal = batch.dense[0] != 0, np.arange(60)
-    yields = random.random((200, 60, 60)) * (pattern & ~np.eye(60, dtype=bool))
-    jacobians = (yields / (0.1 + yields.sum(1, keepdims=True)) - np.eye(60)) * 10 ** random.uniform(-8, 9, (200, 1, 60))
-    assert not batch.lu.factor(jacobians[:, pattern], alpha=1e-3, beta=-1).info.any()
-
-    dense = random.uniform(-1, 1, (600, 60, 60)) * pattern + 6 * np.eye(60)
-    dense[np.arange(600), np.tile(diagonal, 10), np.tile(diagonal, 10)] = 1e-20
-    b = dense.sum(-1)
-    x, info = batch.lu.factor_solve(dense[:, pattern], b)
-    residuals = np.abs(np.einsum("sij,sj->si", dense, x) - b).max(-1) / np.abs(x).max(-1)
-    assert info.any() and np.isnan(x[info != 0]).all() and (residuals[info == 0] < 1e-7).all()
-
-
 @pytest.mark.parametrize(("values", "info"), [([1e-20, 1, 1, 1], 1), ([1, 1, 1, 1], 2), ([1, 1, 1, 0], 0)])
 @pytest.mark.parametrize("base", [0, 1])
 def test_a_failed_system_leaves_its_neighbours_alone(values, info, base):

@@ -7,6 +7,7 @@ struct tile {
     const struct lu_problem *problem;
     struct seats seats;
     cell *slots, *by_pivot; /* the workspace of pivots.h; the unknowns later replace the diagonal */
+    cell *peaks;            /* by pivot: the largest magnitude that its sum had on the way */
     reals **row;            /* the slots of the row being eliminated, by column */
 };
 
@@ -41,9 +42,28 @@ HOT struct lines lines_ahead(const struct tile *tile, const void *array, u32 siz
     return lines_of(array, size, tile->seats.first + max_i64(tile->seats.width, SYSTEMS), tile->problem->systems);
 }
 
-/* Makes `suspects` negative where an entry of L passed the limit. Memory would be idle meanwhile, so it fetches what
- * will be read and written next: L has about half the entries, and so each takes two cells of both. */
-HOT void eliminate(const struct tile *tile, mask *suspects) {
+/* A term is the difference of two partial sums, or of the first and the diagonal entry. */
+HOT bool is_suspect_at(const struct tile *tile, u32 pivot, int lane) {
+    const real reciprocal = ((const real *)tile->slots[tile->problem->tables.pivot_slots[pivot]])[lane];
+    const real diagonal = magnitude(((const real *)tile->by_pivot[pivot])[lane]);
+    const real terms = 3 * ((const real *)tile->peaks[pivot])[lane] + 2 * diagonal;
+    return is_suspect(magnitude(reciprocal), diagonal, terms, (real)tile->problem->root_of_limit);
+}
+
+HOT void mark_suspects(const struct tile *tile, u32 pivot, signs *suspects) {
+#pragma omp simd
+    for (int lane = 0; lane < SYSTEMS; lane++) suspects[lane] |= -(signs)is_suspect_at(tile, pivot, lane);
+}
+
+HOT bool has_any(const signs *suspects) {
+    signs any = 0;
+    for (int lane = 0; lane < SYSTEMS; lane++) any |= suspects[lane];
+    return any;
+}
+
+/* Memory would be idle meanwhile, so this fetches what will be read and written next: L has about half the entries,
+ * and so each takes two cells of both. */
+HOT void eliminate(const struct tile *tile, signs *suspects) {
     const struct lu_problem *const problem = tile->problem;
     const struct lu_tables tables = problem->tables;
     cell *const slots = tile->slots;
@@ -52,7 +72,6 @@ HOT void eliminate(const struct tile *tile, mask *suspects) {
     struct lines factors = problem->width > SYSTEMS
                                ? lines_ahead(tile, problem->factors, tables.slots)
                                : lines_of(problem->factors, tables.slots, tile->seats.first, problem->systems);
-    const reals limits = (reals){} + (real)problem->growth_limit;
     for (u32 pivot = 0; pivot < tables.rows; pivot++) {
         const struct links lower = links_of(tables.lower_rows, pivot);
         /* A row with nothing to eliminate is finished as it is. */
@@ -61,6 +80,7 @@ HOT void eliminate(const struct tile *tile, mask *suspects) {
         for (const struct lu_link *at = upper.first; at < upper.end; at++) row[at->other] = slots[at->slot];
         reals *const own = row[pivot] = slots[tables.pivot_slots[pivot]];
 
+        cell peak = {};
         for (const struct lu_link *left = lower.first; left < lower.end; left++) {
             cell multiplier;
             multiply(multiplier, slots[left->slot], slots[tables.pivot_slots[left->other]]);
@@ -70,42 +90,34 @@ HOT void eliminate(const struct tile *tile, mask *suspects) {
             copy_cell(slots[left->slot], multiplier);
             fetch_two_cells(&values);
             fetch_two_cells(&factors);
-            for (int part = 0; part < PARTS; part++) suspects[part] |= above(multiplier[part], limits);
+            for (int part = 0; part < PARTS; part++) peak[part] = peak_of(peak[part], own[part]);
         }
+        copy_cell(tile->peaks[pivot], peak);
 
         for (int part = 0; part < PARTS; part++) own[part] = 1 / own[part];
+        mark_suspects(tile, pivot, suspects); /* while the next row waits for the division */
     }
 }
 
-/* Adds those with a doubtful pivot to `suspects`, and returns whether there is any. */
-HOT bool screen(const struct tile *tile, mask *suspects) {
-    const struct lu_tables *const tables = &tile->problem->tables;
-    const real limit = (real)tile->problem->growth_limit;
-    signs *const lanes = (signs *)suspects, any = 0;
-    for (u32 pivot = 0; pivot < tables->rows; pivot++) {
-        const real *const reciprocals = (const real *)tile->slots[tables->pivot_slots[pivot]];
-        const real *const diagonals = (const real *)tile->by_pivot[pivot];
-#pragma omp simd
-        for (int lane = 0; lane < SYSTEMS; lane++)
-            lanes[lane] |= -(signs)is_suspect(magnitude(reciprocals[lane]), magnitude(diagonals[lane]), limit);
-    }
-    for (int lane = 0; lane < SYSTEMS; lane++) any |= lanes[lane];
-    return any < 0;
-}
-
-static void judge(const struct tile *tile, const struct view *values, const signs *suspects) {
+static void judge(const struct tile *tile) {
     const struct lu_problem *const problem = tile->problem;
     const struct lu_tables *const tables = &problem->tables;
-    real *systems[SYSTEMS];
-    find_runs(*values, 1, systems);
+    u32 failed[SYSTEMS];
+    memset(failed, 0xff, sizeof failed);
+    for (u32 pivot = 0; pivot < tables->rows; pivot++) {
+        signs suspects[SYSTEMS] = {};
+        mark_suspects(tile, pivot, suspects);
+        if (!has_any(suspects)) continue;
+        for (int lane = 0; lane < SYSTEMS; lane++) {
+            const struct factored system = factored_in(problem, (real *)tile->slots + lane);
+            if (suspects[lane]) failed[lane] = min_u32(failed[lane], blame_for(system, pivot));
+        }
+    }
     for (int lane = 0; lane < SYSTEMS; lane++) {
-        real *const work = (real *)tile->slots + lane;
-        const u32 failed =
-            suspects[lane] < 0 ? first_failure(problem, (struct factored){work, systems[lane]}, 0, 1) : NO_INDEX;
-        for (u32 pivot = 0; failed != NO_INDEX && pivot < tables->rows; pivot++)
-            work[(size_t)tables->pivot_slots[pivot] * SYSTEMS] = not_a_number();
+        for (u32 pivot = 0; failed[lane] != NO_INDEX && pivot < tables->rows; pivot++)
+            ((real *)tile->slots[tables->pivot_slots[pivot]])[lane] = not_a_number();
         if (problem->info && lane < tile->seats.count)
-            problem->info[tile->seats.first + lane] = info_of(tables, failed);
+            problem->info[tile->seats.first + lane] = info_of(tables, failed[lane]);
     }
 }
 
@@ -116,11 +128,11 @@ HOT struct view whole_view(const struct tile *tile, const void *array, u32 size)
 HOT void factor_tile(const struct tile *tile) {
     const struct lu_problem *const problem = tile->problem;
     const struct view values = whole_view(tile, problem->values, values_size(problem));
-    mask suspects[PARTS] = {{0}};
     read_matrix(tile, &values);
+    signs suspects[SYSTEMS] = {};
     eliminate(tile, suspects);
-    if (screen(tile, suspects))
-        judge(tile, &values, (const signs *)suspects);
+    if (has_any(suspects))
+        judge(tile);
     else if (problem->info)
         memset(problem->info + tile->seats.first, 0, (size_t)tile->seats.count * sizeof *problem->info);
     if (!problem->factors) return;
@@ -169,9 +181,10 @@ HOT void run_tile(const struct tile *tile) {
 lu_variant VARIANT_NAME;
 
 void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, i64 end) {
+    const u32 rows = problem->tables.rows;
     cell *const slots = workspace, *const by_pivot = slots + problem->tables.slots;
     for (; first < end; first += SYSTEMS) {
         const struct seats seats = {problem->width, first, first % problem->width, (int)min_i64(end - first, SYSTEMS)};
-        run_tile(&(struct tile){problem, seats, slots, by_pivot, (reals **)(by_pivot + problem->tables.rows)});
+        run_tile(&(struct tile){problem, seats, slots, by_pivot, by_pivot + rows, (reals **)(by_pivot + 2 * rows)});
     }
 }

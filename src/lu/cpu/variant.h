@@ -4,7 +4,7 @@
 
 #include "lu/kernels/problem.h"
 
-/* Does the systems from `first` up to `end`. `workspace` has an aligned cell for each slot and two for each row. */
+/* Does the systems from `first` up to `end`. `workspace` has an aligned cell for each slot and three for each row. */
 typedef void lu_variant(const struct lu_problem *problem, void *workspace, i64 first, i64 end);
 
 #endif

@@ -12,7 +12,6 @@
 typedef real reals __attribute__((vector_size(VECTOR_BYTES)));
 typedef reals unaligned_reals __attribute__((aligned(REAL_BYTES)));
 typedef typeof(_Generic((real)0, float: (i32)0, default: (i64)0)) signs;
-typedef signs mask __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Several vectors share the cost of each index and each branch. */
 typedef reals cell[PARTS];
@@ -29,8 +28,10 @@ HOT void subtract_product(cell sum, const cell a, const cell b) {
     for (int part = 0; part < PARTS; part++) sum[part] -= a[part] * b[part];
 }
 
-/* Is negative in the lanes whose magnitude is above the limit: magnitudes are in the order of their bits. */
-HOT mask above(reals values, reals limits) { return (mask)limits - ((mask)values & ~(mask)(-(reals){})); }
+HOT reals peak_of(reals peaks, reals values) {
+    for (int lane = 0; lane < LANES; lane++) peaks[lane] = larger(peaks[lane], magnitude(values[lane]));
+    return peaks;
+}
 
 /* Zips two vectors: in each span of lanes, takes units of lanes from both in turns, out of its lower or upper half. */
 #define ZIPPED(lane, unit, span, half)                                                                                 \

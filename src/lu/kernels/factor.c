@@ -14,7 +14,8 @@ FN void prefetch_values(const struct lu_problem *problem, i64 tile) {
         prefetch_vectors((const struct vector *)((first + vector - 1) / vector * vector), bytes / vector);
 }
 
-FN void read_matrix(const struct lu_problem *problem, struct seat seat, struct strided values) {
+FN void read_matrix(const struct lu_problem *problem, struct seat seat) {
+    const struct strided values = system_in(problem->values, problem, seat.system, ASSEMBLED ? SLOTS : ENTRIES, 0);
     const struct lu_tables *const tables = &problem->tables;
     const real alpha = alpha_of(problem, seat.system);
     const struct transfer transfer = {values,    seat.work, ASSEMBLED ? tables->sorted_slots : tables->entry_slots,
@@ -39,25 +40,34 @@ FN void read_matrix(const struct lu_problem *problem, struct seat seat, struct s
     }
 }
 
-/* Returns whether a scaled result passed the limit. */
-FN bool carry_out(const struct operation *operation, real *work, bool inverts, real limit) {
+FN void carry_out(const struct operation *operation, real *work, bool inverts) {
     struct coefficients coefficients;
     UNROLL
     for (u32 term = 0; term < TERMS; term++)
-        coefficients.left[term] = read_or(in_workspace(work, operation, left_of(term)), has_term(operation, term), 0);
+        coefficients.left[term] = term_factor(operation, work, term, left_of(term));
     coefficients.scale = read_or(in_workspace(work, operation, SCALE), is_scaled(operation), 1);
     real result = result_of(operation, &coefficients, work);
     if (inverts && is_inverted(operation)) result = 1 / result;
     *in_workspace(work, operation, TARGET) = result;
-    const bool scaled = is_scaled(operation), large = magnitude(result) > limit;
-    return scaled & large;
 }
 
-/* Runs a program between barriers. Returns whether one of this thread's entries of L passed `limit`. */
-FN bool run(struct lu_program program, struct seat seat, bool inverts, real limit) {
+FN bool finds_suspect(const struct operation *operation, real *work, real root_of_limit) {
+    real terms = 0;
+    UNROLL
+    for (u32 term = 0; term < TERMS; term++)
+        terms = multiply_add(magnitude(term_factor(operation, work, term, left_of(term))),
+                             magnitude(term_factor(operation, work, term, right_of(term))), terms);
+    return is_suspect(magnitude(*in_workspace(work, operation, SCALE)),
+                      magnitude(*in_workspace(work, operation, TARGET)), terms, root_of_limit);
+}
+
+enum purpose { ELIMINATE, SUBSTITUTE, SCREEN };
+
+/* Runs a program between barriers. The screen needs none, and returns whether this thread found a suspect. */
+FN bool run(const struct lu_problem *problem, struct lu_program program, struct seat seat, enum purpose purpose) {
     const struct operation *next = own_operations(program, seat.lane);
     struct operation operations[STEPS_AHEAD], ahead[STEPS_AHEAD];
-    u32 passed = 0;
+    u32 found = 0;
     UNROLL
     for (u32 step = 0; step < STEPS_AHEAD; step++) ahead[step] = take_operation(&next);
     for (u32 first = 0; first < program.steps; first += STEPS_AHEAD) {
@@ -69,34 +79,38 @@ FN bool run(struct lu_program program, struct seat seat, bool inverts, real limi
         }
         UNROLL
         for (u32 step = 0; step < STEPS_AHEAD; step++) {
-            team_sync();
-            if (is_busy(operations + step) && carry_out(operations + step, seat.work, inverts, limit)) passed = 1;
+            if (purpose != SCREEN) team_sync();
+            if (!is_busy(operations + step)) continue;
+            if (purpose != SCREEN)
+                carry_out(operations + step, seat.work, purpose == ELIMINATE);
+            else if (finds_suspect(operations + step, seat.work, (real)problem->root_of_limit))
+                found = 1;
         }
     }
-    team_sync();
-    return passed;
+    if (purpose != SCREEN) team_sync();
+    return found;
 }
 
 /* Returns the first pivot of this thread's system that failed, or NO_INDEX. `verdict` is a word for each system. */
-FN u32 judge(const struct lu_problem *problem, struct seat seat, struct strided values, bool suspect, u32 *verdict) {
-    const struct lu_tables *const tables = &problem->tables;
-    const struct factored system = {seat.work, values.first};
-    UNROLL_BY(4)
-    for (u32 turn = 0; turn != TURNS(ROWS); turn++) {
-        const u32 pivot = min_u32(turn * LANES + seat.lane, ROWS - 1);
-        suspect |= is_suspect(magnitude_at(system, READ_ONLY(tables->pivot_slots + pivot)),
-                              magnitude_at(system, SLOTS + pivot), (real)problem->growth_limit);
-    }
+FN u32 judge(const struct lu_params *params, struct seat seat, u32 *verdict) {
+    const struct lu_problem *const problem = &params->problem;
+    const bool suspect = run(problem, params->screen, seat, SCREEN);
     if (seat.lane == 0) *verdict = NO_INDEX;
     if (!team_sync_any(suspect)) return NO_INDEX;
 
-    const u32 own = first_failure(problem, system, seat.lane, LANES);
-    if (own != NO_INDEX) shared_min(verdict, own);
+    const struct factored system = factored_in(problem, seat.work);
+    const struct operation *next = own_operations(params->screen, seat.lane);
+    NO_UNROLL
+    for (u32 step = 0; suspect && step < params->screen.steps; step++) {
+        const struct operation operation = take_operation(&next);
+        if (is_busy(&operation) && finds_suspect(&operation, seat.work, system.root_of_limit))
+            shared_min(verdict, blame_for(system, index_of(&operation, TARGET) - SLOTS));
+    }
     team_sync();
 
     const u32 failed = *verdict;
-    for (u32 pivot = seat.lane; failed != NO_INDEX && pivot < tables->rows; pivot += LANES)
-        seat.work[READ_ONLY(tables->pivot_slots + pivot) * SYSTEMS] = not_a_number();
+    for (u32 pivot = seat.lane; failed != NO_INDEX && pivot < problem->tables.rows; pivot += LANES)
+        seat.work[READ_ONLY(problem->tables.pivot_slots + pivot) * SYSTEMS] = not_a_number();
     team_sync();
     return failed;
 }
@@ -116,13 +130,12 @@ KERNEL(lu_factor, struct lu_params) {
     const i64 tiles = tile_count(problem);
     for (i64 tile = first_task(); tile < tiles; tile = next_task(tile, tiles)) {
         const struct seat seat = seat_in(problem, workspace, tile);
-        const struct strided values = system_in(problem->values, problem, seat.system, ASSEMBLED ? SLOTS : ENTRIES, 0);
         if (tile < params.staggered_tiles) pause_cycles((u32)tile * params.stagger_cycles);
         if (SOLVING && params.forwarded_sides) transfer_side(problem, seat, unknowns_of(seat), 0, false);
-        read_matrix(problem, seat, values);
+        read_matrix(problem, seat);
         if (params.prefetch_tiles) prefetch_values(problem, tile + params.prefetch_tiles);
-        const bool suspect = run(params.program, seat, true, (real)problem->growth_limit);
-        const u32 failed = judge(problem, seat, values, suspect, verdicts + team_thread() % SYSTEMS);
+        run(problem, params.program, seat, ELIMINATE);
+        const u32 failed = judge(&params, seat, verdicts + team_thread() % SYSTEMS);
         if (seat.live && seat.lane == 0 && problem->info)
             problem->info[seat.system] = info_of(&problem->tables, failed);
         if (seat.live && problem->factors) write_factors(problem, seat);
@@ -130,9 +143,9 @@ KERNEL(lu_factor, struct lu_params) {
         for (i64 side = 0; SOLVING && side < problem->sides; side++) {
             if (side >= params.forwarded_sides) {
                 transfer_side(problem, seat, unknowns_of(seat), side, false);
-                run(params.forward, seat, false, 0);
+                run(problem, params.forward, seat, SUBSTITUTE);
             }
-            run(params.backward, seat, false, 0);
+            run(problem, params.backward, seat, SUBSTITUTE);
             transfer_side(problem, seat, unknowns_of(seat), side, true);
         }
         if (!IN_SHARED) team_sync();

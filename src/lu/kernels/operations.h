@@ -54,13 +54,16 @@ struct coefficients {
 
 FN real read_or(const real *address, bool present, real otherwise) { return present ? *address : otherwise; }
 
+/* `which` is the left or the right one of that term. */
+FN real term_factor(const struct operation *operation, real *work, u32 term, u32 which) {
+    return read_or(in_workspace(work, operation, which), has_term(operation, term), 0);
+}
+
 FN real result_of(const struct operation *operation, const struct coefficients *coefficients, real *work) {
     real result = *in_workspace(work, operation, TARGET);
     UNROLL
-    for (u32 term = 0; term < TERMS; term++) {
-        const real right = read_or(in_workspace(work, operation, right_of(term)), has_term(operation, term), 0);
-        result = multiply_add(-coefficients->left[term], right, result);
-    }
+    for (u32 term = 0; term < TERMS; term++)
+        result = multiply_add(-coefficients->left[term], term_factor(operation, work, term, right_of(term)), result);
     return result * coefficients->scale;
 }
 

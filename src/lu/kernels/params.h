@@ -28,6 +28,7 @@ struct lu_program {
 struct lu_params {
     struct lu_problem problem;
     struct lu_program program;
+    struct lu_program screen; /* only reads: a pivot's first diagonal as target, its slot as scale, and its terms */
     struct lu_program forward, backward; /* for a solve after factoring */
     u32 forwarded_sides;                 /* 1 if `program` takes the first of those forward, or else 0 */
     void *workspaces;                    /* one per team, if they outgrow shared memory */

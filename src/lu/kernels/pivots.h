@@ -1,101 +1,152 @@
 /* When a pivot fails, for both back ends. Define REAL_BYTES, and SYSTEMS, the systems that share a workspace.
  *
- * A workspace holds a system's slots, and after them one value per pivot: the diagonal as it was before elimination. */
+ * A workspace holds a system's slots, and after them one value per pivot: the diagonal as it was before elimination.
+ * Elimination subtracts terms from an entry: entry (i, j) gets one, L(i, k) * U(k, j), through each earlier pivot k.
+ *
+ * Within the range of the type, every test compares two numbers of one row, so scaling a row changes no verdict. */
 #ifndef CPRIM_LU_KERNELS_PIVOTS_H
 #define CPRIM_LU_KERNELS_PIVOTS_H
 
 #include "lu/kernels/problem.h"
 #include "lu/kernels/real.h"
 
-/* Four roundings. A pivot that cancels to less than this share of its diagonal entry is zero for all we can know. */
+/* Four roundings. A pivot that cancels to less than this share of what it is summed from is zero for all we know. */
 #define NOISE (4 * REAL_EPSILON)
 #define LEAST_NORMAL (ROOT_OF_LEAST_NORMAL * ROOT_OF_LEAST_NORMAL)
 
-/* One system, factored in a workspace while its input is still intact. */
+/* One system's workspace after elimination. */
 struct factored {
+    const struct lu_tables *tables;
     const real *work;
-    const real *values;
+    real limit, root_of_limit;
 };
 
+FN struct factored factored_in(const struct lu_problem *problem, const real *work) {
+    const struct factored system = {&problem->tables, work, (real)problem->growth_limit, (real)problem->root_of_limit};
+    return system;
+}
+
+/* These take magnitudes. A pivot is unusable if it is zero, not finite, too small to invert, or noise. */
+FN bool is_noise(real reciprocal, real summand) { return !(reciprocal * summand < 1 / NOISE); }
+FN bool is_unusable(real reciprocal, real summand) { return !(reciprocal > 0) || is_noise(reciprocal, summand); }
+FN bool is_extreme(real reciprocal) {
+    return !((reciprocal >= ROOT_OF_LEAST_NORMAL) & (reciprocal <= 1 / ROOT_OF_LEAST_NORMAL));
+}
+
+/* Whether a pivot needs `blame_for`. Each of its terms must be screened, as `terms` or a part of that. */
+FN bool is_suspect(real reciprocal, real diagonal, real terms, real root_of_limit) {
+    const bool extreme = is_extreme(reciprocal), noise = is_noise(reciprocal, diagonal + terms);
+    return extreme | noise | (terms > root_of_limit * diagonal);
+}
+
 FN real magnitude_at(struct factored system, u32 slot) { return magnitude(system.work[(u64)slot * SYSTEMS]); }
-
-FN real alpha_of(const struct lu_problem *problem, i64 system) {
-    return problem->alphas ? ((const real *)problem->alphas)[system] : (real)problem->alpha;
+FN real reciprocal_of(struct factored system, u32 pivot) {
+    return magnitude_at(system, system.tables->pivot_slots[pivot]);
 }
 
-FN real mass_of(const struct lu_problem *problem, u32 pivot) {
-    return problem->mass ? ((const real *)problem->mass)[problem->tables.row_of_pivot[pivot]] : 1;
-}
+/* The magnitudes of an entry's terms. The largest is `left` * `right`, and came through `pivot`. */
+struct terms {
+    real sum, left, right;
+    u32 pivot;
+};
 
-/* These take magnitudes. The first holds for a pivot that is zero, not finite, or too small to invert. */
-FN bool is_unusable(real reciprocal, real diagonal) {
-    return !((reciprocal > 0) & (reciprocal * diagonal * NOISE < 1));
-}
-FN bool has_grown(real reciprocal, real scale, real limit) {
-    return (reciprocal > 0) & (reciprocal * scale * limit < 1);
-}
-
-/* Unless this holds for one of its pivots, or an entry of L passes the limit, no pivot of a system fails. */
-FN bool is_suspect(real reciprocal, real diagonal, real limit) {
-    const bool unusable = is_unusable(reciprocal, diagonal), grown = has_grown(reciprocal, diagonal, limit);
-    const bool huge = reciprocal < ROOT_OF_LEAST_NORMAL, tiny = reciprocal > 1 / ROOT_OF_LEAST_NORMAL;
-    return unusable | grown | huge | tiny;
-}
-
-/* The largest magnitude in a pivot's row before elimination. */
-FN real row_scale(const struct lu_problem *problem, struct factored system, u32 pivot) {
-    const struct lu_tables *const tables = &problem->tables;
-    const u32 row = tables->row_of_pivot[pivot];
-    real scale = magnitude_at(system, tables->slots + pivot);
-    for (u32 entry = tables->indptr[row]; entry < tables->indptr[row + 1]; entry++) {
-        const u32 slot = tables->entry_slots[entry];
-        const real value = system.values[(problem->assembled ? slot : entry) * problem->width];
-        if (slot != tables->pivot_slots[pivot]) scale = larger(scale, magnitude((real)problem->beta * value));
+/* Looks from the latest term back, and no further than one above `enough`. */
+FN struct terms terms_of(struct factored system, u32 row, u32 column, real enough) {
+    const struct lu_lists lower = system.tables->lower_rows;
+    struct terms terms = {0, 0, 0, NO_INDEX};
+    for (u32 at = first_link_from(lower, row, column); at-- > lower.starts[row];) {
+        const struct lu_link link = lower.links[at];
+        const u32 slot = slot_of(system.tables->upper_rows, link.other, column);
+        if (slot == NO_INDEX) continue;
+        const real left = magnitude_at(system, link.slot), right = magnitude_at(system, slot);
+        const struct terms with_this = {terms.sum, left, right, link.other};
+        if (left * right >= terms.left * terms.right) terms = with_this;
+        terms.sum += left * right;
+        if (left * right > enough) break;
     }
-    return scale;
+    return terms;
 }
 
-/* Whether adding `multiplier` times a row whose largest entry is `largest` drowns a row of this scale. Growth alone
- * does not say so: it is harmless where it only mirrors the scale of a column, as with a short-lived species. Then the
- * multiplier stays modest, and so does the row's own pivot. */
-FN bool drowns(real multiplier, real largest, real scale, real own_reciprocal, real limit) {
-    return multiplier * largest > limit * scale && (multiplier > limit || has_grown(own_reciprocal, scale, limit));
-}
+/* A term descends from an entry of the matrix in its own row, through a chain of pivots. Each multiplied it by the
+ * ratio of an entry of U to the pivot. */
+struct chain {
+    real growth; /* from its smallest ancestor */
+    real ratio;  /* the largest, which is that of U(pivot, column) */
+    u32 pivot, column;
+};
 
-/* Whether a pivot is so far above another row's own that their multiplier has lost its digits to underflow. */
-FN bool underflows(real multiplier, real reciprocal, real own_reciprocal, real limit) {
-    return multiplier < LEAST_NORMAL && reciprocal * limit < LEAST_NORMAL * own_reciprocal &&
-           !is_unusable(own_reciprocal, 0);
-}
-
-FN bool pivot_fails(const struct lu_problem *problem, struct factored system, u32 pivot) {
-    const struct lu_tables *const tables = &problem->tables;
-    const real limit = (real)problem->growth_limit, reciprocal = magnitude_at(system, tables->pivot_slots[pivot]);
-    if (is_unusable(reciprocal, magnitude_at(system, tables->slots + pivot))) return true;
-
-    real largest = 0;
-    for (u32 at = tables->upper_rows.starts[pivot]; at < tables->upper_rows.starts[pivot + 1]; at++)
-        largest = larger(largest, magnitude_at(system, tables->upper_rows.links[at].slot));
-
-    for (u32 at = tables->lower_columns.starts[pivot]; at < tables->lower_columns.starts[pivot + 1]; at++) {
-        const struct lu_link below = tables->lower_columns.links[at];
-        const real multiplier = magnitude_at(system, below.slot);
-        const real own = magnitude_at(system, tables->pivot_slots[below.other]);
-        if (underflows(multiplier, reciprocal, own, limit)) return true;
-        /* The diagonal is at most the row's scale, and nearly always spares reading the row again. */
-        if (drowns(multiplier, largest, magnitude_at(system, tables->slots + below.other), own, limit) &&
-            drowns(multiplier, largest, row_scale(problem, system, below.other), own, limit))
-            return true;
+FN struct chain chain_of(struct factored system, u32 row, u32 column, struct terms terms) {
+    struct chain chain = {0, 0, NO_INDEX, NO_INDEX};
+    for (real growth = 1; terms.pivot != NO_INDEX;) {
+        const real reciprocal = reciprocal_of(system, terms.pivot), ratio = terms.right * reciprocal;
+        const real half_the_entry = terms.left / reciprocal / 2;
+        const struct chain with_this = {chain.growth, ratio, terms.pivot, column};
+        if (ratio > chain.ratio) chain = with_this;
+        growth *= ratio;
+        chain.growth = larger(chain.growth, growth);
+        column = terms.pivot;
+        terms = terms_of(system, row, column, half_the_entry);
+        if (!(terms.sum > half_the_entry)) break;
     }
+    return chain;
+}
+
+/* Goes on to the chain of that entry of U, as long as most of its ratio is the entry's own growth. */
+FN struct chain to_its_cause(struct factored system, struct chain chain) {
+    while (chain.pivot != NO_INDEX) {
+        const real half_the_entry =
+            magnitude_at(system, slot_of(system.tables->upper_rows, chain.pivot, chain.column)) / 2;
+        const struct terms terms = terms_of(system, chain.pivot, chain.column, half_the_entry);
+        if (!(terms.sum > half_the_entry)) break;
+        struct chain earlier = chain_of(system, chain.pivot, chain.column, terms);
+        if (!(earlier.growth * earlier.growth > chain.ratio)) break;
+        earlier.growth = larger(earlier.growth, chain.growth);
+        chain = earlier;
+    }
+    return chain;
+}
+
+FN bool is_small_in_its_row(struct factored system, u32 pivot) {
+    const struct lu_lists upper = system.tables->upper_rows;
+    for (u32 at = upper.starts[pivot]; at < upper.starts[pivot + 1]; at++)
+        if (magnitude_at(system, upper.links[at].slot) * reciprocal_of(system, pivot) > system.limit) return true;
     return false;
 }
 
-/* The first of every `step`th pivot that fails, or NO_INDEX. Its system's pivot slots must then be set to NaN: every
- * unknown ends with a product by one, so that marks the solutions of later calls too. */
-FN u32 first_failure(const struct lu_problem *problem, struct factored system, u32 first, u32 step) {
-    for (u32 pivot = first; pivot < problem->tables.rows; pivot += step)
-        if (pivot_fails(problem, system, pivot)) return pivot;
+/* Whether two pivots are so far apart that the multiplier between their rows has overflowed, or lost its digits. */
+FN bool is_out_of_range(struct factored system, u32 slot, u32 earlier, u32 later) {
+    const real multiplier = magnitude_at(system, slot), own = reciprocal_of(system, later);
+    if (multiplier > system.limit) return !(multiplier < infinity());
+    return multiplier < LEAST_NORMAL && reciprocal_of(system, earlier) * system.limit < LEAST_NORMAL * own &&
+           !is_unusable(own, 0);
+}
+
+FN u32 first_out_of_range(struct factored system, u32 pivot) {
+    const struct lu_lists row = system.tables->lower_rows, column = system.tables->lower_columns;
+    for (u32 at = row.starts[pivot]; at < row.starts[pivot + 1]; at++)
+        if (is_out_of_range(system, row.links[at].slot, row.links[at].other, pivot)) return row.links[at].other;
+    for (u32 at = column.starts[pivot]; at < column.starts[pivot + 1]; at++)
+        if (is_out_of_range(system, column.links[at].slot, pivot, column.links[at].other)) return pivot;
     return NO_INDEX;
+}
+
+/* The first pivot that fails for what became of this one, or NO_INDEX. All pivot slots of a failed system must then be
+ * set to NaN: every unknown ends with a product by one, so that marks the solutions of later calls too.
+ *
+ * Growth is harmless where it only mirrors the scale of a column, as with a short-lived species: then it never swamps
+ * a diagonal entry. And an entry may be swamped without growth, by being small or zero. It takes both to fail. */
+FN u32 blame_for(struct factored system, u32 pivot) {
+    const real reciprocal = reciprocal_of(system, pivot), diagonal = magnitude_at(system, system.tables->slots + pivot);
+    const struct terms terms = terms_of(system, pivot, pivot, infinity());
+    const real term = terms.left * terms.right;
+    u32 failed = is_unusable(reciprocal, larger(diagonal, term)) ? pivot : NO_INDEX;
+    if (is_extreme(reciprocal)) failed = min_u32(failed, first_out_of_range(system, pivot));
+    if (!(term > system.root_of_limit * diagonal)) return failed;
+
+    const struct chain chain = to_its_cause(system, chain_of(system, pivot, pivot, terms));
+    if (!(chain.growth > system.root_of_limit)) return failed;
+    const bool passes_limit = term > system.limit * diagonal && chain.growth > system.limit;
+    return passes_limit || is_small_in_its_row(system, chain.pivot) ? min_u32(failed, chain.pivot) : failed;
 }
 
 FN i32 info_of(const struct lu_tables *tables, u32 failed) {

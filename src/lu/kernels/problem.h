@@ -19,9 +19,27 @@ struct lu_lists {
     const struct lu_link *links;
 };
 
+/* The place of a pivot's first link with `other` or a later one. */
+FN u32 first_link_from(struct lu_lists lists, u32 pivot, u32 other) {
+    u32 low = lists.starts[pivot], high = lists.starts[pivot + 1];
+    while (low < high) {
+        const u32 middle = (low + high) / 2;
+        if (lists.links[middle].other < other)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* NO_INDEX if there is no such link. */
+FN u32 slot_of(struct lu_lists lists, u32 pivot, u32 other) {
+    const u32 at = first_link_from(lists, pivot, other);
+    return at < lists.starts[pivot + 1] && lists.links[at].other == other ? lists.links[at].slot : NO_INDEX;
+}
+
 struct lu_tables {
     u32 rows, entries, slots;
-    const u32 *indptr;       /* the caller's, from 0 */
     const u32 *entry_slots;  /* in the caller's order */
     const u32 *sorted_slots; /* the entries' slots in rising order, and then those of the fill-in */
     const u32 *pivot_of_row, *row_of_pivot, *pivot_slots;
@@ -34,7 +52,7 @@ struct lu_problem {
     const void *values, *alphas, *mass, *b;
     void *factors, *x;
     i32 *info;
-    double alpha, beta, growth_limit;
+    double alpha, beta, growth_limit, root_of_limit;
     bool assembled, shifted, factoring, solving;
 };
 

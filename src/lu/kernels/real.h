@@ -1,8 +1,8 @@
-/* The floating-point type of REAL_BYTES, for kernels and host. */
+/* The floating-point type of REAL_BYTES, and a call's numbers in it, for kernels and host. */
 #ifndef CPRIM_LU_KERNELS_REAL_H
 #define CPRIM_LU_KERNELS_REAL_H
 
-#include "simt/base.h"
+#include "lu/kernels/problem.h"
 
 #ifndef __CUDACC__
 #include <math.h>
@@ -24,7 +24,17 @@ FN real multiply_add(real a, real b, real c) { return fmaf(a, b, c); }
 FN real not_a_number() { return nanf(""); }
 #endif
 
+FN real infinity() { return 1 / (real)0; }
+
 /* A NaN in `other` is passed over. */
 FN real larger(real value, real other) { return other > value ? other : value; }
+
+FN real alpha_of(const struct lu_problem *problem, i64 system) {
+    return problem->alphas ? ((const real *)problem->alphas)[system] : (real)problem->alpha;
+}
+
+FN real mass_of(const struct lu_problem *problem, u32 pivot) {
+    return problem->mass ? ((const real *)problem->mass)[problem->tables.row_of_pivot[pivot]] : 1;
+}
 
 #endif

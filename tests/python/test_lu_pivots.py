@@ -1,0 +1,95 @@
+"""Which pivots fail, in random systems whose rows are scaled over many orders of magnitude."""
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+import cprim
+from kinds import MUTABLE_KINDS
+
+SYSTEMS = 600
+LIMITS = {np.float32: 2**12, np.float64: 2**26}
+
+
+def exact_solutions(dense, sides):
+    """Gauss-Jordan with pivoting, in extended precision."""
+    both = np.concatenate([dense, sides], -1).astype(np.longdouble) / np.abs(dense).max(-1, keepdims=True)
+    rows, systems = dense.shape[1], np.arange(len(dense))
+    for step in range(rows):
+        chosen = step + np.abs(both[:, step:, step]).argmax(1)
+        pivot_row = both[systems, chosen] / both[systems, chosen, step, None]
+        both[systems, chosen] = both[:, step]
+        both -= both[:, :, step, None] * pivot_row[:, None]
+        both[:, step] = pivot_row
+    return both[..., rows:]
+
+
+class Trials:
+    """Stiff systems are those of kinetics, with lifetimes over 17 orders of magnitude. The others are dominant."""
+
+    def __init__(self, dtype, rows, stiff):
+        self.dtype, self.random, identity = dtype, np.random.default_rng(rows), np.eye(rows)
+        self.pattern = self.random.random((rows, rows)) < 2.6 / rows + identity
+        self.dense = self.random.uniform(-1, 1, (SYSTEMS, rows, rows)) * self.pattern * (1 - identity)
+        if stiff:
+            yields = np.abs(self.dense) / (0.1 + np.abs(self.dense).sum(1, keepdims=True))
+            self.dense = (identity - yields) * 10 ** self.random.uniform(-8, 9, (SYSTEMS, 1, rows)) + 1e-3 * identity
+        else:
+            self.dense += 6 * identity
+
+    def shrink_a_pivot(self):
+        """Returns its row, as `info` counts."""
+        rows = self.random.integers(len(self.pattern), size=SYSTEMS)
+        self.dense[np.arange(SYSTEMS), rows, rows] *= 10 ** self.random.uniform(-20, 0, SYSTEMS)
+        return rows + 1
+
+    def solve(self, kind):
+        """Returns `info`, which scaling must not change. Growth harms most the solutions of all ones."""
+        self.dense = self.dense.astype(self.dtype)
+        b = self.dense.sum(-1)
+        b[::2] = self.random.uniform(-1, 1, b[::2].shape)
+        orders = 60 if self.dtype is np.float64 else 15
+        scales = (2.0 ** self.random.integers(-orders, orders, b.shape)).astype(self.dtype)
+        lu = cprim.SparseLU(scipy.sparse.coo_array(self.pattern))
+        plain, scaled = (
+            [kind.read(result) for result in lu.factor_solve(kind.make(dense[:, self.pattern]), kind.make(sides))]
+            for dense, sides in [(self.dense, b), (self.dense * scales[..., None], b * scales)]
+        )
+        x, info = scaled
+        np.testing.assert_array_equal(info, plain[1])
+        assert np.isnan(x[info != 0]).all()
+        self.measure(*(array[info == 0].astype(np.float64) for array in (self.dense, x[..., None], b[..., None])))
+        return info
+
+    def measure(self, dense, x, b):
+        """Both errors are in epsilons. The forward one is relative to what rounding the data alone can cause."""
+        epsilon = np.finfo(self.dtype).eps
+        scales = np.abs(dense).sum(-1, keepdims=True) * np.abs(x).max(1, keepdims=True)
+        self.backward = (np.abs(b - dense @ x) / scales).max((1, 2)) / epsilon
+        exact = exact_solutions(dense, np.concatenate([b, np.broadcast_to(np.eye(b.shape[1]), dense.shape)], -1))
+        sensitivity = np.abs(exact[..., 1:]) @ (np.abs(dense) @ np.abs(exact[..., :1]) + np.abs(b))
+        self.forward = np.abs(x - exact[..., :1]).max((1, 2)) / sensitivity.max((1, 2)) / epsilon
+
+
+@pytest.mark.parametrize("kind", [kind for kind in MUTABLE_KINDS if kind.id in ("numpy", "torch-gpu")])
+@pytest.mark.parametrize("dtype", LIMITS)
+@pytest.mark.parametrize("rows", [6, 24])
+class TestScaledRows:
+    def test_stiff_kinetics_raise_no_alarm(self, kind, dtype, rows):
+        trials = Trials(dtype, rows, stiff=True)
+        assert not trials.solve(kind).any()
+        assert np.minimum(trials.backward, trials.forward).max() < 4
+
+    def test_a_tiny_pivot_is_named_unless_the_answer_is_right(self, kind, dtype, rows):
+        trials = Trials(dtype, rows, stiff=False)
+        tiny, info = trials.shrink_a_pivot(), trials.solve(kind)
+        assert (info == tiny).sum() == (info != 0).sum() > SYSTEMS / 5
+        assert trials.forward.max() < LIMITS[dtype]
+        assert dtype is np.float32 or trials.backward.max() < LIMITS[dtype]
+
+    def test_large_columns_do_not_hide_a_tiny_pivot(self, kind, dtype, rows):
+        trials = Trials(dtype, rows, stiff=True)
+        tiny, info = trials.shrink_a_pivot(), trials.solve(kind)
+        assert (info == tiny).sum() > 0.6 * (info != 0).sum() > SYSTEMS / 10
+        # About 1 in 7000 is small only against its column, as in [[1, 1], [1, 0]], which must pass.
+        assert (np.minimum(trials.backward, trials.forward) > LIMITS[dtype]).sum() <= 1
