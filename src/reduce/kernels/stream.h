@@ -5,6 +5,8 @@
 #include "reduce/kernels/params.h"
 #include "simt/tally.h"
 
+static_assert(ROUNDS == 1, "a stream takes one round at a time");
+
 /* Starts staging a round, of which `left` items, if any, are wanted. */
 FN void start_round(in_t *staged, const in_t *items, i32 left) {
     if (left > 0)

@@ -2,6 +2,7 @@
 #include "topk/kernels/direct.h"
 #include "topk/kernels/long_rows.h"
 
+static_assert(!CLUSTERED, "one team holds a slice");
 static_assert(TEAMS * sizeof(struct direct_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 KERNEL(topk_direct, struct filter_params) {
