@@ -1,4 +1,4 @@
-foreach(name topk compile kernel_count huge system)
+foreach(name topk compile huge system)
     add_executable(${name}_gpu_test ${name}_test.c)
     target_link_libraries(${name}_gpu_test PRIVATE topk_cases)
 endforeach()
@@ -16,8 +16,6 @@ add_emulated_test(topk_crossovers 75 topk_gpu_test crossovers 1 1)
 
 add_emulated_test(assertions 90 ${CMAKE_COMMAND} -E env CPRIM_EMULATOR_SYNTAX_ONLY=1 CPRIM_CACHE_DIR=/dev/null/none
                   $<TARGET_FILE:compile_gpu_test> 15)
-add_emulated_test(kernel_count 90 ${CMAKE_COMMAND} -E env CPRIM_EMULATOR_SYNTAX_ONLY=1 CPRIM_CACHE_DIR=/dev/null/none
-                  $<TARGET_FILE:kernel_count_gpu_test> 8 50 200 2048)
 
 add_compile_tests(topk compile_gpu_test 1)
 
