@@ -1,5 +1,6 @@
 """cprim.torch.topk in place of torch.topk."""
 
+import gc
 import random
 
 import pytest
@@ -197,6 +198,7 @@ def test_compile_into_gpu_graphs():
 def test_gpu_graph_replays_on_new_values(width, k):
     """The first call is the captured one, and the last size needs scratch memory."""
     x, graph = distinct(1, width, device="cuda"), torch.cuda.CUDAGraph()
+    gc.collect()  # freeing an earlier test's graph during the capture would end it
     with torch.cuda.graph(graph):
         result = topk(x, k)
     for _ in range(3):
