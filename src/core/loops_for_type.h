@@ -207,7 +207,7 @@ static void NAMED(scan)(const struct operation *operation, const void *values, v
 VECTORISED static void NAMED(widen)(cprim_type type, const void *items, i64 count, void *widened) {
     TYPE *const values = widened;
 #ifdef REAL
-    if (type == CPRIM_F16 && sizeof(TYPE) == sizeof(float)) {
+    if (type == CPRIM_F16 && _Generic((TYPE)0, float: true, default: false)) {
         cprim_widen_f16(items, count, widened);
         return;
     }
