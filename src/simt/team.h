@@ -43,7 +43,7 @@ FN bool team_sync_any(bool flag) {
 
 /* `value` is the same in all lanes of a warp. */
 FN u32 sum_of_earlier_warps(struct team *team, u32 value) {
-    u32 *const sums = team->slots->turns[team->turn ^= 1].sums;
+    [[maybe_unused]] u32 *const sums = team->slots->turns[team->turn ^= 1].sums;
     if (TEAM > WARP && lane_index() == 0) sums[team_warp()] = value;
     team_sync();
     return TEAM == WARP ? 0 : warp_sum(lane_index() < team_warp() ? sums[lane_index()] : 0);

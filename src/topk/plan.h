@@ -55,9 +55,9 @@ cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct top
 
 /* Every top-k kernel starts its macros with these; kernels/variant.h explains them. */
 #define VARIANT_MACROS                                                                                                 \
-    "ITEM_BYTES", "FORMAT", "SIGNED", "SMALLEST", "MAGNITUDE", "OUTPUT", "TOPK_PLAIN", "STRIDED", "HAS_IDS",           \
+    "ITEM_BYTES", "FORMAT", "SIGNED", "SMALLEST", "MAGNITUDE", "OUTPUT", "TOPK_PLAIN", "STRIDED", "ID_BYTES", "PAGED", \
         "WIDE_INDICES"
-enum { OUTPUT_MACRO = 5, STRIDED_MACRO = 7, VARIANT_MACRO_COUNT = 10 };
+enum { OUTPUT_MACRO = 5, STRIDED_MACRO = 7, VARIANT_MACRO_COUNT = 11 };
 
 /* Fills the variant's values, and then the kernel's `own`. */
 struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const struct kernel_source *source,

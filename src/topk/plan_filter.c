@@ -2,6 +2,7 @@
 #include "topk/plan.h"
 
 #include "core/error.h"
+#include "topk/topk.h"
 
 #include <stdckdint.h>
 
@@ -9,7 +10,7 @@ enum { VECTOR_BYTES = 16, CACHE_LINE_BYTES = 128, MOST_HELD_BYTES = 128 };
 
 #define POLICY_MACROS                                                                                                  \
     "STAGE", "TEAM", "CLUSTERED", "LOADS", "MAX_GROUPS", "MAX_K", "CAPACITY", "EDGE", "ONE_TILE", "DENSE", "PREFETCH", \
-        "HELD", "DIGIT_BITS"
+        "HELD", "DIGIT_BITS", "BUNDLED"
 static const struct kernel_source filter_source = {
     "topk/kernels/filter.c", "topk_filter", {VARIANT_MACROS, POLICY_MACROS}};
 static const struct kernel_source direct_source = {
@@ -36,6 +37,8 @@ static u32 team_tile_items(const struct filter_shape *shape, const struct topk_p
     return shape->team * (shape->loads ? shape->loads * VECTOR_BYTES / problem->item_bytes : shape->held);
 }
 
+static bool is_bundled(const struct filter_policy *policy) { return policy->shape->traits & FILTER_BUNDLED; }
+
 static bool is_ordered(u32 output) { return output == TOPK_BY_VALUE || output == TOPK_BY_INDEX; }
 
 /* At least the sizes of struct direct_shared and struct filter_shared, which the kernels assert. */
@@ -43,7 +46,8 @@ static u32 direct_bytes(const struct filter_shape *shape, u32 rank, bool by_valu
     const u32 winners = (by_value ? shape->max_k : 4) * rank,
               bins = (4 << shape->digit_bits) / shape->team * (shape->team + 1);
     const u32 lists = max_u32(max_u32(bins, shape->max_k * 2), by_value ? shape->team * 16 + winners : 0);
-    return shape->threads / shape->team * (winners + lists + 4 * rank * shape->team / WARP_THREADS + 32);
+    return shape->threads / shape->team *
+           (winners + lists + 4 * rank * shape->team / WARP_THREADS + WARP_THREADS * rank / 2 + 48);
 }
 
 static u32 filter_bytes(const struct filter_shape *shape, u32 rank, bool ordered, bool clustered) {
@@ -53,6 +57,12 @@ static u32 filter_bytes(const struct filter_shape *shape, u32 rank, bool ordered
     u32 bytes = shape->edge * rank + winners + candidates + 2 * totals + per_warp + counters_and_padding;
     if (clustered) bytes += MAX_CLUSTER * (4 * rank + shape->team * (u32)sizeof(u16)) + totals + 2 * sizeof(u64);
     return shape->threads / shape->team * bytes;
+}
+
+/* Those of bundle.h, each a struct holding or a struct tile. */
+static u32 tray_bytes(const struct filter_shape *shape, u32 rank) {
+    const u32 each = shape->loads ? (shape->loads + 1) * VECTOR_BYTES : shape->held * rank / 2 + 8;
+    return (u32)divide_up(shape->threads / WARP_THREADS * (WARP_THREADS + 1) * each, VECTOR_BYTES) * VECTOR_BYTES;
 }
 
 /* One launch's share of a problem. */
@@ -69,17 +79,21 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     const struct topk_problem *const problem = job->problem;
     const struct filter_shape shape = fitted(policy->shape, problem);
     const i64 tiles = divide_up(job->length, team_tile_items(&shape, problem));
-    const bool direct = shape.loads == 0, clustered = policy->cluster > 1;
+    const bool direct = shape.loads == 0, clustered = policy->cluster > 1, bundled = shape.traits & FILTER_BUNDLED;
     const bool one_tile = direct || shape.traits & FILTER_ONE_TILE;
     u32 output = job->stage == PARTS_OF_ROWS ? TOPK_BY_INDEX : problem->output;
     if (direct && output == TOPK_ANY_ORDER) output = TOPK_BY_INDEX;
-    const u32 bytes = direct ? direct_bytes(&shape, rank_bytes(problem), output == TOPK_BY_VALUE)
-                             : filter_bytes(&shape, rank_bytes(problem), is_ordered(output), clustered);
+    u32 bytes = direct ? direct_bytes(&shape, rank_bytes(problem), output == TOPK_BY_VALUE)
+                       : filter_bytes(&shape, rank_bytes(problem), is_ordered(output), clustered);
+    if (bundled) bytes = (u32)divide_up(bytes, VECTOR_BYTES) * VECTOR_BYTES + tray_bytes(&shape, rank_bytes(problem));
     *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
     if (one_tile && (job->stage == LONG_ROWS || problem->flat)) return CPRIM_OK; /* their lengths are unknown */
     if ((shape.traits & FILTER_ORDERED) && !is_ordered(output)) return CPRIM_OK;
+    if ((shape.traits & FILTER_SPARSE) && !has_bounds(problem) &&
+        job->length * problem->item_bytes < 2 * problem->k * VECTOR_BYTES)
+        return CPRIM_OK;
     while (launch->cluster < min_i64(tiles, policy->cluster)) launch->cluster *= 2;
     launch->tile_items = team_tile_items(&shape, problem) * launch->cluster;
     launch->resident = max_u32(1, (u32)job->gpu->multiprocessors * shape.min_blocks * launch->teams / launch->cluster);
@@ -96,7 +110,8 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
                        !!(shape.traits & FILTER_DENSE),
                        !!(shape.traits & FILTER_PREFETCH),
                        direct || (job->stage == WHOLE_ROWS && has_bounds(problem)) ? shape.held : 0,
-                       shape.digit_bits};
+                       shape.digit_bits,
+                       bundled};
     struct kernel_spec spec = cprim_topk_spec(problem, direct ? &direct_source : &filter_source, own, sizeof own);
     spec.threads = shape.threads;
     spec.min_blocks = shape.min_blocks;
@@ -108,6 +123,13 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     return CPRIM_OK;
 }
 
+static bool can_bundle(const struct bundle_policy *policy, const struct topk_problem *problem) {
+    return problem->item.in != 1 && !has_bounds(problem) && !problem->ids.data &&
+           problem->batch[0].in >= -policy->max_step && problem->batch[0].in <= policy->max_step &&
+           problem->batch[0].size >= policy->min_rows && problem->item.size <= FILTER_MAX_ITEMS &&
+           input_items(problem) >= policy->min_items + (double)policy->min_items_per_k * (double)problem->k;
+}
+
 static bool suits(const struct filter_policy *policy, const struct topk_problem *problem, i64 rows, i64 length) {
     return rows <= policy->max_rows && length <= policy->max_row_bytes / policy_item_bytes(problem) &&
            problem->k <= policy->max_k / (problem->item_bytes == 8 ? 2 : 1);
@@ -117,7 +139,7 @@ static bool suits(const struct filter_policy *policy, const struct topk_problem 
 static cprim_status choose_policy(const struct topk_tuning *tuning, const struct job *job, i64 rows, i64 length,
                                   struct filter_launch *launch) {
     for (const struct filter_policy *policy = tuning->filters; policy->shape && !launch->kernel; policy++)
-        if (suits(policy, job->problem, rows, length)) TRY(try_policy(job, policy, launch));
+        if (!is_bundled(policy) && suits(policy, job->problem, rows, length)) TRY(try_policy(job, policy, launch));
     return CPRIM_OK;
 }
 
@@ -167,7 +189,7 @@ static cprim_status plan_giants(const struct gpu *gpu, const struct topk_problem
     if (!problem->flat || problem->rows <= ragged->giant_divisor || total <= length) return CPRIM_OK;
     const i64 places = divide_up(total, length);
     for (const struct filter_policy *policy = plan->tuning->filters; policy->shape && !plan->merge.kernel; policy++)
-        if (policy->slices && suits(policy, problem, 1, total))
+        if (policy->slices && !is_bundled(policy) && suits(policy, problem, 1, total))
             TRY(plan_parts(gpu, policy, problem, places, count_parts(policy, problem, places, policy->slices), plan));
     if (plan->merge.kernel) plan->giant_length = (u32)length;
     return CPRIM_OK;
@@ -201,10 +223,11 @@ static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_prob
 
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
     const i64 usual = usual_length(&plan->tuning->ragged, problem), rows = problem->rows;
+    const bool bundles = can_bundle(&plan->tuning->bundle, problem);
     TRY(plan_giants(gpu, problem, plan));
     const struct job whole = {gpu, problem, WHOLE_ROWS, problem->item.size};
     for (const struct filter_policy *policy = plan->tuning->filters; policy->shape; policy++) {
-        if (!suits(policy, problem, rows, usual)) continue;
+        if ((is_bundled(policy) && !bundles) || !suits(policy, problem, rows, usual)) continue;
         const i64 parts = plan->giant_length ? 1 : count_parts(policy, problem, rows, policy->slices / rows);
         TRY(parts > 1 ? plan_parts(gpu, policy, problem, rows, parts, plan) : try_policy(&whole, policy, &plan->whole));
         if (plan->whole.kernel) return plan_long_rows(gpu, problem, plan);

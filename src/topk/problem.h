@@ -45,6 +45,8 @@ FN bool has_bounds(const struct topk_problem *problem) {
     return problem->starts.data || problem->lengths.data || problem->ends.data;
 }
 
+FN u32 bytes_of_ids(const struct topk_problem *problem) { return !problem->ids.data ? 0 : problem->ids.wide ? 8 : 4; }
+
 FN i64 topk_slots(const struct topk_problem *problem) { return problem->output == TOPK_KTH_ONLY ? 1 : problem->k; }
 
 #endif

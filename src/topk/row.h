@@ -1,6 +1,6 @@
 /* One row of a top-k problem: where its items are, and how a winner is written. Both back ends use it.
  * Define ITEM_BYTES first. TOPK_PLAIN promises one batch axis, unit item strides, no bounds and no mapping.
- * WIDE_INDICES fixes the width of indices. */
+ * A kernel also fixes WIDE_INDICES, ID_BYTES (0 for no ids) and PAGED. */
 #ifndef CPRIM_TOPK_ROW_H
 #define CPRIM_TOPK_ROW_H
 
@@ -11,13 +11,15 @@
 #define TOPK_PLAIN 0
 #endif
 
-FN bool has_wide_indices([[maybe_unused]] const struct topk_problem *problem) {
 #ifdef WIDE_INDICES
-    return WIDE_INDICES;
+FN bool has_wide_indices(const struct topk_problem *) { return WIDE_INDICES; }
+FN u32 id_bytes(const struct topk_problem *) { return ID_BYTES; }
+FN bool is_paged(const struct topk_problem *) { return PAGED; }
 #else
-    return problem->wide_indices;
+FN bool has_wide_indices(const struct topk_problem *problem) { return problem->wide_indices; }
+FN u32 id_bytes(const struct topk_problem *problem) { return bytes_of_ids(problem); }
+FN bool is_paged(const struct topk_problem *problem) { return problem->page_table.data != nullptr; }
 #endif
-}
 
 struct topk_row {
     const item_t *items; /* position p is items[p * problem->item.in] */
@@ -45,7 +47,7 @@ FN struct window window_of(const struct topk_problem *problem, i64 number) {
     const i64 end = problem->ends.data ? clamp_i64(int_at(problem->ends, number), start, width) : width;
     struct window window = {start, end - start};
     if (problem->lengths.data) window.length = clamp_i64(int_at(problem->lengths, number), 0, window.length);
-    if (problem->page_table.data) window.length = min_i64(window.length, problem->pages * problem->page_size);
+    if (is_paged(problem)) window.length = min_i64(window.length, problem->pages * problem->page_size);
     return window;
 }
 
@@ -58,11 +60,11 @@ FN void apply_bounds(const struct topk_problem *problem, i64 number, struct topk
 }
 
 FN void apply_mapping(const struct topk_problem *problem, i64 number, struct topk_row *row) {
-    if (problem->page_table.data) {
+    if (is_paged(problem)) {
         if (problem->page_rows.data)
             number = clamp_i64(int_at(problem->page_rows, number), 0, problem->page_table_rows - 1);
         row->mapping = number * problem->page_row_stride;
-    } else if (!problem->ids.data) {
+    } else if (!id_bytes(problem)) {
         row->mapping = problem->bases.data ? int_at(problem->bases, number) : problem->base;
     }
 }
@@ -86,14 +88,15 @@ FN struct topk_row topk_row_of(const struct topk_problem *problem, i64 number) {
 }
 
 FN i64 id_at(const struct topk_problem *problem, const struct topk_row *row, i64 position) {
-    return int_at(problem->ids, row->mapping + position * problem->item.ids);
+    const struct int_array ids = {problem->ids.data, id_bytes(problem) == 8};
+    return int_at(ids, row->mapping + position * problem->item.ids);
 }
 
 /* Sums wrap, so that no base or page number on the device makes the arithmetic undefined. */
 FN i64 index_of(const struct topk_problem *problem, const struct topk_row *row, i64 position) {
     if (TOPK_PLAIN) return position;
-    if (problem->ids.data) return id_at(problem, row, position);
-    if (!problem->page_table.data) return (i64)((u64)row->mapping + (u64)position);
+    if (id_bytes(problem)) return id_at(problem, row, position);
+    if (!is_paged(problem)) return (i64)((u64)row->mapping + (u64)position);
     const u64 size = (u64)problem->page_size;
     const u64 page = problem->page_shift < 64 ? (u64)position >> problem->page_shift : (u64)position / size;
     return (i64)(((u64)int_at(problem->page_table, row->mapping + (i64)page) - page) * size + (u64)position);

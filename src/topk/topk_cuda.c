@@ -18,7 +18,8 @@ struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const str
     struct kernel_spec spec = {.source = source,
                                .values = {problem->item_bytes, order.infinity, order.is_signed, order.smallest,
                                           order.magnitude, problem->output, is_plain(problem), problem->item.in != 1,
-                                          problem->ids.data != nullptr, problem->wide_indices}};
+                                          bytes_of_ids(problem), problem->page_table.data != nullptr,
+                                          problem->wide_indices}};
     if (own) memcpy(spec.values + VARIANT_MACRO_COUNT, own, own_bytes);
     return spec;
 }

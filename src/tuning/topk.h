@@ -16,7 +16,9 @@ enum filter_trait {
     FILTER_ONE_TILE = 1, /* takes only slices that fit one tile of each member, and so needs no loop */
     FILTER_DENSE = 2,    /* many items pass the bound: store them from registers, rather than fetch each again */
     FILTER_PREFETCH = 4, /* of the second tile and of a later row, where selecting takes as long as reading */
-    FILTER_ORDERED = 8   /* takes only ordered output, for which it has more threads */
+    FILTER_ORDERED = 8,  /* takes only ordered output, for which it has more threads */
+    FILTER_SPARSE = 16,  /* takes only rows with two vectors for each winner, as it would find no bound in others */
+    FILTER_BUNDLED = 32  /* takes only rows that lie side by side, which its warps read for each other */
 };
 
 /* One compiled form of the filter kernel or, without loads, of the direct kernel, which takes only slices that it can
@@ -59,11 +61,18 @@ struct ragged_policy {
     u32 giant_items, giant_divisor; /* a giant has more items, and more than this fraction of all */
 };
 
+/* The strided rows that go to bundled shapes. */
+struct bundle_policy {
+    i64 max_step, min_rows;         /* so many rows follow each other, at most so many items apart */
+    u32 min_items, min_items_per_k; /* in the batch: the first, plus k times the second */
+};
+
 struct topk_tuning {
     const struct count_policy *counts;   /* ends with a row that has no threads */
     const struct filter_policy *filters; /* ends with a row that has no shape */
     struct ragged_policy ragged;
     struct radix_policy radix;
+    struct bundle_policy bundle;
 };
 
 #define KIB (1LL << 10)
@@ -135,7 +144,7 @@ static const struct filter_shape held_huge     = { 512,   512,     2,    0,     
 static const struct filter_shape held_huger    = {1024,  1024,     1,    0,     0,  8192,      0,  128,   32,   11, 0};
 static const struct filter_shape held_all      = {1024,  1024,     1,    0,     0, 32768,      0,  128,   32,   11, 0};
 
-static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32,    0,    0, FILTER_DENSE | FILTER_ONE_TILE};
+static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32,    0,    0, FILTER_DENSE | FILTER_ONE_TILE | FILTER_SPARSE};
 static const struct filter_shape warp_short    = {  32,   128,     8,    8,     2,    64,    192,   64,    8,    7, FILTER_DENSE};
 static const struct filter_shape small_64      = {  64,    64,    16,    8,     2,   128,    512,   64,   16,    8, 0};
 static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128,   16,    9, 0};
@@ -156,6 +165,13 @@ static const struct filter_shape shared_256    = { 256,   256,     3,    8,     
 static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128,   32,   11, 0};
 static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128,   32,   11, FILTER_DENSE};
 
+static const struct filter_shape bundle_2      = {  32,   256,     6,    0,     0,    64,      0,   64,    2,    7, FILTER_BUNDLED};
+static const struct filter_shape bundle_8      = {  32,   256,     6,    0,     0,   256,      0,   64,    8,    7, FILTER_BUNDLED};
+static const struct filter_shape bundle_32     = {  32,   256,     3,    0,     0,   256,      0,   64,   32,    7, FILTER_BUNDLED};
+static const struct filter_shape bundle_small  = {  32,   256,     4,    4,     1,    16,    160,   32,    0,    0, FILTER_BUNDLED | FILTER_DENSE};
+static const struct filter_shape bundle_medium = {  32,   256,     4,    4,     4,    64,    320,   64,    0,    0, FILTER_BUNDLED | FILTER_DENSE};
+static const struct filter_shape bundle_large  = {  32,   256,     2,    8,    16,   256,    768,   64,    0,    0, FILTER_BUNDLED | FILTER_DENSE};
+
 static const struct count_policy topk_counts[] = {
     /* cols   rows  min k  threads blocks */
     {    32,   ANY,     1,     256,     4},
@@ -165,6 +181,13 @@ static const struct count_policy topk_counts[] = {
 /* An H100's 132 multiprocessors hold 7 clusters of 16 blocks at one block each, 15 of 8, 30 of 4 and 66 of 2. */
 static const struct filter_policy topk_filters_sm90[] = {
     /* max k  rows  row bytes  shape        cluster slices */
+    {    64,   ANY,       ANY, &bundle_2,        1,     0},
+    {   256,   ANY,       ANY, &bundle_8,        1,     0},
+    {    16,   ANY,       ANY, &bundle_small,    1,  4224},
+    {   256,   ANY,       ANY, &bundle_32,       1,     0},
+    {    64,   ANY,       ANY, &bundle_medium,   1,  4224},
+    {   256,   ANY,       ANY, &bundle_large,    1,  2112},
+
     {    12,   ANY,   1 * KIB, &warp_tiny,       1,     0},
     {   256,   264,       ANY, &held_256x1,      1,     0},
     {   128,  1024,       ANY, &held_32x8,       1,     0},
@@ -283,7 +306,8 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 static const struct topk_tuning topk_sm90 = {
-    .counts = topk_counts, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 16384}};
+    .counts = topk_counts, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 16384},
+    .bundle = {1, 4, 1 << 21, 1 << 15}};
 static const struct topk_tuning topk_sm80 = {
     .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 16384}};
 static const struct topk_tuning topk_portable = {

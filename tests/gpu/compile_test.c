@@ -34,6 +34,17 @@ static void expect_within_limit(cprim_context *context, cprim_topk_args args) {
     EXPECT(scratch_for(context, args) <= (1 << 20) + input / 20 + (args.order == CPRIM_BY_VALUE ? sorting : 0));
 }
 
+/* Many rows side by side, of the same length. */
+static void expect_columns_within_limit(cprim_context *context, cprim_topk_args args) {
+    const i64 rows = max_i64(8, (1 << 26) / args.cols);
+    const cprim_topk_axis axes[] = {{rows, 1, 1, 1, 0}, {args.cols, rows, rows, rows, 0}};
+    const size_t input = (size_t)(rows * args.cols) * cprim_type_size(args.type);
+    EXPECT(
+        scratch_for(context,
+                    (cprim_topk_args){.type = args.type, .k = args.k, .order = args.order, .axes = axes, .rank = 2}) <=
+        (1 << 20) + input / 20);
+}
+
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
     cprim_context *const context = open_gpu();
@@ -42,9 +53,14 @@ int main(int argc, char **argv) {
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         if (!is_first_of_its_kernel(tuning, policy)) continue;
         const i64 rows = policy->max_rows != ANY ? policy->max_rows : policy->slices ? 2 : 4096;
-        for (long left = strtol(argv[1], nullptr, 10); left > 0; left--)
-            expect_within_limit(context,
-                                nth_variant(n++, rows, min_i64(4 * longest_row(policy), 64 * MIB), policy->max_k));
+        for (long left = strtol(argv[1], nullptr, 10); left > 0; left--) {
+            const cprim_topk_args args =
+                nth_variant(n++, rows, min_i64(4 * longest_row(policy), 64 * MIB), policy->max_k);
+            if (policy->shape->traits & FILTER_BUNDLED)
+                expect_columns_within_limit(context, args);
+            else
+                expect_within_limit(context, args);
+        }
     }
     expect_within_limit(context, nth_variant(n++, 100, 64, 4));
     expect_within_limit(context, (cprim_topk_args){.rows = 2, .cols = 1 << 24, .k = 100000});

@@ -29,6 +29,8 @@ static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1,   64, 900, 
 static const struct filter_shape dense_block   = {256, 256, 1, 2, 4,  512, 800, 32,  1, 8, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape direct_warp   = { 32,  64, 1, 0, 0,  256,   0, 32,  8, 7, 0};
 static const struct filter_shape direct_block  = {128, 128, 1, 0, 0, 4096,   0, 64, 32, 9, 0};
+static const struct filter_shape bundled_warps = { 32, 128, 1, 2, 2,   40, 128,  8,  0, 0, FILTER_BUNDLED};
+static const struct filter_shape bundled_held  = { 32, 128, 1, 0, 0,  256,   0, 32,  8, 7, FILTER_BUNDLED};
 
 static const struct job paths[] = {
     {"warp",             {{ANY, ANY, ANY, &cramped_warp,   1,  0}}, nullptr, {0, 9, 0,  3000, 0,  20,  9000}, {{0}}, false},
@@ -44,6 +46,9 @@ static const struct job paths[] = {
     {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, nullptr, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
     {"direct merge",     {{ANY, ANY, ANY, &direct_warp,    1,  0},
                           {ANY, ANY, ANY, &cramped_block,  1,  5}}, nullptr, {1, 2, 999, 9000, 1,  48,  9000}, {{0}}, false},
+    {"bundle",           {{ANY, ANY, ANY, &bundled_warps,  1, 12},
+                          {ANY, ANY, ANY, &cramped_block,  1,  0}}, nullptr, {1, 21, 2, 4000, 1,  20, 12000}, {{0}}, false},
+    {"direct bundle",    {{ANY, ANY, ANY, &bundled_held,   1,  0}}, nullptr, {1, 21, 2,  256, 1, 128,  3000}, {{0}}, false},
     {"count",            {{0}},                                            nullptr, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
     {"radix",            {{0}},                                            nullptr, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
 };
@@ -68,17 +73,21 @@ static struct variant variant_for(uint64_t seed) {
 }
 
 static bool run_job(const struct job *job, uint64_t seed, const struct effort *effort) {
-    const struct topk_tuning forced = {job->counts, job->filters, eager_ragged, small_radix};
+    const struct topk_tuning forced = {job->counts, job->filters, eager_ragged, small_radix, {.max_step = ANY}};
     struct backend backend = {.context = open_gpu()};
     backend.context->topk_tuning = job->tuning ? job->tuning : &forced;
     struct variant variant = variant_for(seed);
     if (job->tuning && job->limits.min_cols == job->limits.max_cols) variant.type = CPRIM_F32;
-    variant.plain &= !job->ragged;
+    const bool bundled = job->filters->shape && job->filters->shape->traits & FILTER_BUNDLED;
+    variant.plain &= !job->ragged && !bundled;
+    variant.strided |= bundled;
+    variant.ids &= !bundled;
     struct random random = {seed};
     bool passed = true;
     for (int round = 0; round < effort->cases && passed; round++) {
         struct topk_case test = random_case(random_bits(&random), &variant, &job->limits);
         if (job->ragged && round % 3 == 0 && test.layout == DENSE) test.bounds = OFFSETS;
+        if (bundled && test.k <= test.cols) test.bounds = NO_BOUNDS;
         test.wide_indices = seed / 2 % 2; /* that too selects a kernel */
         backend.way = (enum way)(round % WAYS);
         passed = check_case(&backend, &test);
@@ -108,9 +117,12 @@ static int list_policies(const struct topk_tuning *tuning, const struct effort *
     for (const struct filter_policy *policy = tuning->filters; policy->shape; policy++) {
         if (!is_first_of_its_kernel(tuning, policy)) continue;
         const i64 cols = min_i64(longest_row(policy), most_items(effort));
-        jobs[count++] = (struct job){.name = "policy",
-                                     .filters = {{ANY, ANY, ANY, policy->shape, policy->cluster, policy->slices}},
-                                     .limits = {1, 20, cols / 64, cols, 1, policy->shape->max_k, cols * 2}};
+        jobs[count++] =
+            (struct job){.name = "policy",
+                         .filters = {{ANY, ANY, ANY, policy->shape, policy->cluster, policy->slices},
+                                     {ANY, ANY, ANY, policy->shape->traits & FILTER_BUNDLED ? &large_512 : nullptr, 1,
+                                      0}}, /* to merge */
+                         .limits = {1, 20, cols / 64, cols, 1, policy->shape->max_k, cols * 2}};
     }
     return count;
 }

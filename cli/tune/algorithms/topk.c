@@ -14,6 +14,7 @@ enum { MOST_KERNELS = 12 };
 
 struct shape {
     i64 rows, cols, k;
+    bool side_by_side; /* the rows are the columns of a matrix */
 };
 
 /* No candidate may gain on usual inputs at the cost of the hard ones. */
@@ -32,6 +33,7 @@ static const struct variant {
 
 static void add_shape(struct workloads *workloads, const struct variant *variant, struct shape shape) {
     const struct item *const item = variant->item;
+    if (shape.side_by_side && variant->ragged) return;
     shape.rows = clamp_i64(shape.rows, 1, min_i64(MOST_ITEMS / shape.cols, MOST_WINNERS / shape.k));
     const i64 k = min_i64(shape.k, shape.cols / 2) / (item->bytes == 8 ? 2 : 1), winners = shape.rows * k;
     const i64 scale = variant->pattern == RISING ? shape.cols : variant->pattern == FEW_VALUES;
@@ -40,12 +42,14 @@ static void add_shape(struct workloads *workloads, const struct variant *variant
                                       .output_bytes = {winners * item->bytes, winners * (i64)sizeof(i32)},
                                       .comparison = variant->order == CPRIM_ANY_ORDER ? SAME_IN_ANY_ORDER : SAME_BITS,
                                       .item = item,
+                                      .count =
+                                          shape.side_by_side ? shape.rows : 0, /* the stride of items, if it is not 1 */
                                       .rows = shape.rows,
                                       .width = shape.cols,
                                       .k = k,
                                       .variant = (int)variant->order};
-    add_workload(workloads, workload, variant->name, "%lld x %lld, k %lld", shape.rows, shape.cols,
-                 min_i64(shape.k, shape.cols / 2));
+    add_workload(workloads, workload, variant->name, "%lld x %lld, k %lld%s", shape.rows, shape.cols,
+                 min_i64(shape.k, shape.cols / 2), shape.side_by_side ? ", strided" : "");
 }
 
 /* The far corner of what a row takes, in items of 4 bytes. */
@@ -55,7 +59,7 @@ static struct shape corner_of(const struct filter_policy *policy) {
     i64 cols = rows == MANY_ROWS ? LONG_ROW / 16 : min_i64(4 * LONG_ROW, MOST_ITEMS / rows);
     if (policy->max_row_bytes != ANY) cols = policy->max_row_bytes / 4;
     if (!shape->loads) cols = shape->team * shape->held;
-    return (struct shape){rows, cols, policy->max_k};
+    return (struct shape){rows, cols, policy->max_k, shape->traits & FILTER_BUNDLED};
 }
 
 static void list(struct workloads *workloads) {
@@ -68,24 +72,27 @@ static void list(struct workloads *workloads) {
                 add_shape(workloads, variant, far);
                 if (variant == variants)
                     add_shape(workloads, variant,
-                              (struct shape){far.rows * 2 / 3, far.cols * 5 / 8, far.k * 5 / 12 + 1});
+                              (struct shape){far.rows * 2 / 3, far.cols * 5 / 8, far.k * 5 / 12 + 1, far.side_by_side});
             }
         } while (entry++->architecture != OTHER_GPUS);
-        add_shape(workloads, variant, (struct shape){MANY_ROWS, 32, 4});
-        add_shape(workloads, variant, (struct shape){64, 16, 2});
-        if (variant->ragged) add_shape(workloads, variant, (struct shape){2048, 32768, 512});
-        add_shape(workloads, variant, (struct shape){2, LONG_ROW, 100000});
-        add_shape(workloads, variant, (struct shape){256, 1 << 17, 20000});
+        add_shape(workloads, variant, (struct shape){MANY_ROWS, 32, 4, false});
+        add_shape(workloads, variant, (struct shape){64, 16, 2, false});
+        if (variant->ragged) add_shape(workloads, variant, (struct shape){2048, 32768, 512, false});
+        add_shape(workloads, variant, (struct shape){2, LONG_ROW, 100000, false});
+        add_shape(workloads, variant, (struct shape){256, 1 << 17, 20000, false});
     }
 }
 
 static cprim_status select_best(const struct invocation *call) {
     const struct workload *const own = call->workload;
-    cprim_topk_args args = {own->item->type,
-                            call->in[0],
-                            own->rows,
-                            own->width,
-                            own->k,
+    const i64 step = own->count ? own->count : 1, row_in = own->count ? 1 : own->width,
+              row_out = own->count ? 1 : own->k;
+    const cprim_topk_axis axes[] = {{own->rows, row_in, row_out, row_out, 0}, {own->width, step, step, step, 0}};
+    cprim_topk_args args = {.type = own->item->type,
+                            .in = call->in[0],
+                            .axes = axes,
+                            .rank = 2,
+                            .k = own->k,
                             .order = (cprim_order)own->variant,
                             .values = call->out[0],
                             .indices = call->out[1],

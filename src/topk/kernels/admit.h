@@ -9,20 +9,40 @@
 static_assert(CAPACITY >= MAX_K + EDGE, "the k best and their edge leave room for more");
 
 #define DROP_BATCH 4
+#define ID_BATCH (MAX_K <= EDGE ? 1 : 3)
 
-/* The items before and after the body are few, and become candidates unseen. */
+/* The items before and after the body are few, and become candidates unseen. The first warp has them all. */
 FN void admit_strays(struct filter_shared *shared, const struct source *source) {
-    const u32 strays = SCALAR_LOADS || member() != 0 ? 0 : source->length - source->vectors * VECTOR_ITEMS;
-    if (team_thread() == 0) shared->count = strays;
-    if (team_thread() >= strays) return;
+    const u32 strays = STRIDED || member() != 0 ? 0 : source->length - source->vectors * VECTOR_ITEMS;
     const u32 position = team_thread() + (team_thread() < source->head ? 0 : source->vectors * VECTOR_ITEMS);
-    shared->candidates[team_thread()] =
+    const bool present = team_thread() < strays && !is_absent(source, position);
+    const u32 lanes = HAS_IDS ? warp_ballot(present) : 0;
+    if (team_thread() == 0) shared->count = HAS_IDS ? bit_count(lanes) : strays;
+    if (!present) return;
+    shared->candidates[HAS_IDS ? bit_count(lanes & lanes_below()) : team_thread()] =
         candidate_of(read_item(item_address(source, position)), place_of(source, position));
 }
 
+/* Most ids are never read, since only flagged items need them. A batch of reads is in flight at once. */
+FN void unflag_absent(const struct source *source, u32 number, struct flags *flags) {
+    UNROLL
+    for (u32 word = 0; word < FLAG_WORDS; word++) {
+        NO_UNROLL
+        for (u32 unread = flags->word[word], bit = 0; unread;) {
+            UNROLL
+            for (u32 turn = 0; turn < ID_BATCH; turn++) {
+                if (unread) bit = 31 - leading_zeros(unread);
+                unread &= ~(1u << bit);
+                const u32 position = position_in_tile(source, number, word * 32 + item_of_bit(bit));
+                flags->word[word] &= ~((u32)is_absent(source, position) << bit);
+            }
+        }
+    }
+}
+
 FN void start_fetch(const struct source *source, u32 offset, rank_t *slot) {
-    const item_t *const item = SCALAR_LOADS ? item_address(source, offset) : source->items + source->head + offset;
-    if (SCALAR_LOADS && ITEM_BYTES < 4) { /* the word around it may reach outside the buffer */
+    const item_t *const item = STRIDED ? item_address(source, offset) : source->items + source->head + offset;
+    if (STRIDED && ITEM_BYTES < 4) { /* the word around it may reach outside the buffer */
         *slot = candidate_of(read_item(item), place_in_body(offset));
         return;
     }
@@ -59,7 +79,7 @@ FN void store_flagged(const struct source *source, const struct tile *tile, u32 
         for (u32 at = 0; at < VECTOR_ITEMS; at++) {
             const u32 item = load * VECTOR_ITEMS + at, word = item * ITEM_BYTES / 4;
             const u32 flag = flags->word[item / 32] & item_flag(item);
-            const u32 bits = SCALAR_LOADS ? (u32)key_in(candidate_of(tile_item(tile, item), 0)) : tile_word(tile, word);
+            const u32 bits = STRIDED ? (u32)key_in(candidate_of(tile_item(tile, item), 0)) : tile_word(tile, word);
             append_if(&cursor, flag, place - offset_of(0, at), bits);
             if (ITEM_BYTES == 8) append_if(&cursor, flag, tile_word(tile, word + 1), 0);
         }

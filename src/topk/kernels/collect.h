@@ -35,29 +35,34 @@ FN void begin(struct crew *crew, const struct source *source, const struct tile 
     progress->likely = bounds.likely;
 }
 
-/* Goes on from `tile` to the end of the input, or until the room is full, and says whether it is. */
-FN bool collect(struct filter_shared *shared, const struct source *source, struct tile tile,
-                struct progress *progress) {
+enum stop { INPUT_ENDS, ROOM_IS_FULL, TILE_IS_DUE };
+
+/* Goes on from `tile` to the end of the input, or until the room is full. Reading a strided tile takes much code, so
+ * that is left to the caller, who has it already. */
+FN enum stop collect(struct filter_shared *shared, const struct source *source, struct tile tile,
+                     struct progress *progress) {
     NO_UNROLL
-    for (;;) {
+    for (bool reloaded = false;; reloaded = true) {
         sift(source, &tile, progress->tile, progress->bound, &progress->waiting);
+        if (HAS_IDS && reloaded) unflag_absent(source, progress->tile, &progress->waiting);
         admit(shared, source, &tile, progress->tile, &progress->waiting);
         const u32 next = tile_after(source, progress->tile);
-        if (next)
-            reload_tile(source, next, &tile);
-        else
+        if (!next)
             finish_copies();
+        else if (!STRIDED)
+            reload_tile(source, next, &tile);
         if (team_sync_any(any_flag(&progress->waiting)) && !ROOM_FOR_ALL) break;
         if (!next) {
             progress->count = uniform(shared->count);
-            return false;
+            return INPUT_ENDS;
         }
         turn_to_tile(progress, next);
+        if (STRIDED) return TILE_IS_DUE;
     }
     finish_copies();
     team_sync();
     progress->count = CAPACITY;
-    return true;
+    return ROOM_IS_FULL;
 }
 
 FN void raise_bound(struct filter_shared *shared, struct progress *progress, rank_t bound) {

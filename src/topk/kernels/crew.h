@@ -47,7 +47,6 @@ struct filter_shared {
     u32 earlier[TEAM_WARPS][WARP + 1]; /* each bin's count in the members before this one, then the warp's sum */
 #endif
 };
-static_assert(TEAMS * sizeof(struct filter_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 static_assert(CAPACITY < 1 << 16 && EDGE % 4 == 0 && MAX_K % 4 == 0, "counts fit 16 bits, and ranks come in quads");
 
 struct crew {

@@ -3,14 +3,19 @@
 #include "topk/kernels/long_rows.h"
 
 static_assert(!CLUSTERED, "one team holds a slice");
-static_assert(TEAMS * sizeof(struct direct_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(TEAMS * sizeof(struct direct_shared) + TRAYS * sizeof(struct holding) <= SHARED_BYTES,
+              "the host reserves enough shared memory");
 
 KERNEL(topk_direct, struct filter_params) {
+#if BUNDLED
+    struct slice slice = bundled_slice(&params);
+#else
     const u32 number = block_index() * TEAMS + team_in_block();
     if (TEAMS > 1 && number >= params.slices) return;
     const i64 row = row_of_slice(&params, number);
     if (!TOPK_PLAIN && STAGE != WHOLE_ROWS && row < 0) return;
     struct slice slice = slice_of(&params, number, row);
+#endif
     void *const shared = shared_memory(team_in_block() * (u32)sizeof(struct direct_shared));
     write_sorted(&slice, select_directly((struct direct_shared *)shared, &slice));
 }

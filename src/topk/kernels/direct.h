@@ -3,6 +3,7 @@
 #ifndef CPRIM_TOPK_KERNELS_DIRECT_H
 #define CPRIM_TOPK_KERNELS_DIRECT_H
 
+#include "topk/kernels/bundle.h"
 #include "topk/kernels/sorted.h"
 
 #define DIGIT_BINS (1 << DIGIT_BITS)
@@ -29,6 +30,8 @@ struct direct_shared {
 #endif
     };
     struct choice choice;
+    u32 few_count;
+    bits_t few[WARP];
     struct team_slots team;
 };
 
@@ -41,8 +44,8 @@ struct holding {
 };
 
 FN void load_holding(const struct source *source, struct holding *holding) {
-    const u32 start = uniform(team_warp()) * WARP * HELD;
-    const item_t *const first = (const item_t *)pinned(item_address(source, start + lane_index()));
+    const u32 start = uniform(team_warp()) * WARP * HELD, lane = reading_thread(source) % WARP;
+    const item_t *const first = (const item_t *)pinned(item_address(source, start + lane));
     const i64 step = WARP * item_stride(source);
     holding->idle = TEAM > WARP && start >= source->length;
     holding->present = 0;
@@ -54,11 +57,24 @@ FN void load_holding(const struct source *source, struct holding *holding) {
     } else if (!holding->idle) {
         UNROLL
         for (u32 item = 0; item < HELD; item++) {
-            if (!is_present(source, start + lane_index() + item * WARP)) continue;
+            const u32 position = start + lane + item * WARP;
+            if (position >= source->length || is_absent(source, position)) continue;
             holding->costs[item] = read_item(first + item * step);
             holding->present |= (u32)HAS_IDS << item;
         }
     }
+}
+
+FN void take_holding(const struct slice *slice, struct holding *holding) {
+#if BUNDLED
+    load_holding(&slice->carried, holding);
+    *(struct holding *)carried_tray(sizeof *holding) = *holding;
+    block_sync();
+    *holding = *(const struct holding *)own_tray(sizeof *holding);
+    holding->idle = false; /* known to the compiler, for a warp */
+#else
+    load_holding(&slice->source, holding);
+#endif
 }
 
 /* Costs may have gaps, which for f32 saves half the instructions of a key. */
@@ -97,9 +113,34 @@ FN struct choice choose_digit(struct direct_shared *shared, struct team *team, u
     return shared->choice;
 }
 
+/* So few items in the cut are most likely with different threads. */
+FN bool has_few(struct cut cut) { return ITEM_BYTES >= 4 && cut.count * cut.count <= TEAM; }
+
+/* Lists each thread's best item in the cut. If that was all of them, comparing them is quicker than more digits. */
+FN struct cut settle_few(struct direct_shared *shared, const struct holding *holding, struct cut cut) {
+    bits_t own = BEST_KEY;
+    UNROLL
+    for (u32 item = 0; item < HELD; item++) own = min_key(own, holding->costs[item] - cut.low);
+    if (!holding->idle && own >> cut.shift == 0) shared->few[shared_next(&shared->few_count)] = own;
+    team_sync();
+    if (shared->few_count != cut.count) return cut;
+
+    own = lane_index() < cut.count ? shared->few[lane_index()] : BEST_KEY;
+    u32 better = 0;
+    NO_UNROLL
+    for (u32 at = 0; at < cut.count; at++) better += shared->few[at] < own;
+    const bits_t kth = warp_max_key(better < cut.need ? own : 0);
+    const struct cut settled = {cut.low + kth, 0, bit_count(warp_ballot(own == kth)),
+                                cut.need - bit_count(warp_ballot(own < kth))};
+    return settled;
+}
+
+FN bool is_open(struct cut cut) { return cut.shift > 0 && cut.count > (OUTPUT == TOPK_KTH_ONLY ? 1 : cut.need); }
+
 /* A last digit that overlaps the one before lets worse items into the later bins, which are never reached. */
 FN struct cut find_cut(struct direct_shared *shared, struct team *team, const struct holding *holding, u32 k) {
     struct cut cut = {0, ITEM_BITS, 0, k};
+    bool listed = false;
     NO_UNROLL
     do {
         cut.shift -= min_u32(cut.shift, DIGIT_BITS);
@@ -115,7 +156,10 @@ FN struct cut find_cut(struct direct_shared *shared, struct team *team, const st
         cut.low += (bits_t)choice.bin << cut.shift;
         cut.count = choice.count;
         cut.need = choice.need;
-    } while (cut.shift > 0 && cut.count > (OUTPUT == TOPK_KTH_ONLY ? 1 : cut.need));
+        if (listed || !is_open(cut) || !has_few(cut)) continue;
+        cut = settle_few(shared, holding, cut);
+        listed = true;
+    } while (is_open(cut));
     return cut;
 }
 
@@ -182,9 +226,10 @@ FN struct unsorted select_directly(struct direct_shared *shared, struct slice *s
     struct team team = {&shared->team, 0};
     struct holding holding;
     slice->source.items = (const item_t *)pinned(source->items);
-    load_holding(source, &holding);
+    take_holding(slice, &holding);
     const struct own_bins empty = {{0}};
     shared->bins[team_thread()] = empty;
+    if (team_thread() == 0) shared->few_count = 0;
     pin_outputs(slice);
     u32 items = source->length;
     if (HAS_IDS)

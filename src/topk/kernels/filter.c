@@ -8,8 +8,9 @@
  *   finish.h     the winners are ordered as asked, and written
  *
  * Besides variant.h's macros it takes STAGE (params.h) and its policy (tuning/topk.h): TEAM, CLUSTERED, LOADS,
- * MAX_GROUPS, MAX_K, CAPACITY, EDGE, ONE_TILE, DENSE and PREFETCH; and for the short rows of a ragged batch, which
- * go to direct.h, HELD and DIGIT_BITS. */
+ * MAX_GROUPS, MAX_K, CAPACITY, EDGE, ONE_TILE, DENSE, PREFETCH and BUNDLED (bundle.h); and for the short rows of a
+ * ragged batch, which go to direct.h, HELD and DIGIT_BITS. */
+#include "topk/kernels/bundle.h"
 #include "topk/kernels/collect.h"
 #include "topk/kernels/finish.h"
 #include "topk/kernels/long_rows.h"
@@ -33,22 +34,43 @@ FN void prefetch_successor(const struct filter_params *params, u32 number) {
     prefetch_tile(&successor.source, 0);
 }
 
+static_assert(TEAMS * sizeof(struct filter_shared) + TRAYS * sizeof(struct tile) <= SHARED_BYTES,
+              "the host reserves enough shared memory");
+
+/* A tile that is wanted `again` is still on a bundle's trays. */
+FN struct tile take_tile(const struct slice *slice, u32 number, [[maybe_unused]] bool again) {
+#if BUNDLED
+    if (!again) {
+        const struct tile carried = load_tile(&slice->carried, number);
+        if (number) block_sync();
+        *(struct tile *)carried_tray(sizeof carried) = carried;
+        block_sync();
+    }
+    return *(const struct tile *)own_tray(sizeof(struct tile));
+#else
+    return load_tile(&slice->source, number);
+#endif
+}
+
 /* `fresh` says that the crew has yet to be opened. */
 FN struct unsorted select_slice(struct crew *crew, bool fresh, struct slice *slice, u32 number) {
     const struct source *const source = &slice->source;
     struct progress progress = start_of_input();
     struct edge edge;
+    enum stop stop = TILE_IS_DUE;
 
     /* Usually one round. Each time that the room fills, the team's k best so far give a higher bound. */
     NO_UNROLL
     for (bool first = true;; first = false) {
-        const struct tile tile = load_tile(source, progress.tile);
+        const struct tile tile = take_tile(slice, progress.tile, stop == ROOM_IS_FULL);
         if (first) {
             if (fresh) *crew = open_crew(); /* while the loads are in flight */
             pin_outputs(slice);
             begin(crew, source, &tile, &progress);
         }
-        const bool full = collect(crew->shared, source, tile, &progress);
+        stop = collect(crew->shared, source, tile, &progress);
+        if (stop == TILE_IS_DUE) continue;
+        const bool full = stop == ROOM_IS_FULL;
         if (!full) prefetch_successor(slice->params, number);
 
         edge = find_edge(crew, full ? OWN_TEAM : WHOLE_CREW, progress.count, source->k, progress.likely);
@@ -80,6 +102,12 @@ KERNEL(topk_filter, struct filter_params) {
         write_sorted(&slice, select_slice(&crew, false, &slice, row));
         finish_slice(&crew);
     }
+}
+#elif BUNDLED
+KERNEL(topk_filter, struct filter_params) {
+    if (STAGE == PARTS_OF_ROWS) let_next_launch_start();
+    struct slice slice = bundled_slice(&params);
+    select_only_slice(&slice, slice_number());
 }
 #else
 KERNEL(topk_filter, struct filter_params) {

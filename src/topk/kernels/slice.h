@@ -10,6 +10,10 @@ struct slice {
     struct source source;
     i64 start;      /* of a part, in its row */
     i64 scratch_at; /* of a part's winners, or of all that a merge reads */
+#if BUNDLED
+    struct source carried; /* the other team's that this thread reads */
+    bool spare;            /* this team only reads for others */
+#endif
 };
 
 FN void narrow_to_part(struct slice *slice, u32 part) {
@@ -29,9 +33,15 @@ FN void turn_to_parts(struct slice *slice) {
     slice->source.length = (u32)(whole_parts * slice->source.k + min_i64(rest, slice->source.k));
 }
 
-/* Which of the launch's rows a slice belongs to. */
+/* Which of the launch's rows a slice belongs to. Neighbouring slices are neighbours in memory: parts of one row, or in
+ * a bundle the same part of several. */
 FN i64 turn_of(const struct filter_params *params, u32 number) {
-    return params->first_row + (STAGE == PARTS_OF_ROWS ? number / params->parts : number);
+    if (STAGE != PARTS_OF_ROWS) return params->first_row + number;
+    return params->first_row + (BUNDLED ? number % (params->slices / params->parts) : number / params->parts);
+}
+
+FN u32 part_of(const struct filter_params *params, u32 number) {
+    return BUNDLED ? number / (params->slices / params->parts) : number % params->parts;
 }
 
 FN struct slice slice_of(const struct filter_params *params, u32 number, i64 row) {
@@ -44,17 +54,16 @@ FN struct slice slice_of(const struct filter_params *params, u32 number, i64 row
     slice.source.k = (u32)slice.row.k;
     slice.start = 0;
     slice.scratch_at = turn_of(params, number) * params->parts * problem->k;
-    if (STAGE == PARTS_OF_ROWS) narrow_to_part(&slice, number % params->parts);
+    if (STAGE == PARTS_OF_ROWS) narrow_to_part(&slice, part_of(params, number));
     if (STAGE == MERGED_PARTS) turn_to_parts(&slice);
     if (!TOPK_PLAIN && slice.source.k == 0) slice.source.length = 0;
 #if STRIDED
     slice.source.stride = problem->item.in;
 #endif
 #if HAS_IDS
-    const struct int_array positions = {params->part_positions, true};
-    slice.source.ids = STAGE == MERGED_PARTS ? positions : problem->ids;
-    slice.source.first_id =
-        STAGE == MERGED_PARTS ? slice.scratch_at : slice.row.mapping + slice.start * problem->item.ids;
+    const i64 first_id = slice.row.mapping + slice.start * problem->item.ids;
+    slice.source.ids = STAGE == MERGED_PARTS ? (const char *)(params->part_positions + slice.scratch_at)
+                                             : (const char *)problem->ids.data + first_id * ID_BYTES;
     slice.source.id_stride = STAGE == MERGED_PARTS ? 1 : problem->item.ids;
 #endif
     find_body(&slice.source);
@@ -85,6 +94,9 @@ FN void write_ranked(const struct slice *slice, u32 slot, rank_t rank) {
 FN void write_unused_slots(const struct slice *slice, u32 used, u32 thread, u32 threads) {
     const struct filter_params *const params = slice->params;
     if (TOPK_PLAIN) return;
+#if BUNDLED
+    if (slice->spare) return;
+#endif
     const u32 slots = STAGE == PARTS_OF_ROWS ? slice->source.k : (u32)topk_slots(&params->problem);
     NO_UNROLL
     for (u32 slot = used + thread; slot < slots; slot += threads) {

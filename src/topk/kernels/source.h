@@ -7,9 +7,6 @@
 
 #define VECTOR_ITEMS (16 / ITEM_BYTES)
 
-/* Items are read one by one where they are not neighbours in memory, or may be absent. */
-#define SCALAR_LOADS (STRIDED || HAS_IDS)
-
 #if CLUSTERED
 FN u32 members() { return cluster_size(); }
 FN u32 member() { return cluster_member(); }
@@ -31,15 +28,31 @@ struct source {
     i64 stride;
 #endif
 #if HAS_IDS
-    struct int_array ids;
-    i64 first_id, id_stride;
+    const void *ids; /* at position 0 */
+    i64 id_stride;
+#endif
+#if BUNDLED
+    u32 lane; /* whose items this thread reads */
 #endif
 };
 
+#if BUNDLED
+FN u32 reading_thread(const struct source *source) { return source->lane; }
+#else
+FN u32 reading_thread(const struct source *) { return team_thread(); }
+#endif
+
+/* Strided items are read one by one, so their last vector need not be whole. */
+FN u32 vectors_in(u32 items) { return (items + (STRIDED ? VECTOR_ITEMS - 1 : 0)) / VECTOR_ITEMS; }
+
+FN u32 tiles_for(u32 items) {
+    return ONE_TILE ? 1 : per_member((max_u32(vectors_in(items), 1) + TEAM * LOADS - 1) / (TEAM * LOADS));
+}
+
 FN void find_body(struct source *source) {
-    source->head = SCALAR_LOADS ? 0 : min_u32((0 - (u32)(u64)source->items) % 16 / ITEM_BYTES, source->length);
-    source->vectors = (source->length - source->head + (SCALAR_LOADS ? VECTOR_ITEMS - 1 : 0)) / VECTOR_ITEMS;
-    source->tiles = ONE_TILE ? 1 : per_member((max_u32(source->vectors, 1) + TEAM * LOADS - 1) / (TEAM * LOADS));
+    source->head = STRIDED ? 0 : min_u32((0 - (u32)(u64)source->items) % 16 / ITEM_BYTES, source->length);
+    source->vectors = vectors_in(source->length - source->head);
+    source->tiles = tiles_for(source->length - source->head);
 }
 
 /* The earlier item has the better place. Places count from the body's first vector, with room for the strays before it,
@@ -73,12 +86,14 @@ FN bits_t bits_at(const struct source *source, rank_t rank) {
     return own_bits(key_in(rank), item_address(source, position_of(source, rank)));
 }
 
-FN bool is_present(const struct source *source, u32 position) {
 #if HAS_IDS
-    return position < source->length && int_at(source->ids, source->first_id + position * source->id_stride) != -1;
-#else
-    return position < source->length;
-#endif
+/* In a merge, the parts' positions serve as ids. */
+FN bool is_absent(const struct source *source, u32 position) {
+    const struct int_array ids = {source->ids, ID_BYTES == 8 || STAGE == MERGED_PARTS};
+    return int_at(ids, position * source->id_stride) == -1;
 }
+#else
+FN bool is_absent(const struct source *, u32) { return false; }
+#endif
 
 #endif

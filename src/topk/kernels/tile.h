@@ -16,18 +16,18 @@
 
 /* Short pieces sample a smooth row better, which spares a cluster a round of exchanges. Long ones read 1% faster, and
  * keep a large k of tied items within the first tile. */
-FN u32 piece_vectors(u32 load) { return CLUSTERED && !ONE_TILE && !PREFETCH && (load || MAX_K <= EDGE) ? WARP : TEAM; }
+FN bool has_warp_pieces(u32 load) { return CLUSTERED && !ONE_TILE && !PREFETCH && (load || MAX_K <= EDGE); }
 
 FN u32 vector_at(const struct source *source, u32 tile, u32 load) {
-    const u32 thread = team_thread() ^ load * SKEW % TEAM, size = piece_vectors(load);
-    const u32 piece = (load * members() + member()) * (TEAM / size) + (size == TEAM ? 0 : thread / size);
-    return (piece * source->tiles + tile) * size | (size == TEAM ? thread : thread % size);
+    const u32 thread = reading_thread(source) ^ load * SKEW % TEAM, stripe = load * members() + member();
+    if (!has_warp_pieces(load)) return (stripe * source->tiles + tile) * TEAM | thread;
+    return ((stripe * TEAM_WARPS + thread / WARP) * source->tiles + tile) * WARP | thread % WARP;
 }
 
-/* How far into the body an item of a vector lies. Items that are read one by one go to the lanes in turn, so that each
- * read is of neighbours. */
+/* How far into the body an item of a vector lies. Strided items go to the lanes in turn, so that each read is of
+ * items as near as they come. */
 FN u32 offset_of(u32 vector, u32 at) {
-    return SCALAR_LOADS ? (vector / WARP * VECTOR_ITEMS + at) * WARP + vector % WARP : vector * VECTOR_ITEMS + at;
+    return STRIDED ? (vector / WARP * VECTOR_ITEMS + at) * WARP + vector % WARP : vector * VECTOR_ITEMS + at;
 }
 
 /* One flag for each of a thread's items. */
@@ -80,9 +80,9 @@ FN bits_t tile_item(const struct tile *tile, u32 item) {
     return tile_word(tile, item * ITEM_BYTES / 4) >> item * ITEM_BITS % 32 & ITEM_MASK;
 }
 
-FN void put_item(struct vector *vector, u32 item, bits_t bits) {
-    vector->word[item * ITEM_BYTES / 4] |= (u32)bits << item * ITEM_BITS % 32;
-    if (ITEM_BYTES == 8) vector->word[2 * item + 1] = (u32)((u64)bits >> 32);
+FN void flip_item(struct vector *vector, u32 item, bits_t bits) {
+    vector->word[item * ITEM_BYTES / 4] ^= (u32)bits << item * ITEM_BITS % 32;
+    if (ITEM_BYTES == 8) vector->word[2 * item + 1] ^= (u32)((u64)bits >> 32);
 }
 
 FN const struct vector *body_of(const struct source *source) {
@@ -94,8 +94,8 @@ FN void load_items(const struct source *source, u32 number, u32 load, struct til
     UNROLL
     for (u32 at = 0; at < VECTOR_ITEMS; at++) {
         const u32 position = offset_of(vector_at(source, number, load), at), item = load * VECTOR_ITEMS + at;
-        const bool present = is_present(source, position);
-        put_item(&vector, at, present ? read_item(item_address(source, position)) : worst_item(item_order()));
+        const bool present = position < source->length;
+        flip_item(&vector, at, present ? read_item(item_address(source, position)) : worst_item(item_order()));
         if (present) tile->present.word[item / 32] |= item_flag(item);
     }
     tile->vectors[load] = vector;
@@ -106,7 +106,7 @@ FN void reload_tile(const struct source *source, u32 number, struct tile *tile) 
     tile->present = flags_of(false);
     UNROLL
     for (u32 load = 0; load < LOADS; load++) {
-        if (SCALAR_LOADS) {
+        if (STRIDED) {
             load_items(source, number, load, tile);
         } else if (vector_at(source, number, load) < source->vectors) {
             tile->vectors[load] = read_vector(body_of(source) + vector_at(source, number, load));
@@ -115,19 +115,34 @@ FN void reload_tile(const struct source *source, u32 number, struct tile *tile) 
     }
 }
 
-/* Items that are not present hold the worst value. */
+FN u32 position_in_tile(const struct source *source, u32 number, u32 item) {
+    return source->head + offset_of(vector_at(source, number, item / VECTOR_ITEMS), item % VECTOR_ITEMS);
+}
+
+FN void blank_absent(const struct source *source, u32 number, struct tile *tile) {
+    UNROLL
+    for (u32 item = 0; item < TILE_ITEMS; item++) {
+        const bool absent = is_absent(source, min_u32(position_in_tile(source, number, item), source->length - 1));
+        if (absent) tile->present.word[item / 32] &= ~item_flag(item);
+        flip_item(&tile->vectors[item / VECTOR_ITEMS], item % VECTOR_ITEMS,
+                  absent ? tile_item(tile, item) ^ worst_item(item_order()) : 0);
+    }
+}
+
+/* Items that are not present hold the worst value. Unlike reload_tile, this reads all their ids. */
 FN struct tile load_tile(const struct source *source, u32 number) {
     struct tile tile = {{{{0}}}, {{0}}};
     UNROLL
     for (u32 item = 0; item < TILE_ITEMS; item++)
-        put_item(&tile.vectors[item / VECTOR_ITEMS], item % VECTOR_ITEMS, worst_item(item_order()));
+        flip_item(&tile.vectors[item / VECTOR_ITEMS], item % VECTOR_ITEMS, worst_item(item_order()));
     reload_tile(source, number, &tile);
+    if (HAS_IDS && source->length) blank_absent(source, number, &tile);
     return tile;
 }
 
 FN void prefetch_tile(const struct source *source, u32 number) {
     const u32 first = vector_at(source, number, team_thread()) / TEAM * TEAM;
-    if (!SCALAR_LOADS && team_thread() < LOADS && first < source->vectors)
+    if (!STRIDED && team_thread() < LOADS && first < source->vectors)
         prefetch_vectors(body_of(source) + first, min_u32(TEAM, source->vectors - first));
 }
 

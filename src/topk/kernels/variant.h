@@ -1,7 +1,7 @@
 /* What every top-k kernel is specialised for. The host defines:
  *   ITEM_BYTES, FORMAT (the bits of +inf, or 0), SIGNED, SMALLEST, MAGNITUDE    how items compare
  *   OUTPUT, WIDE_INDICES                                                        what is written
- *   TOPK_PLAIN, STRIDED, HAS_IDS                                                what a row may need */
+ *   TOPK_PLAIN, STRIDED, ID_BYTES, PAGED                                        what a row may need */
 #ifndef CPRIM_TOPK_KERNELS_VARIANT_H
 #define CPRIM_TOPK_KERNELS_VARIANT_H
 
@@ -9,6 +9,8 @@
 #include "simt/rank.h"
 #include "topk/kernels/params.h"
 #include "topk/row.h"
+
+#define HAS_IDS (ID_BYTES != 0)
 
 FN struct order item_order() {
     const struct order order = {FORMAT, SIGNED, SMALLEST, MAGNITUDE};

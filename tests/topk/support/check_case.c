@@ -160,10 +160,11 @@ static void print_case(const struct topk_case *test) {
     fprintf(stderr,
             "FAILED: {.seed = %#" PRIx64 ", .type = %s, .rows = %" PRId64 ", .cols = %" PRId64 ", .k = %" PRId64
             ", .smallest = %d, .magnitude = %d, .kth_only = %d, .order = %d, .pattern = %d, .layout = %d, "
-            ".bounds = %d, .mapping = %d, .outputs = %d, .row_k = %d, .wide_indices = %d, .misaligned = %d}\n",
+            ".bounds = %d, .mapping = %d, .outputs = %d, .row_k = %d, .wide_indices = %d, .misaligned = %d, "
+            ".wide_ids = %d}\n",
             test->seed, item_type(test->type)->name, test->rows, test->cols, test->k, test->smallest, test->magnitude,
             test->kth_only, test->order, test->pattern, test->layout, test->bounds, test->mapping, test->outputs,
-            test->row_k, test->wide_indices, test->misaligned);
+            test->row_k, test->wide_indices, test->misaligned, test->wide_ids);
 }
 
 bool check_case(struct backend *backend, const struct topk_case *test) {

@@ -112,7 +112,8 @@ static void make_ids(const struct maker *maker) {
     static const int absent_percents[] = {0, 1, 10, 50, 50, 99, 100};
     const struct topk_case *const test = maker->test;
     const bool one_row = test->bounds == OFFSETS || test->mapping == SHARED_IDS;
-    const struct array *const ids = make_rows(maker, ARG_IDS, choose_width(maker, test->wide_indices), one_row);
+    const int64_t width = test->wide_ids && test->wide_indices ? sizeof(int64_t) : sizeof(int32_t);
+    const struct array *const ids = make_rows(maker, ARG_IDS, width, one_row);
     for (int64_t row = 0; row < distinct_rows(test, one_row); row++) {
         const struct line line = line_of(ids, row);
         const int percent = absent_percents[random_below(maker->random, COUNT_OF(absent_percents))];

@@ -27,13 +27,18 @@ struct variant random_variant(uint64_t seed) {
     variant.plain = one_in(&random, 3);
     variant.strided = !variant.plain && one_in(&random, 3);
     variant.ids = !variant.plain && one_in(&random, 3);
+    variant.wide_ids = one_in(&random, 2);
+    variant.paged = one_in(&random, 3);
     return variant;
 }
 
 static void choose_features(struct random *random, const struct variant *variant, struct topk_case *test) {
     test->layout = variant->strided ? STRIDED_ITEMS : (enum layout)random_below(random, STRIDED_ITEMS);
     test->bounds = one_in(random, 3) ? NO_BOUNDS : (enum bounds)random_below(random, BOUNDS);
-    test->mapping = (enum mapping)(variant->ids ? random_between(random, IDS, SHARED_IDS) : random_below(random, IDS));
+    test->mapping = (enum mapping)(variant->ids     ? random_between(random, IDS, SHARED_IDS)
+                                   : variant->paged ? random_between(random, PAGES, MAPPED_PAGES)
+                                                    : random_below(random, PAGES));
+    test->wide_ids = variant->wide_ids;
     test->row_k = one_in(random, 3);
     /* Batch axes alone may join into one, which would be plain. */
     if (!variant->strided && test->bounds == NO_BOUNDS && test->mapping == POSITIONS) test->row_k = true;

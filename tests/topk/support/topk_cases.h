@@ -55,6 +55,7 @@ struct topk_case {
     enum mapping mapping;
     enum outputs outputs;
     bool row_k, wide_indices, misaligned;
+    bool wide_ids; /* if the indices are wide too */
 };
 
 struct backend {
@@ -73,8 +74,9 @@ struct variant {
     cprim_type type;
     bool smallest, magnitude, kth_only;
     cprim_order order;
-    bool plain;        /* DENSE or ROW_STRIDES, and no bounds, row_k or mapping */
-    bool strided, ids; /* STRIDED_ITEMS; IDS or SHARED_IDS. Neither goes with `plain`. */
+    bool plain;           /* DENSE or ROW_STRIDES, and no bounds, row_k or mapping */
+    bool strided, ids;    /* STRIDED_ITEMS; IDS or SHARED_IDS. Neither goes with `plain`. */
+    bool wide_ids, paged; /* with `ids`; without them */
 };
 
 /* Inclusive. k gives way to cols where rows have no bounds, and rows to max_items. */
