@@ -86,7 +86,7 @@ def test_lists_replay_from_a_graph():
     sources, destinations = (list(torch.zeros(200, 1001, device="cuda")) for _ in range(2))
     cprim.batch_copy(destinations, sources, prepare_only=True)
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):  # JAX has threads that call CUDA
         cprim.batch_copy(destinations, sources)
     sources[199] += 5
     graph.replay()

@@ -115,7 +115,7 @@ def test_torch_pinned_tensor_is_served_by_the_cpu_not_the_gpu():
 def test_torch_gpu_graph_follows_bounds_that_change():
     x, lengths = to_torch(X, "cuda"), torch.zeros(6, dtype=torch.int32, device="cuda")
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):  # JAX has threads that call CUDA
         result = cprim.topk(x, 5, lengths=lengths)
     for length in (30, 2, 11):
         lengths.fill_(length)

@@ -239,7 +239,7 @@ def test_bad_arguments(changes, error, text):
 def test_first_use_inside_a_graph_and_factors_from_another_device():
     batch = Batch()
     values, b, graph = torch.tensor(2 * batch.values).cuda(), torch.tensor(batch.b).cuda(), torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):  # JAX has threads that call CUDA
         factors = batch.lu.factor(values)
         x = factors.solve(b)
     values /= 2

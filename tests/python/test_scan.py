@@ -187,7 +187,7 @@ def test_prepare_only_runs_nothing(device):
 def test_an_untrimmed_call_replays_in_a_graph():
     keys = torch.zeros(100_000, dtype=torch.int32, device="cuda")
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):  # JAX has threads that call CUDA
         _, lengths, count = cprim.run_length_encode(keys, trim=False)
     for length in (10, 250):
         keys.copy_(torch.arange(100_000) // length)

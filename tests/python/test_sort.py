@@ -186,7 +186,7 @@ def test_a_graph_follows_new_offsets():
     keys, offsets = torch.randn(100_000, device="cuda"), torch.tensor([0, 10, 100_000], device="cuda")
     assert cprim.sort(keys, offsets=offsets, prepare_only=True) is None
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):  # JAX has threads that call CUDA
         result = cprim.sort(keys, offsets=offsets)
     for cut in (60_000, 3):
         offsets[1] = cut

@@ -199,7 +199,7 @@ def test_gpu_graph_replays_on_new_values(width, k):
     """The first call is the captured one, and the last size needs scratch memory."""
     x, graph = distinct(1, width, device="cuda"), torch.cuda.CUDAGraph()
     gc.collect()  # freeing an earlier test's graph during the capture would end it
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):  # JAX has threads that call CUDA
         result = topk(x, k)
     for _ in range(3):
         x.copy_(x.roll(12345))
