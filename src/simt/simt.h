@@ -22,8 +22,8 @@ FN u32 block_index() { return blockIdx.x; }
 
 FN u32 shared_address(const void *pointer) { return (u32)__cvta_generic_to_shared(pointer); }
 
-/* Call this with the whole warp, and keep the result. The shuffle stops the compiler from working the address out
- * again, from a slow special register, at every use. */
+/* Call this with the whole warp and one offset, and keep the result. The shuffle stops the compiler from working the
+ * address out again, from a slow special register, at every use. */
 FN void *shared_memory(u32 offset) {
     extern __shared__ uint4 dynamic_shared[];
     return __cvta_shared_to_generic(__shfl_sync(ALL_LANES, shared_address(dynamic_shared) + offset, 0));

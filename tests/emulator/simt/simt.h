@@ -19,7 +19,6 @@ struct vector {
 
 UNCHECKED_FN u32 thread_index() { return emulator_position()->thread; }
 UNCHECKED_FN u32 block_index() { return emulator_position()->block; }
-UNCHECKED_FN void *shared_memory(u32 offset) { return (char *)emulator_position()->shared + offset; }
 
 FN u32 bit_count(u32 bits) { return (u32)__builtin_popcount(bits); }
 FN u32 leading_zeros(u32 bits) { return bits ? (u32)__builtin_clz(bits) : 32; }
@@ -37,6 +36,7 @@ FN void await_previous_launch() { emulator_await_previous_launch(); }
 FN void warp_sync() { emulator_warp_sync(); }
 
 UNCHECKED_FN u32 lane_read(u32 value, u32 lane) { return emulator_exchange(value)[lane % 32]; }
+UNCHECKED_FN void *shared_memory(u32 offset) { return (char *)emulator_position()->shared + lane_read(offset, 0); }
 FN u32 lane_read_xor(u32 value, u32 mask) { return lane_read(value, thread_index() ^ mask); }
 
 FN u32 lane_add_below(u32 value, u32 distance) {
