@@ -253,6 +253,9 @@ static void check_policy(cprim_context *context, const struct variant *variant, 
         const cprim_merge_sort_args sort = sort_args(variant, 1LL << 33);
         const cprim_merge_args merge = merge_args(variant, 1LL << 32, 1LL << 32);
         EXPECT_OK(sorts ? cprim_merge_sort_prepare(context, &sort) : cprim_merge_prepare(context, &merge));
+        tuning.least_searched = 0;
+        const cprim_merge_sort_args few = sort_args(variant, SMALL_THREADS);
+        if (sorts) EXPECT_OK(cprim_merge_sort_prepare(context, &few));
     }
     context->merge_tuning = nullptr;
 }

@@ -191,7 +191,8 @@ static void prepare_call(cprim_context *context, struct sort_variant variant, in
     EXPECT(bytes <= (1 << 20) + data + data / 20);
 }
 
-/* Each row of the table by itself. Those for tiles alone take lone and packed rows in turn. */
+/* Each row of the table by itself. Of those for tiles alone, which take lone and packed rows in turn, only the ones
+ * that are short of registers. */
 static void prepare(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant) {
     int turn = (int)variant.type;
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++, turn++) {
@@ -202,10 +203,11 @@ static void prepare(cprim_context *context, const struct sort_tuning *own, struc
         const int64_t count = min_i64(policy->max_count, INT32_MAX), tile = policy->tile.threads * policy->tile.items;
         if (policy->partition.threads)
             prepare_call(context, variant, count, 1, !policy[1].max_count);
-        else
+        else if (policy->tile.threads >= 512 && policy->max_count == ALL_COUNTS)
             prepare_call(context, variant, tile, turn % 2 ? 1 : 4, false);
     }
     context->sort_tuning = nullptr;
+    prepare_call(context, variant, 2 * LEAST_OWN, 1, false);
 }
 
 int main(int argc, char **argv) {
