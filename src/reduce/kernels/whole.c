@@ -29,7 +29,7 @@ FN struct tally join_blocks(const struct tally *tallies, u32 count) {
     const u32 each = (count + THREADS - 1) / THREADS, first = thread_index() * each;
     struct tally tally = no_tally();
     await_previous_launch();
-    UNROLL_BY(4)
+    UNROLL_IF_SMALL(4)
     for (u32 at = first; at < min_u32(first + each, count); at++) tally = join(tally, tallies[at]);
     return join_lanes(tally);
 }
