@@ -12,10 +12,10 @@ FN struct tally reduce_items(const struct reduce_params *params, u32 warp, i64 o
     struct stage *const stage = (struct stage *)shared_memory(STAGES_START + warp * sizeof(struct stage));
     const in_t *const items = (const in_t *)params->in + origin;
     struct carry carry = {false, no_value()};
-    start_round(stage->items[0], items, count);
+    struct skew skew = start_round(stage->items[0], items, count);
     for (i32 first = 0, turn = 0; first < count; first += ROUND_ITEMS, turn ^= 1) {
-        finish_staging();
-        start_round(stage->items[turn ^ 1], items + first + ROUND_ITEMS, count - first - ROUND_ITEMS);
+        const i32 next = first + ROUND_ITEMS;
+        skew = turn_round(stage->items[turn], skew, stage->items[turn ^ 1], items + next, count - next);
         if (count - first >= ROUND_ITEMS)
             fold_round(&carry, stage->items[turn], origin + first, 0);
         else

@@ -66,11 +66,13 @@ KERNEL(reduce_by_key, struct runs_params) {
 
     const struct share share = share_of(&params, tile, warp);
     struct progress progress = {0, false, key_before(&params, share, 1), {false, no_value()}};
-    start_staging_keys(stage->keys, &params, share);
-    start_staging(items_among(stage->aggregates), (const in_t *)params.values + share.first, share.count * sizeof(in_t),
-                  WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
+    const struct skew key_skew = start_staging_keys(stage->keys, &params, share);
+    const struct skew skew = start_staging(items_among(stage->aggregates), (const in_t *)params.values + share.first,
+                                           share.count * sizeof(in_t), WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
     prefetch_input(&params, tile + params.tiles.tiles_ahead, warp);
     finish_staging();
+    remove_skew(stage->keys, key_skew);
+    remove_skew(items_among(stage->aggregates), skew);
 
     i32 done = 0;
     NO_UNROLL

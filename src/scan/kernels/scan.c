@@ -67,10 +67,11 @@ KERNEL(scan_tiles, struct scan_params) {
 
     const i64 first = first_of_warp(tile, warp);
     const u32 count = (u32)clamp_i64(params.count - first, 0, WARP_ITEMS);
-    start_staging(items_among(stage->values), (const in_t *)params.in + first, count * sizeof(in_t),
-                  WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
+    const struct skew skew = start_staging(items_among(stage->values), (const in_t *)params.in + first,
+                                           count * sizeof(in_t), WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
     prefetch_tile(params.in, sizeof(in_t), params.count, tile + params.tiles.tiles_ahead, warp);
     finish_staging();
+    remove_skew(items_among(stage->values), skew);
 
     struct carry carry = {params.has_initial && first == 0, no_value()};
     COPY_BYTES(&carry.value, &params.first, sizeof carry.value);
