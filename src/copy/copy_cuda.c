@@ -5,7 +5,7 @@
 #include "cuda/kernel.h"
 #include "tuning/batch_copy.h"
 
-enum { WARP = 32, SHARED_BYTES_PER_THREAD = 86, SHARED_BYTES_BESIDES = MAX_REGIONS * sizeof(u64) + 128 };
+enum { WARP = 32, SHARED_BYTES_PER_THREAD = 58, SHARED_BYTES_BESIDES = MAX_REGIONS * sizeof(u64) + 64 };
 
 static const struct kernel_source measure_source = {"copy/kernels/measure.c", "copy_measure", {"TILE"}};
 static const struct kernel_source copy_source = {

@@ -7,8 +7,7 @@
 struct copy_tuning {
     u32 threads, min_blocks; /* resident on a multiprocessor */
 
-    /* What a thread has under way: vectors, units of the ends after them, and (no fewer) units where no copy has a
-     * body. */
+    /* What a thread has under way: vectors, words of the ends after them, and words where no copy has a body. */
     u32 loads, round_loose_loads, loose_loads;
 
     /* The bytes that a block takes at a time: in a small batch, at the end of a large one, and at most. In between,
@@ -35,7 +34,7 @@ static const struct parameter copy_parameters[] = {
 
 static const struct copy_tuning copy_sm90 = {
     /* threads  blocks     loads               shares  taper  measure */
-           256,      5,  3, 4, 8,  4096, 12288, 36864,     2,     256};
+           256,      5,  3, 2, 4,  4096, 12288, 36864,     2,     256};
 
 static const struct copy_tuning copy_sm80 = {
     /* threads  blocks     loads               shares  taper  measure */

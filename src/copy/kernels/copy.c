@@ -22,14 +22,13 @@ static_assert(THREADS >= MAX_REGIONS && THREADS >= MAX_LISTED, "each has a threa
 FN struct placed_copy place_copy(struct tile_table *table, const struct copy_params *params, u32 tile) {
     const i64 index = (i64)tile * THREADS + thread_index();
     const bool present = index < params->batch.count;
-    struct placed_copy own = {{0, 0, 0}, 0, 0, 0, false};
+    struct placed_copy own = {{0, 0, 0}, 0, 0, 0};
     if (present)
         own.copy =
             MODE == LISTED ? ((const struct listed_params *)params)->copies[index] : copy_at(&params->batch, index);
     const u64 grains = present ? grains_of(own.copy.bytes) : 0;
     own.end = block_inclusive_grains(table->sums, grains, &own.total);
     own.begin = own.end - grains;
-    own.all_loose = (i64)own.total == min_i64(params->batch.count - (i64)tile * THREADS, THREADS);
     return own;
 }
 

@@ -1,128 +1,123 @@
-/* The loose bytes before and after the copies' bodies. Each end is a piece, and a share's pieces make one sequence of
- * units: words, or bytes if any piece needs that. A warp moves a window of 32 units at a time. Where destinations
- * follow each other, it thus writes whole sectors, which the cache need not merge with memory. */
+/* The loose bytes before and after a copy's body: whole words of the destination, and up to three bytes on either side
+ * of those. Several lanes share a copy. */
 #ifndef CPRIM_COPY_KERNELS_ENDS_H
 #define CPRIM_COPY_KERNELS_ENDS_H
 
 #include "copy/kernels/grains.h"
 
 #define WORD_BYTES 4
-#define MAX_END_BYTES (GRAIN + VECTOR_BYTES - 2)                    /* beside a body */
-#define MAX_WINDOWS ((2 * MAX_END_BYTES + LOOSE_LOADS) * WARPS + 1) /* with those that threads read ahead */
-static_assert(ROUND_LOOSE_LOADS <= LOOSE_LOADS, "registers and windows are counted for the second");
 
 struct addresses {
     alignas(16) u64 source;
     u64 destination;
 };
 
-/* In bytes. The body lies between them. */
+/* A copy cut to whole words of the destination. All in bytes. */
 struct ends {
-    u32 head, tail;
-};
-
-struct window {
-    alignas(8) u32 starts; /* a bit for each unit that is the first of a piece */
-    u32 before;            /* how many pieces start in earlier windows */
+    alignas(16) u64 size;
+    u16 head, tail;  /* the body lies between them */
+    u16 lead, trail; /* what was cut off */
 };
 
 struct ends_table {
-    struct addresses pieces[1 + 2 * THREADS]; /* counted from 1, and as if each started at unit 0 */
-    struct window windows[MAX_WINDOWS];
-    u16 windows_through[THREADS]; /* that each copy and those before it reach into */
-    u32 sums[WARPS], padding;
+    struct addresses starts[THREADS]; /* of the first word */
+    struct ends ends[THREADS];
 };
 
-/* Units up to `end`, of which the first are `padding` that makes the first window start with a sector. */
-struct sequence {
-    u32 unit_bytes, padding, end;
+/* Consecutive copies of a tile. */
+struct copies {
+    u32 first, last;
+};
+
+/* What their ends are like. */
+struct looseness {
+    u32 longest; /* head and tail together */
+    bool ragged; /* an address or a size is not whole words */
 };
 
 FN char *global_at(u64 address) { return (char *)pinned((const void *)address); }
 
+FN u64 body_bytes(struct ends ends) { return ends.size - ends.head - ends.tail; }
+
 /* The body is whole grains. It stops short of any vector of the source that reaches outside the copy. */
 FN struct ends ends_of(struct copy copy) {
-    struct ends ends = {(u32)copy.bytes, 0};
-    if (copy.bytes <= MAX_LOOSE_BYTES) return ends;
-    ends.head = (u32)(0 - copy.destination) % GRAIN;
-    const u32 skew = (u32)(copy.source + ends.head) % VECTOR_BYTES, overhang = (0 - skew) % VECTOR_BYTES;
-    if (skew > ends.head) ends.head += GRAIN;
-    ends.tail = ((u32)copy.bytes - ends.head - overhang) % GRAIN + overhang;
+    const u32 lead = (u32)min_i64((u32)(0 - copy.destination) % WORD_BYTES, copy.bytes);
+    const u32 trail = ((u32)copy.bytes - lead) % WORD_BYTES;
+    u32 head = (u32)copy.bytes - trail, tail = trail;
+    if (copy.bytes > MAX_LOOSE_BYTES) {
+        head = (u32)(0 - copy.destination) % GRAIN;
+        const u32 skew = (u32)(copy.source + head) % VECTOR_BYTES, overhang = (0 - skew) % VECTOR_BYTES;
+        if (skew > head) head += GRAIN;
+        tail = ((u32)copy.bytes - head - overhang) % GRAIN + overhang;
+    }
+    const struct ends ends = {(u64)copy.bytes - lead - trail, (u16)(head - lead), (u16)(tail - trail), (u16)lead,
+                              (u16)trail};
     return ends;
 }
 
-/* A piece of `units`, which is `skipped` bytes into its copy, starts at `place`. */
-FN void enter_piece(struct ends_table *table, struct copy copy, i64 skipped, u32 number, u32 place, u32 units,
-                    u32 unit_bytes) {
-    const u64 shift = (u64)skipped - place * unit_bytes;
-    const struct addresses piece = {copy.source + shift, copy.destination + shift};
-    table->pieces[number] = piece;
-    shared_or(&table->windows[place / WARP].starts, 1u << place % WARP);
-    NO_UNROLL
-    for (u32 window = place / WARP + 1; window * WARP <= place + units; window++)
-        table->windows[window].before = number;
-}
+/* What a lane moves at a time: a word of a head or tail, which it may have to read as bytes, or a byte cut off. */
+enum loose_kind { WORD, GATHERED_WORD, CUT_BYTE };
 
-/* For the whole block. Each thread gives the ends that it has of the share, if any, and the share's first copy `leads`.
- * The table is ready after the next barrier. */
-FN struct sequence list_ends(struct ends_table *table, struct copy copy, struct ends ends, bool leads) {
-    enum { PIECE = 1 << 16 }; /* pieces are counted above bytes */
-    static_assert(MAX_WINDOWS * WARP < PIECE, "the two counts stay apart");
-    const u32 bytes = ends.head + ends.tail, padding = leads && ends.head ? (u32)copy.destination % GRAIN : 0;
-    const u32 own = bytes + ((ends.head > 0) + (ends.tail > 0)) * PIECE;
-    u32 before = warp_inclusive_sum(own + padding);
-    if (lane_index() == WARP - 1) table->sums[thread_index() / WARP] = before;
-    if (leads) table->padding = padding;
-    const struct window empty = {0, 0};
+FN u32 bytes_of(enum loose_kind kind) { return kind == CUT_BYTE ? 1 : WORD_BYTES; }
+
+struct loose_unit {
+    u64 destination;
+    bool present;
+    u32 values[WORD_BYTES];
+};
+
+/* The unit `at` bytes into the front end, or else the one `from_end` bytes before the back end's end, if the copy has
+ * either. */
+FN struct loose_unit load_loose(const struct ends_table *table, u32 copy, bool active, u32 at, u32 from_end,
+                                enum loose_kind kind) {
+    const struct ends ends = table->ends[copy];
+    const struct addresses start = table->starts[copy];
+    const u32 front = kind == CUT_BYTE ? ends.lead : ends.head, back = kind == CUT_BYTE ? ends.trail : ends.tail;
+    const u64 offset = kind == CUT_BYTE ? (at < front ? (u64)at - front : ends.size + back - from_end)
+                                        : (at < front ? at : ends.size - from_end);
+    const char *const source = global_at(start.source + offset);
+    struct loose_unit unit = {start.destination + offset, active && (at < front || from_end <= back), {0}};
+    if (!unit.present) return unit;
     UNROLL
-    for (u32 at = 0; at < MAX_WINDOWS; at += THREADS)
-        if (at + thread_index() < MAX_WINDOWS) table->windows[at + thread_index()] = empty;
-    const bool ragged = block_sync_any(bytes && (u32)(copy.source | copy.destination | copy.bytes) % WORD_BYTES);
-
-    const u32 shift = ragged ? 0 : 2, sum = lane_index() < WARPS ? table->sums[lane_index()] : 0;
-    const struct sequence sequence = {1u << shift, table->padding >> shift, warp_sum(sum) % PIECE >> shift};
-    before += warp_sum(lane_index() < thread_index() / WARP ? sum : 0) - own;
-    const u32 place = before % PIECE >> shift, head = ends.head >> shift, tail = ends.tail >> shift;
-    if (head) enter_piece(table, copy, 0, before / PIECE + 1, place, head, sequence.unit_bytes);
-    if (tail)
-        enter_piece(table, copy, copy.bytes - ends.tail, (before + own) / PIECE, place + head, tail,
-                    sequence.unit_bytes);
-    table->windows_through[thread_index()] = (u16)((place + head + tail + WARP - 1) / WARP);
-    return sequence;
+    for (u32 part = 0; part < (kind == GATHERED_WORD ? WORD_BYTES : 1); part++)
+        load_unit(&unit.values[part], source + part, kind == WORD ? WORD_BYTES : 1);
+    return unit;
 }
 
-FN void copy_windows(const struct ends_table *table, struct sequence sequence, u32 first, u32 end, u32 unit_bytes,
+FN void store_loose(struct loose_unit unit, enum loose_kind kind) {
+    const u32 value = unit.values[0] + (unit.values[1] << 8) + (unit.values[2] << 16) + (unit.values[3] << 24);
+    char *const destination = global_at(unit.destination);
+    if (unit.present) store_unit(destination, &value, 0, bytes_of(kind));
+}
+
+/* Each copy gets as many lanes as the longest ends need, rounded up to a power of two. A tail and the next head often
+ * share a sector, so warps part in the middle of a copy and write that sector at once. */
+FN void copy_ends_as(const struct ends_table *table, struct copies copies, u32 longest, enum loose_kind kind,
                      u32 loads) {
-    const u32 up_to_lane = lanes_below() * 2 + 1;
-    end = min_u32(end * WARP, sequence.end);
+    const u32 lane_bits = 32 - leading_zeros(longest / bytes_of(kind) - 1), lanes = 1u << lane_bits;
+    const u32 place = (thread_index() + lanes / 2) % THREADS, step = THREADS >> lane_bits;
+    const u32 at = place % lanes * bytes_of(kind), from_end = lanes * bytes_of(kind) - at;
     NO_UNROLL
-    for (u32 place = first * WARP + thread_index(); place < end; place += loads * THREADS) {
-        const struct window *const windows = table->windows + place / WARP;
-        const i32 left = (i32)(end - place);
-        char *destinations[LOOSE_LOADS];
-        u32 values[LOOSE_LOADS] = {};
+    for (u32 first = copies.first + (place >> lane_bits); first <= copies.last; first += loads * step) {
+        struct loose_unit units[LOOSE_LOADS];
         UNROLL
         for (u32 load = 0; load < loads; load++) {
-            const struct window window = windows[load * WARPS];
-            const struct addresses piece = table->pieces[window.before + bit_count(window.starts & up_to_lane)];
-            const char *const source = global_at(piece.source + place * unit_bytes);
-            destinations[load] = global_at(piece.destination + place * unit_bytes);
-            if (load ? (i32)(load * THREADS) < left : place >= sequence.padding)
-                load_unit(&values[load], source + load * THREADS * unit_bytes, unit_bytes);
+            const u32 copy = first + load * step;
+            units[load] = load_loose(table, min_u32(copy, copies.last), copy <= copies.last, at, from_end, kind);
         }
         UNROLL
-        for (u32 load = 0; load < loads; load++)
-            if (load ? (i32)(load * THREADS) < left : place >= sequence.padding)
-                store_unit(destinations[load] + load * THREADS * unit_bytes, &values[load], 0, unit_bytes);
+        for (u32 load = 0; load < loads; load++) store_loose(units[load], kind);
     }
 }
 
-/* Copies the windows from `first` up to `end`. A thread has up to `loads` units under way. */
-FN void copy_ends(const struct ends_table *table, struct sequence sequence, u32 first, u32 end, u32 loads) {
-    if (sequence.unit_bytes == 1)
-        copy_windows(table, sequence, first, end, 1, loads);
-    else
-        copy_windows(table, sequence, first, end, WORD_BYTES, loads);
+/* A thread has up to `loads` units under way. */
+FN void copy_ends(const struct ends_table *table, struct copies copies, struct looseness loose, u32 loads) {
+    if (loose.ragged) {
+        if (loose.longest) copy_ends_as(table, copies, loose.longest, GATHERED_WORD, loads);
+        copy_ends_as(table, copies, 2 * WORD_BYTES, CUT_BYTE, loads);
+    } else if (loose.longest) {
+        copy_ends_as(table, copies, loose.longest, WORD, loads);
+    }
 }
 
 #endif

@@ -16,28 +16,31 @@ struct slots {
     u32 end;
 };
 
-/* Consecutive copies of a tile. */
-struct copies {
-    u32 first, last;
-};
-
 struct tile_table {
     struct ends_table loose;
     struct addresses bodies[THREADS]; /* as if they started at slot 0 */
     struct slots slots[THREADS];
     u64 sums[WARPS];
+    u32 longest_ends[WARPS];
     struct copies touched; /* by the share */
 };
 
-/* `grain` is the copy's first, counted like the slots. Returns whether any of those are its body's. */
-FN bool enter_body(struct tile_table *table, struct copy copy, struct ends ends, i64 grain, u32 slot_count) {
-    const i64 slot = grain * GRAIN_VECTORS, vectors = (i64)((u64)(copy.bytes - ends.head - ends.tail) / VECTOR_BYTES);
+/* `grain` is the copy's first, counted like the slots. Whoever has that grain copies the ends. Returns their bytes. */
+FN u32 enter_copy(struct tile_table *table, struct copy copy, i64 grain, u32 slot_count) {
+    struct ends ends = ends_of(copy);
+    const i64 slot = grain * GRAIN_VECTORS;
     const u64 shift = ends.head - (u64)slot * VECTOR_BYTES;
-    const struct addresses body = {copy.source + shift, copy.destination + shift};
-    const struct slots slots = {(u32)clamp_i64(slot, 0, slot_count), (u32)clamp_i64(slot + vectors, 0, slot_count)};
+    const struct addresses start = {copy.source + ends.lead, copy.destination + ends.lead};
+    const struct addresses body = {start.source + shift, start.destination + shift};
+    const struct slots slots = {(u32)clamp_i64(slot, 0, slot_count),
+                                (u32)clamp_i64(slot + (i64)(body_bytes(ends) / VECTOR_BYTES), 0, slot_count)};
+    if (grain < 0) ends.head = ends.tail = ends.lead = ends.trail = 0;
+    if (grain >= 0 && copy.bytes) prefetch_line(global_at(copy.source)); /* ends are loaded only a few at a time */
+    table->loose.starts[thread_index()] = start;
+    table->loose.ends[thread_index()] = ends;
     table->bodies[thread_index()] = body;
     table->slots[thread_index()] = slots;
-    return slots.end > slots.begin;
+    return ends.head + ends.tail;
 }
 
 /* A slot's owner is the last copy that begins at or before it. Finds those of `count` slots, THREADS apart. */
@@ -54,8 +57,10 @@ FN void find_owners(const struct tile_table *table, struct copies among, u32 slo
     }
 }
 
-/* Copies the vectors of one round of slots, which `owning` has. */
-FN void copy_round(const struct tile_table *table, u32 round, struct copies owning) {
+/* Copies the vectors of one round of slots, which `owning` has, and the ends of the copies from `unstarted` on. Ends
+ * share sectors with their bodies, so they follow at once, before the cache forgets. */
+FN void copy_round(const struct tile_table *table, u32 round, struct copies owning, u32 unstarted,
+                   struct looseness loose) {
     const u32 first_slot = round + thread_index();
     u32 owners[LOADS];
     find_owners(table, owning, first_slot, owners, LOADS);
@@ -77,20 +82,19 @@ FN void copy_round(const struct tile_table *table, u32 round, struct copies owni
         const u64 destination = table->bodies[owners[load]].destination + (first_slot + load * THREADS) * VECTOR_BYTES;
         store_piece(global_at(destination), words, VECTOR_BYTES);
     }
+    const struct copies starting = {unstarted, owning.last};
+    copy_ends(&table->loose, starting, loose, ROUND_LOOSE_LOADS);
 }
 
-/* Ends share sectors of the source with their bodies, so they follow at once, before the cache forgets. */
-FN void copy_rounds(const struct tile_table *table, struct copies left, u32 slot_count, struct sequence sequence) {
-    u32 windows_done = 0, last_owner = 0; /* of the round with the lane's number */
+FN void copy_rounds(const struct tile_table *table, struct copies left, u32 slot_count, struct looseness loose) {
+    u32 unstarted = left.first, last_owner = 0; /* of the round with the lane's number */
     find_owners(table, left, (lane_index() + 1) * ROUND_SLOTS - 1, &last_owner, 1);
     NO_UNROLL
     for (u32 round = 0; round < slot_count; round += ROUND_SLOTS) {
         const struct copies owning = {left.first, lane_read(last_owner, round / ROUND_SLOTS)};
-        copy_round(table, round, owning);
-        const u32 windows = table->loose.windows_through[owning.last];
-        copy_ends(&table->loose, sequence, windows_done, windows, ROUND_LOOSE_LOADS);
-        windows_done = windows;
+        copy_round(table, round, owning, unstarted, loose);
         left.first = owning.last;
+        unstarted = owning.last + 1;
     }
 }
 
@@ -98,27 +102,30 @@ FN void copy_rounds(const struct tile_table *table, struct copies left, u32 slot
 struct placed_copy {
     struct copy copy;
     u64 begin, end, total;
-    bool all_loose; /* each copy of the tile has one grain, and so no body */
 };
 
 /* Copies the tile's grains from `begin` to `end`. A barrier must come before the next call. */
 FN void copy_grains(struct tile_table *table, struct placed_copy own, u64 begin, u64 end) {
-    const u32 slot_count = (u32)(end - begin) * GRAIN_VECTORS;
-    const bool is_touched = own.begin < end && own.end > begin, leads = is_touched && own.begin <= begin;
-    struct ends ends = ends_of(own.copy);
-    const bool has_body =
-        !own.all_loose && is_touched && enter_body(table, own.copy, ends, (i64)(own.begin - begin), slot_count);
-    if (leads) table->touched.first = thread_index();
-    if (is_touched && own.end >= end) table->touched.last = thread_index();
+    const u32 grains = (u32)(end - begin);
+    u32 loose = 0;
+    if (own.begin < end && own.end > begin) {
+        loose = enter_copy(table, own.copy, (i64)(own.begin - begin), grains * GRAIN_VECTORS);
+        if (own.begin <= begin) table->touched.first = thread_index();
+        if (own.end >= end) table->touched.last = thread_index();
+    }
+    const u32 warp_longest = warp_max(loose);
+    if (lane_index() == 0) table->longest_ends[thread_index() / WARP] = warp_longest;
+    const bool has_ends = own.begin >= begin && own.begin < end && own.copy.bytes;
+    const bool ragged =
+        block_sync_any(has_ends && (own.copy.source | own.copy.destination | own.copy.bytes) % WORD_BYTES);
 
-    /* Ends go with their copy's first grain, and are loaded only a few at a time. */
-    if (!is_touched || own.begin < begin) ends.head = ends.tail = 0;
-    if (ends.head) prefetch_line(global_at(own.copy.source));
-    const struct sequence sequence = list_ends(&table->loose, own.copy, ends, leads);
-    if (block_sync_any(has_body))
-        copy_rounds(table, table->touched, slot_count, sequence);
+    const struct copies copies = table->touched;
+    const struct looseness looseness = {warp_max(table->longest_ends[lane_index() % WARPS]), ragged};
+    const struct ends *const ends = table->loose.ends;
+    if (grains == copies.last - copies.first + 1 && !body_bytes(ends[copies.first]) && !body_bytes(ends[copies.last]))
+        copy_ends(&table->loose, copies, looseness, LOOSE_LOADS); /* each has one grain, and so no body */
     else
-        copy_ends(&table->loose, sequence, 0, table->loose.windows_through[THREADS - 1], LOOSE_LOADS);
+        copy_rounds(table, copies, grains * GRAIN_VECTORS, looseness);
 }
 
 #endif
