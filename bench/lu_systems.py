@@ -35,7 +35,7 @@ class Mechanism:
         """The largest |b - A x| / (|A| |x| + |b|) over the rows of `x`, whose first is a repeat of system 0."""
         dense, b = self.dense(len(x)).astype(np.longdouble), self.b[: len(x), :, None]
         error = float((np.abs(b - dense @ x[..., None]) / (np.abs(dense) @ np.abs(x[..., None]) + np.abs(b))).max())
-        if not error < np.finfo(x.dtype).eps ** 0.5:
+        if not error < (1e-8 if x.dtype == np.float64 else 3e-4):  # half the digits
             raise AssertionError(f"a solution of {self.name} has a backward error of {error}")
         return error
 
