@@ -28,7 +28,9 @@ static cprim_topk_args nth_variant(int n, i64 rows, i64 row_bytes, i64 k) {
 }
 
 static void expect_within_limit(cprim_context *context, cprim_topk_args args) {
-    const size_t input = (size_t)((args.offsets.i32 ? 1 : args.rows) * args.cols) * cprim_type_size(args.type);
+    const i64 items =
+        args.axes ? args.axes[0].size * args.axes[1].size : (args.offsets.i32 ? 1 : args.rows) * args.cols;
+    const size_t input = (size_t)items * cprim_type_size(args.type);
     const size_t listed = (size_t)(args.rows * args.k) * (cprim_type_size(args.type) + sizeof(i32));
     const size_t sorting = args.k > 1024 ? (1 << 20) + 16 * (size_t)args.rows + listed * 41 / 20 : 0;
     EXPECT(scratch_for(context, args) <= (1 << 20) + input / 20 + (args.order == CPRIM_BY_VALUE ? sorting : 0));
@@ -38,11 +40,8 @@ static void expect_within_limit(cprim_context *context, cprim_topk_args args) {
 static void expect_columns_within_limit(cprim_context *context, cprim_topk_args args) {
     const i64 rows = max_i64(8, (1 << 26) / args.cols);
     const cprim_topk_axis axes[] = {{rows, 1, 1, 1, 0}, {args.cols, rows, rows, rows, 0}};
-    const size_t input = (size_t)(rows * args.cols) * cprim_type_size(args.type);
-    EXPECT(
-        scratch_for(context,
-                    (cprim_topk_args){.type = args.type, .k = args.k, .order = args.order, .axes = axes, .rank = 2}) <=
-        (1 << 20) + input / 20);
+    expect_within_limit(
+        context, (cprim_topk_args){.type = args.type, .k = args.k, .order = args.order, .axes = axes, .rank = 2});
 }
 
 int main(int argc, char **argv) {
