@@ -2,12 +2,11 @@
 
 #include "core/error.h"
 #include "core/types.h"
+#include "cuda/clear.h"
 
 #include <string.h>
 
 enum { WIDEST_UNIT = 16 };
-
-static const struct kernel_source clear_source = {"cuda/kernels/clear.c", "clear_words", {0}};
 
 const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 item_bytes) {
     while (table->max_bytes < item_bytes) table++;
@@ -69,8 +68,7 @@ cprim_status cprim_plan_tiles(const struct gpu *gpu, const struct tiled_kernel *
     plan->state_bytes = tiles > 1 ? (size_t)(1 + tiles / TILE_GROUP + tiles) * slot_words * sizeof(u64) : 0;
 
     /* Loaded even for one tile, so that preparing a small call prepares a large one. */
-    TRY(cprim_kernel_get(gpu, &(struct kernel_spec){.source = &clear_source, .threads = CLEAR_THREADS, .min_blocks = 1},
-                         &plan->clear));
+    TRY(cprim_load_clear(gpu, &plan->clear));
     return cprim_load_tiled(gpu, kernel, &plan->kernel);
 }
 
@@ -78,11 +76,8 @@ cprim_status cprim_launch_tiles(const struct gpu *gpu, const struct tiled_plan *
                                 void *scratch, void *stream) {
     *params = plan->tiles;
     params->state = scratch;
-    struct clear_params clear = {scratch, (u32)(plan->state_bytes / (2 * sizeof(u64)))};
-    if (clear.pairs)
-        TRY(cprim_kernel_launch(plan->clear, (struct grid){.blocks = (u32)divide_up(clear.pairs, CLEAR_THREADS)},
-                                &clear, stream));
-    return cprim_kernel_launch(plan->kernel,
-                               (struct grid){.blocks = plan->tiles.count, .overlaps = clear.pairs && can_overlap(gpu)},
-                               params, stream);
+    TRY(cprim_launch_clear(plan->clear, scratch, plan->state_bytes, stream));
+    return cprim_kernel_launch(
+        plan->kernel, (struct grid){.blocks = plan->tiles.count, .overlaps = plan->state_bytes && can_overlap(gpu)},
+        params, stream);
 }

@@ -1,4 +1,4 @@
-/* Zeroes the state of a tile prefix. Unlike a memset, it lets the launch that needs it start meanwhile. */
+/* The kernel of cuda/clear.h. */
 #include "simt/simt.h"
 #include "simt/tiles.h"
 
