@@ -2,12 +2,13 @@
 
 #include "cuda/disk_cache.h"
 #include "cuda/loader.h"
+#include "cuda/machine_code.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = 8, FIRST_CACHING_NVRTC = 12090 };
+enum { MAX_OPTIONS = 9, FIRST_CACHING_NVRTC = 12090 };
 
 /* Machine code also runs on the later GPUs of its major version. */
 int cprim_compiler_target(int architecture) {
@@ -92,6 +93,22 @@ static cprim_status compile(const char *text, const char *file, const struct opt
     return status;
 }
 
+/* A kernel that meets the fault in warp reductions is compiled again, with shuffles in their place. */
+static cprim_status compile_soundly(const char *text, const struct kernel_source *source, struct options options,
+                                    struct image *image) {
+    for (bool shuffles = false;; shuffles = true) {
+        TRY(compile(text, source->file, &options, image));
+        const struct code code = cprim_code_in(image, source->entry);
+        cprim_await_zeroing(code);
+        if (!cprim_has_predicated_reduction(code)) return CPRIM_OK;
+        free(image->bytes);
+        if (shuffles)
+            return FAIL(CPRIM_COMPILE_ERROR, "NVRTC makes faulty code of %s: a warp reduction under a condition",
+                        source->file);
+        add_option(&options, "-DREDUCE_BY_SHUFFLES");
+    }
+}
+
 static digest_t digest_text(digest_t digest, const char *text) { return cprim_digest(digest, text, strlen(text) + 1); }
 
 cprim_status cprim_compile(const struct kernel_spec *spec, int architecture, int compiler_version, struct image *image,
@@ -106,7 +123,7 @@ cprim_status cprim_compile(const struct kernel_spec *spec, int architecture, int
     key = digest_text(digest_text(key, cprim_embedded_digest), text);
     for (int at = 0; at < options.count; at++) key = digest_text(key, options.list[at]);
     *from_disk = cprim_cache_read(key, image);
-    const cprim_status status = *from_disk ? CPRIM_OK : compile(text, spec->source->file, &options, image);
+    const cprim_status status = *from_disk ? CPRIM_OK : compile_soundly(text, spec->source, options, image);
     if (status == CPRIM_OK && !*from_disk) cprim_cache_write(key, image);
     free(text);
     return status;

@@ -16,7 +16,7 @@ FN u32 uniform(u32 value) { return lane_read(value, 0); }
 /* Adds to a counter in shared memory once for the warp, and returns what it was. */
 FN u32 warp_reserve(u32 *counter, u32 amount) { return uniform(first_lane_add(counter, amount)); }
 
-#if ARCHITECTURE >= 80
+#if ARCHITECTURE >= 80 && !defined(REDUCE_BY_SHUFFLES)
 FN u32 warp_sum(u32 value) { return native_warp_sum(value); }
 FN u32 warp_min(u32 value) { return native_warp_min(value); }
 FN u32 warp_max(u32 value) { return native_warp_max(value); }

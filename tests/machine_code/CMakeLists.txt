@@ -1,0 +1,3 @@
+add_executable(machine_code_test machine_code_test.c)
+target_link_libraries(machine_code_test PRIVATE test_support)
+add_compile_tests(machine_code machine_code_test)
