@@ -88,6 +88,18 @@ def hard() -> list[Case]:
     return cases
 
 
+def large() -> list[Case]:
+    """Samplers with any k, and the sparsification of gradients."""
+    shapes = (1, 40000, 10000), (32, 151936, 20000), (256, 131072, 20000), (1, 2**22, 40000)
+    shapes_of_gradients = ((1, 2**26, 2**26 // share) for share in (1000, 100, 10))
+    return [Case(*shape, max_calls=128, must_beat_peers=True) for shape in (*shapes, *shapes_of_gradients)]
+
+
+def columns() -> list[Case]:
+    shapes = (32, 524288, 4), (2048, 16384, 40), (2048, 1024, 200), (16384, 200, 40)
+    return [Case(*shape, axis=0, max_calls=128, must_beat_peers=True) for shape in shapes]
+
+
 def ragged() -> list[Case]:
     """Each batch follows a dense one with as many rows and items."""
     written_bytes_per_us = 3e6  # an H100's memory

@@ -21,7 +21,7 @@ from adapters import DEFAULT_FOLDER, find_adapter
 from cases import Case
 from report import Result
 
-SUITES = ("shapes", "ordered", "hard", "ragged", "sweep", "file")
+SUITES = ("shapes", "ordered", "hard", "ragged", "large", "columns", "sweep", "file")
 START_SECONDS = 600  # with compilation
 HERE = Path(__file__).resolve().parent
 
@@ -57,6 +57,8 @@ def list_cases(options: argparse.Namespace) -> dict[str, list[Case]]:
         "ordered": cases.ordered,
         "hard": cases.hard,
         "ragged": cases.ragged,
+        "large": cases.large,
+        "columns": cases.columns,
         "sweep": lambda: cases.sweep(options.count, options.seed),
         "file": lambda: cases.files(options.file, options.k or [50]),
     }
