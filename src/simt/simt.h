@@ -114,7 +114,6 @@ FN u32 first_lane_add(u32 *counter, u32 amount) {
                  : "memory");
     return amount;
 }
-FN void global_add(u64 *counter, u64 amount) { atomicAdd(counter, amount); }
 
 /* For memory that nothing writes while the kernel runs. */
 FN struct vector read_only_vector(const struct vector *address) {

@@ -31,8 +31,11 @@ struct topk_plan {
     i64 split_rows;
     u32 part_length, long_length, long_factor, giant_length;
 
-    /* Or the radix kernel, and for output by value a sort and the order kernel. */
-    const struct kernel *radix, *order;
+    /* Or the radix kernel. */
+    const struct kernel *radix, *clear;
+
+    /* Where no kernel can order so many winners, a sort and the order kernel follow. */
+    const struct kernel *order;
     size_t sort_scratch_bytes;
 };
 
@@ -45,19 +48,28 @@ cprim_status cprim_topk_launch(const struct topk_plan *plan, const struct topk_p
 /* Each leaves its kernels null if the problem is not for it. The GPU's context must be current. */
 cprim_status cprim_topk_plan_count(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
-cprim_status cprim_topk_plan_radix(const struct topk_problem *problem, struct topk_plan *plan);
+cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan);
+
+/* The problem of listing a problem's winners by position, at the start of `scratch`, for a sort. */
+struct topk_problem cprim_topk_unsorted(const struct topk_problem *problem, char *scratch);
+size_t cprim_topk_unsorted_bytes(const struct topk_problem *problem);
+
+/* Adds the sort and the order kernel to the plan for that problem. */
+cprim_status cprim_topk_plan_order(const struct topk_problem *problem, struct topk_plan *plan);
 
 cprim_status cprim_topk_run_count(const struct topk_plan *plan, const struct topk_problem *problem, void *stream);
 cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                    void *stream);
 cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                   void *stream);
+cprim_status cprim_topk_run_order(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
+                                  void *stream);
 
 /* Every top-k kernel starts its macros with these; kernels/variant.h explains them. */
 #define VARIANT_MACROS                                                                                                 \
     "ITEM_BYTES", "FORMAT", "SIGNED", "SMALLEST", "MAGNITUDE", "OUTPUT", "TOPK_PLAIN", "STRIDED", "ID_BYTES", "PAGED", \
-        "WIDE_INDICES"
-enum { OUTPUT_MACRO = 5, STRIDED_MACRO = 7, VARIANT_MACRO_COUNT = 11 };
+        "WIDE_INDICES", "FOR_SORT"
+enum { OUTPUT_MACRO = 5, STRIDED_MACRO = 7, VARIANT_MACRO_COUNT = 12 };
 
 /* Fills the variant's values, and then the kernel's `own`. */
 struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const struct kernel_source *source,
@@ -65,6 +77,9 @@ struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const str
 
 /* The scratch memory that a plan may spend on using more blocks. */
 size_t cprim_topk_scratch_allowance(const struct topk_problem *problem);
+
+/* Refuses a problem whose scratch memory has no size. */
+cprim_status cprim_topk_too_large(const struct topk_problem *problem);
 
 static inline u32 rank_bytes(const struct topk_problem *problem) { return problem->item_bytes == 8 ? 16 : 8; }
 

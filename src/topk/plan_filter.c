@@ -42,12 +42,14 @@ static bool is_bundled(const struct filter_policy *policy) { return policy->shap
 static bool is_ordered(u32 output) { return output == TOPK_BY_VALUE || output == TOPK_BY_INDEX; }
 
 /* At least the sizes of struct direct_shared and struct filter_shared, which the kernels assert. */
-static u32 direct_bytes(const struct filter_shape *shape, u32 rank, bool by_value) {
+static u32 direct_bytes(const struct filter_shape *shape, u32 rank, bool by_value, bool clustered) {
     const u32 winners = (by_value ? shape->max_k : 4) * rank,
               bins = (4 << shape->digit_bits) / shape->team * (shape->team + 1);
-    const u32 lists = max_u32(max_u32(bins, shape->max_k * 2), by_value ? shape->team * 16 + winners : 0);
-    return shape->threads / shape->team *
-           (winners + lists + 4 * rank * shape->team / WARP_THREADS + WARP_THREADS * rank / 2 + 48);
+    const u32 lists = max_u32(max_u32(bins, min_u32(shape->max_k, shape->team * shape->held) * 2),
+                              by_value ? shape->team * 16 + winners : 0);
+    const u32 warps = shape->team / WARP_THREADS;
+    const u32 spread = clustered ? MAX_CLUSTER * (4 * rank + (2 * warps + WARP_THREADS) * (u32)sizeof(u64)) : 0;
+    return shape->threads / shape->team * (winners + lists + 4 * rank * warps + WARP_THREADS * rank / 2 + spread + 64);
 }
 
 static u32 filter_bytes(const struct filter_shape *shape, u32 rank, bool ordered, bool clustered) {
@@ -59,10 +61,11 @@ static u32 filter_bytes(const struct filter_shape *shape, u32 rank, bool ordered
     return shape->threads / shape->team * bytes;
 }
 
-/* Those of bundle.h, each a struct holding or a struct tile. */
-static u32 tray_bytes(const struct filter_shape *shape, u32 rank) {
-    const u32 each = shape->loads ? (shape->loads + 1) * VECTOR_BYTES : shape->held * rank / 2 + 8;
-    return (u32)divide_up(shape->threads / WARP_THREADS * (WARP_THREADS + 1) * each, VECTOR_BYTES) * VECTOR_BYTES;
+/* Those of bundle.h: trays, each a struct holding or a struct tile, or a struct outbox. */
+static u32 shelf_bytes(const struct filter_shape *shape, u32 rank, u32 stage) {
+    const u32 tray = shape->loads ? (shape->loads + 1) * VECTOR_BYTES : shape->held * rank / 2 + 8;
+    const u32 bytes = max_u32((WARP_THREADS + 1) * tray, stage == WHOLE_ROWS ? 48 + shape->max_k * rank : 0);
+    return shape->threads / WARP_THREADS * (u32)divide_up(bytes, VECTOR_BYTES) * VECTOR_BYTES;
 }
 
 /* One launch's share of a problem. */
@@ -83,9 +86,11 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     const bool one_tile = direct || shape.traits & FILTER_ONE_TILE;
     u32 output = job->stage == PARTS_OF_ROWS ? TOPK_BY_INDEX : problem->output;
     if (direct && output == TOPK_ANY_ORDER) output = TOPK_BY_INDEX;
-    u32 bytes = direct ? direct_bytes(&shape, rank_bytes(problem), output == TOPK_BY_VALUE)
+    u32 bytes = direct ? direct_bytes(&shape, rank_bytes(problem), output == TOPK_BY_VALUE, clustered)
                        : filter_bytes(&shape, rank_bytes(problem), is_ordered(output), clustered);
-    if (bundled) bytes = (u32)divide_up(bytes, VECTOR_BYTES) * VECTOR_BYTES + tray_bytes(&shape, rank_bytes(problem));
+    if (bundled)
+        bytes =
+            (u32)divide_up(bytes, VECTOR_BYTES) * VECTOR_BYTES + shelf_bytes(&shape, rank_bytes(problem), job->stage);
     *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
@@ -94,6 +99,10 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     if ((shape.traits & FILTER_SPARSE) && !has_bounds(problem) &&
         job->length * problem->item_bytes < 2 * problem->k * VECTOR_BYTES)
         return CPRIM_OK;
+    if (direct && clustered) {
+        if (output == TOPK_BY_VALUE) return CPRIM_OK;
+        launch->cluster = max_u32(launch->cluster, (u32)tiles);
+    }
     while (launch->cluster < min_i64(tiles, policy->cluster)) launch->cluster *= 2;
     launch->tile_items = team_tile_items(&shape, problem) * launch->cluster;
     launch->resident = max_u32(1, (u32)job->gpu->multiprocessors * shape.min_blocks * launch->teams / launch->cluster);
@@ -127,7 +136,8 @@ static bool can_bundle(const struct bundle_policy *policy, const struct topk_pro
     return problem->item.in != 1 && !has_bounds(problem) && !problem->ids.data &&
            problem->batch[0].in >= -policy->max_step && problem->batch[0].in <= policy->max_step &&
            problem->batch[0].size >= policy->min_rows && problem->item.size <= FILTER_MAX_ITEMS &&
-           input_items(problem) >= policy->min_items + (double)policy->min_items_per_k * (double)problem->k;
+           (input_items(problem) >= policy->min_items + (double)policy->min_items_per_k * (double)problem->k ||
+            (problem->rows >= policy->many_rows && problem->item.size <= policy->short_row_items));
 }
 
 static bool suits(const struct filter_policy *policy, const struct topk_problem *problem, i64 rows, i64 length) {
@@ -221,7 +231,13 @@ static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_prob
     return CPRIM_OK;
 }
 
+static bool is_for_radix(const struct few_rows_policy *few, const struct topk_problem *problem) {
+    return problem->rows <= few->max_rows && problem->k >= few->min_k && problem->item.size >= few->min_row_items &&
+           input_items(problem) >= few->min_items && problem->item.in == 1 && !has_bounds(problem);
+}
+
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
+    if (is_for_radix(&plan->tuning->few_rows, problem)) return CPRIM_OK;
     const i64 usual = usual_length(&plan->tuning->ragged, problem), rows = problem->rows;
     const bool bundles = can_bundle(&plan->tuning->bundle, problem);
     TRY(plan_giants(gpu, problem, plan));

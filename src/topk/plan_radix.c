@@ -1,136 +1,115 @@
-/* Planning and launching kernels/radix.c, and for output by value a sort and kernels/order.c. */
+/* Planning and launching kernels/radix.c. */
 #include "topk/plan.h"
 
 #include "core/context.h"
 #include "core/error.h"
-#include <cprim/sort.h>
+#include "cuda/clear.h"
 
 #include <stdckdint.h>
 
-enum { RADIX_EXCHANGE_BYTES = 1104 };
+enum { RADIX_EXCHANGE_BYTES = 2880, LIST_GRAIN = 8 /* items, which keeps each array aligned */ };
 
-static const struct kernel_source radix_source = {"topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS"}};
-static const struct kernel_source order_source = {"topk/kernels/order.c", "topk_order", {VARIANT_MACROS}};
+static const struct kernel_source radix_source = {
+    "topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS", "COUNT_BYTES"}};
 
-/* Bytes per row of each array in scratch memory, in their order there. The sort's own scratch follows. */
+static size_t count_bytes(const struct radix_policy *policy, const struct topk_problem *problem) {
+    return int_bytes(problem->item.size > policy->max_narrow_items);
+}
+
+/* Bytes per row of each array of struct radix_params, in their order in scratch memory. */
 struct row_scratch {
-    size_t histograms, tallies, positions, keys;
+    size_t state, tallies, lists, offsets, items;
+    u32 capacity;
 };
 
-static bool has_wide_positions(const struct topk_problem *problem) { return problem->item.size > INT32_MAX; }
+static size_t total_of(struct row_scratch bytes) {
+    return bytes.state + bytes.tallies + bytes.lists + bytes.offsets + bytes.items;
+}
 
+static size_t row_allowance(const struct topk_problem *problem) {
+    return cprim_topk_scratch_allowance(problem) / (size_t)problem->rows;
+}
+
+/* A guess must be worth its sample in each block. */
+static i64 min_guessed_length(const struct radix_policy *policy, i64 parts) {
+    return max_i64((i64)policy->threads * policy->loads, parts * policy->min_guessed_items);
+}
+
+static struct row_scratch scratch_for_parts(const struct radix_policy *policy, const struct topk_problem *problem,
+                                            i64 parts) {
+    if (parts == 1) return (struct row_scratch){};
+    return (struct row_scratch){.state = RADIX_STATE_BYTES(problem->item_bytes, count_bytes(policy, problem)),
+                                .tallies = 2 * count_bytes(policy, problem) * (size_t)parts *
+                                           (policy->threads / WARP_THREADS + 1)};
+}
+
+/* Lists take the rest of the allowance. With offsets, they need room for the winners and what a guess adds to them. */
 static struct row_scratch row_scratch_of(const struct radix_policy *policy, const struct topk_problem *problem,
                                          i64 parts) {
-    struct row_scratch bytes = {};
-    if (problem->output == TOPK_BY_VALUE) {
-        bytes.positions = (size_t)(problem->k + problem->k % 2) * int_bytes(has_wide_positions(problem));
-        bytes.keys = (size_t)problem->k * problem->item_bytes;
-    }
-    if (parts > 1) {
-        bytes.histograms = sizeof(u64) * RADIX_BINS * RADIX_DIGITS(problem->item_bytes);
-        bytes.tallies = sizeof(struct radix_tally) * (size_t)parts * (policy->threads / WARP_THREADS + 1);
-    }
+    struct row_scratch bytes = scratch_for_parts(policy, problem, parts);
+    const size_t lists = (size_t)parts * (policy->threads / WARP_THREADS), allowance = row_allowance(problem);
+    const size_t taken = total_of(bytes) + lists * sizeof(struct radix_list);
+    if (problem->item.size < min_guessed_length(policy, parts) || taken > allowance) return bytes;
+    const size_t room = allowance - taken, expected = (size_t)(problem->k + problem->k / 2 + problem->item.size / 256);
+    const size_t offset_bytes = room / (problem->item_bytes + sizeof(u32)) >= expected ? sizeof(u32) : 0;
+    bytes.capacity = (u32)min_i64((i64)(room / lists / (problem->item_bytes + offset_bytes)), RADIX_MAX_ITEMS) /
+                     LIST_GRAIN * LIST_GRAIN;
+    bytes.lists = lists * sizeof(struct radix_list);
+    bytes.offsets = lists * bytes.capacity * offset_bytes;
+    bytes.items = lists * bytes.capacity * problem->item_bytes;
     return bytes;
 }
 
 static i64 count_parts(const struct gpu *gpu, const struct radix_policy *policy, const struct topk_problem *problem) {
-    const i64 blocks = (i64)gpu->multiprocessors * policy->blocks_per_multiprocessor;
-    i64 parts = min_i64(blocks / problem->rows, problem->item.size / policy->min_part_items);
-    const struct row_scratch bytes = row_scratch_of(policy, problem, parts);
-    if (parts < 1 || (bytes.histograms + bytes.tallies) * (size_t)problem->rows > cprim_topk_scratch_allowance(problem))
-        parts = 1;
+    i64 parts = (i64)gpu->multiprocessors * policy->blocks_per_multiprocessor / problem->rows;
+    if (parts * policy->min_crowded_items > problem->item.size)
+        parts = min_i64(gpu->multiprocessors / problem->rows, problem->item.size / policy->min_part_items);
+    if (parts < 1 || total_of(scratch_for_parts(policy, problem, parts)) > row_allowance(problem)) parts = 1;
     return max_i64(parts, divide_up(problem->item.size, RADIX_MAX_ITEMS));
 }
 
-/* The winners are listed by position and the sort is stable, so ties and unused slots need no care. */
-static cprim_sort_args sort_of(const struct topk_problem *problem, void *keys, void *positions) {
-    static const cprim_type key_types[] = {[1] = CPRIM_U8, [2] = CPRIM_U16, [4] = CPRIM_U32, [8] = CPRIM_U64};
-    return (cprim_sort_args){.key_type = key_types[problem->item_bytes],
-                             .keys = keys,
-                             .sorted_keys = keys,
-                             .count = problem->rows * problem->k,
-                             .value_type = has_wide_positions(problem) ? CPRIM_I64 : CPRIM_I32,
-                             .values = positions,
-                             .sorted_values = positions,
-                             .descending = true,
-                             .segments = problem->rows};
-}
-
-static cprim_status load_kernels(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
+cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
     const struct radix_policy *const policy = &plan->tuning->radix;
-    const u64 own[] = {policy->loads};
+    const i64 parts = count_parts(gpu, policy, problem);
+    if (parts > MAX_GRID / (RADIX_HISTOGRAMS(problem->item_bytes) + 3) ||
+        ckd_mul(&plan->scratch_bytes, problem->rows, total_of(row_scratch_of(policy, problem, parts))) ||
+        plan->scratch_bytes > INT64_MAX / 4)
+        return cprim_topk_too_large(problem);
+    plan->parts = (u32)parts;
+
+    const u64 own[] = {policy->loads, count_bytes(policy, problem)};
     struct kernel_spec spec = cprim_topk_spec(problem, &radix_source, own, sizeof own);
     spec.threads = policy->threads;
     spec.min_blocks = policy->min_blocks;
     spec.shared_bytes = RADIX_BINS * sizeof(u32) + sizeof(u16) * policy->threads * policy->loads + RADIX_EXCHANGE_BYTES;
     if (problem->output == TOPK_ANY_ORDER) spec.values[OUTPUT_MACRO] = TOPK_BY_INDEX;
-    TRY(cprim_kernel_get(gpu, &spec, &plan->radix));
-    if (problem->output != TOPK_BY_VALUE) return CPRIM_OK;
-
-    spec.source = &order_source;
-    spec.shared_bytes = 0;
-    return cprim_kernel_get(gpu, &spec, &plan->order);
-}
-
-cprim_status cprim_topk_plan_radix(const struct topk_problem *problem, struct topk_plan *plan) {
-    const struct gpu *const gpu = plan->context->gpu;
-    const i64 parts = count_parts(gpu, &plan->tuning->radix, problem);
-    const struct row_scratch bytes = row_scratch_of(&plan->tuning->radix, problem, parts);
-    const size_t row_bytes = bytes.histograms + bytes.tallies + bytes.positions + bytes.keys;
-    if (parts > MAX_GRID || ckd_mul(&plan->scratch_bytes, problem->rows, row_bytes) ||
-        plan->scratch_bytes > INT64_MAX / 4 || (bytes.keys && problem->k > INT64_MAX / 64))
-        return FAIL(CPRIM_UNSUPPORTED, "rows is %lld and cols is %lld, which needs more scratch memory than exists",
-                    problem->rows, problem->item.size);
-    plan->parts = (u32)parts;
-    TRY(load_kernels(gpu, problem, plan));
-    if (!plan->order) return CPRIM_OK;
-
-    i64 unread[2]; /* the size depends on which arrays are given */
-    const cprim_sort_args sort = sort_of(problem, unread, unread + 1);
-    TRY(cprim_sort_scratch_size(plan->context, &sort, &plan->sort_scratch_bytes));
-    plan->scratch_bytes += plan->sort_scratch_bytes;
-    return CPRIM_OK;
-}
-
-static cprim_status order_by_value(const struct topk_plan *plan, const struct radix_params *found, char *scratch,
-                                   void *stream) {
-    const struct topk_problem *const problem = &found->problem;
-    cprim_sort_args sort = sort_of(problem, found->keys, found->positions);
-    sort.stream = stream;
-    sort.scratch = scratch;
-    sort.scratch_bytes = plan->sort_scratch_bytes;
-    TRY(cprim_sort(plan->context, &sort));
-
-    const i64 blocks_per_row = min_i64(divide_up(problem->k, plan->order->spec.threads), MAX_GRID);
-    struct order_params params = {
-        0, (u32)blocks_per_row, found->keys, {found->positions, found->wide_positions}, *problem};
-    for (i64 rows = 0; params.first_row < problem->rows; params.first_row += rows) {
-        rows = min_i64(problem->rows - params.first_row, MAX_GRID / blocks_per_row);
-        TRY(cprim_kernel_launch(plan->order, (struct grid){.blocks = (u32)(rows * blocks_per_row)}, &params, stream));
-    }
-    return CPRIM_OK;
+    TRY(cprim_load_clear(gpu, &plan->clear));
+    return cprim_kernel_get(gpu, &spec, &plan->radix);
 }
 
 cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                   void *stream) {
-    const struct row_scratch bytes = row_scratch_of(&plan->tuning->radix, problem, plan->parts);
+    const struct radix_policy *const policy = &plan->tuning->radix;
+    const struct row_scratch bytes = row_scratch_of(policy, problem, plan->parts);
     const size_t all_rows = (size_t)problem->rows;
-    struct radix_params params = {
-        .parts = plan->parts, .wide_positions = has_wide_positions(problem), .problem = *problem};
+    struct radix_params params = {.parts = plan->parts,
+                                  .capacity = bytes.capacity,
+                                  .min_guessed_length = min_guessed_length(policy, plan->parts),
+                                  .states = scratch,
+                                  .problem = *problem};
     if (scratch) {
-        params.histograms = (u64 *)scratch;
-        params.tallies = (struct radix_tally *)(scratch + all_rows * bytes.histograms);
-        params.positions = (char *)params.tallies + all_rows * bytes.tallies;
-        params.keys = (char *)params.positions + all_rows * bytes.positions;
+        params.tallies = scratch + all_rows * bytes.state;
+        params.lists = (struct radix_list *)((char *)params.tallies + all_rows * bytes.tallies);
+        char *const offsets = (char *)params.lists + all_rows * bytes.lists;
+        params.listed_offsets = bytes.offsets ? (u32 *)offsets : nullptr;
+        params.listed_items = offsets + all_rows * bytes.offsets;
     }
-    if (plan->parts > 1) TRY(cprim_gpu_zero(scratch, all_rows * bytes.histograms, stream));
-
-    const u32 steps = plan->parts > 1 ? RADIX_DIGITS(problem->item_bytes) + 2 : 1;
+    TRY(cprim_launch_clear(plan->clear, scratch, all_rows * bytes.state, stream));
     for (i64 rows = 0; params.first_row < problem->rows; params.first_row += rows) {
         rows = min_i64(problem->rows - params.first_row, MAX_GRID / plan->parts);
-        for (params.step = 0; params.step < steps; params.step++)
-            TRY(cprim_kernel_launch(plan->radix, (struct grid){.blocks = (u32)rows * plan->parts}, &params, stream));
+        const struct grid grid = {.blocks = (u32)rows * plan->parts,
+                                  .overlaps = bytes.state && can_overlap(plan->context->gpu)};
+        TRY(cprim_kernel_launch(plan->radix, grid, &params, stream));
     }
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): a plan that orders always has scratch */
-    return plan->order ? order_by_value(plan, &params, (char *)params.keys + all_rows * bytes.keys, stream) : CPRIM_OK;
+    return CPRIM_OK;
 }

@@ -23,6 +23,7 @@ struct topk_problem {
     i64 k;                  /* at least 1 */
     void *values, *indices; /* either may be null */
     bool wide_indices;
+    bool for_sort;  /* the outputs take keys and positions, for a sort to order */
     u32 batch_axes; /* at least 1 */
     struct topk_axis item;
     struct topk_axis batch[TOPK_BATCH_AXES]; /* the fastest-varying first */

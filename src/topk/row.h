@@ -115,9 +115,4 @@ FN i64 used_slots(u32 output, i64 winners, i64 k) {
     return output == TOPK_KTH_ONLY ? winners > 0 && winners == k : winners;
 }
 
-FN void write_unused_slot(const struct topk_problem *problem, const struct topk_row *row, i64 slot,
-                          struct order order) {
-    write_slot(problem, row, slot, worst_number(order), -1);
-}
-
 #endif

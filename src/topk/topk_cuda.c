@@ -19,7 +19,7 @@ struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const str
                                .values = {problem->item_bytes, order.infinity, order.is_signed, order.smallest,
                                           order.magnitude, problem->output, is_plain(problem), problem->item.in != 1,
                                           bytes_of_ids(problem), problem->page_table.data != nullptr,
-                                          problem->wide_indices}};
+                                          problem->wide_indices, problem->for_sort}};
     if (own) memcpy(spec.values + VARIANT_MACRO_COUNT, own, own_bytes);
     return spec;
 }
@@ -29,19 +29,39 @@ size_t cprim_topk_scratch_allowance(const struct topk_problem *problem) {
     return bytes < 0x1p62 ? (size_t)bytes : (size_t)1 << 62;
 }
 
+cprim_status cprim_topk_too_large(const struct topk_problem *problem) {
+    return FAIL(CPRIM_UNSUPPORTED, "rows is %lld and cols is %lld, which needs more scratch memory than exists",
+                problem->rows, problem->item.size);
+}
+
 cprim_status cprim_topk_plan(const cprim_context *context, const struct topk_problem *problem, struct topk_plan *plan) {
+    const struct gpu *const gpu = context->gpu;
     *plan = (struct topk_plan){.context = (cprim_context *)context,
                                .tuning = context->topk_tuning ? context->topk_tuning
-                                                              : tuning_for(topk_tunings, context->gpu->architecture)};
-    TRY(cprim_topk_plan_count(context->gpu, problem, plan));
+                                                              : tuning_for(topk_tunings, gpu->architecture)};
+    TRY(cprim_topk_plan_count(gpu, problem, plan));
     if (plan->count) return CPRIM_OK;
-    TRY(cprim_topk_plan_filter(context->gpu, problem, plan));
-    return uses_filter(plan) ? CPRIM_OK : cprim_topk_plan_radix(problem, plan);
+    TRY(cprim_topk_plan_filter(gpu, problem, plan));
+    if (uses_filter(plan)) return CPRIM_OK;
+    if (problem->output != TOPK_BY_VALUE) return cprim_topk_plan_radix(gpu, problem, plan);
+
+    const struct topk_problem unsorted = cprim_topk_unsorted(problem, nullptr);
+    TRY(cprim_topk_plan_filter(gpu, &unsorted, plan));
+    if (!uses_filter(plan)) TRY(cprim_topk_plan_radix(gpu, &unsorted, plan));
+    return cprim_topk_plan_order(problem, plan);
+}
+
+static cprim_status run_selection(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
+                                  void *stream) {
+    if (plan->count) return cprim_topk_run_count(plan, problem, stream);
+    return uses_filter(plan) ? cprim_topk_run_filter(plan, problem, scratch, stream)
+                             : cprim_topk_run_radix(plan, problem, scratch, stream);
 }
 
 cprim_status cprim_topk_launch(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                void *stream) {
-    if (plan->count) return cprim_topk_run_count(plan, problem, stream);
-    return uses_filter(plan) ? cprim_topk_run_filter(plan, problem, scratch, stream)
-                             : cprim_topk_run_radix(plan, problem, scratch, stream);
+    if (!plan->order) return run_selection(plan, problem, scratch, stream);
+    const struct topk_problem unsorted = cprim_topk_unsorted(problem, scratch);
+    TRY(run_selection(plan, &unsorted, scratch + cprim_topk_unsorted_bytes(problem), stream));
+    return cprim_topk_run_order(plan, problem, scratch, stream);
 }

@@ -50,6 +50,14 @@ struct radix_policy {
     u32 loads;                     /* items per thread at a time; a power of two up to 32 */
     u32 blocks_per_multiprocessor; /* rows are cut into parts until there are so many */
     u32 min_part_items;
+    u32 min_crowded_items; /* in a part that shares its multiprocessor */
+    u32 min_guessed_items; /* in a part, for the search to start from a sample */
+    u32 max_narrow_items;  /* in a row that is counted in 32 bits */
+};
+
+/* The dense problems that skip the filter table, since each member of a cluster would collect a whole k. */
+struct few_rows_policy {
+    u32 max_rows, min_k, min_row_items, min_items;
 };
 
 /* Where rows have bounds, those far longer than the usual one are left to another launch with larger crews. Between
@@ -65,6 +73,7 @@ struct ragged_policy {
 struct bundle_policy {
     i64 max_step, min_rows;         /* so many rows follow each other, at most so many items apart */
     u32 min_items, min_items_per_k; /* in the batch: the first, plus k times the second */
+    u32 many_rows, short_row_items; /* or else so many rows, no longer than this */
 };
 
 struct topk_tuning {
@@ -73,6 +82,7 @@ struct topk_tuning {
     struct ragged_policy ragged;
     struct radix_policy radix;
     struct bundle_policy bundle;
+    struct few_rows_policy few_rows;
 };
 
 #define KIB (1LL << 10)
@@ -143,6 +153,9 @@ static const struct filter_shape held_1024x32  = {1024,  1024,     1,    0,     
 static const struct filter_shape held_huge     = { 512,   512,     2,    0,     0,  8192,      0,  128,   16,   11, 0};
 static const struct filter_shape held_huger    = {1024,  1024,     1,    0,     0,  8192,      0,  128,   32,   11, 0};
 static const struct filter_shape held_all      = {1024,  1024,     1,    0,     0, 32768,      0,  128,   32,   11, 0};
+static const struct filter_shape spread_256    = { 256,   256,     4,    0,     0, 1 << 20,    0,  128,   32,   10, 0};
+static const struct filter_shape spread_512    = { 512,   512,     2,    0,     0, 1 << 20,    0,  128,   32,   11, 0};
+static const struct filter_shape spread_1024   = {1024,  1024,     1,    0,     0, 1 << 20,    0,  128,   32,   11, 0};
 
 static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32,    0,    0, FILTER_DENSE | FILTER_ONE_TILE | FILTER_SPARSE};
 static const struct filter_shape warp_short    = {  32,   128,     8,    8,     2,    64,    192,   64,    8,    7, FILTER_DENSE};
@@ -183,6 +196,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     /* max k  rows  row bytes  shape        cluster slices */
     {    64,   ANY,       ANY, &bundle_2,        1,     0},
     {   256,   ANY,       ANY, &bundle_8,        1,     0},
+    {    16,  4096,       ANY, &bundle_32,       1,     0},
     {    16,   ANY,       ANY, &bundle_small,    1,  4224},
     {   256,   ANY,       ANY, &bundle_32,       1,     0},
     {    64,   ANY,       ANY, &bundle_medium,   1,  4224},
@@ -256,15 +270,22 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  2048,   ANY,       ANY, &large_1024,      1,     0},
 
     {  8192,   ANY,       ANY, &held_huge,       1,     0},
+    { 32768,    64,       ANY, &spread_256,      8,     0},
     {  8192,   ANY,       ANY, &held_huger,      1,     0},
     {  8192,   ANY, 128 * KIB, &huge_1024,       1,     0},
+    {  8192,    64,       ANY, &spread_512,     16,     0},
     {  8192,     7,   8 * MIB, &shared_huge,    16,     0},
     {  8192,     3,       ANY, &shared_huge,     8,    15},
     {  8192,     7,       ANY, &shared_huge,    16,     0},
     {  8192,    30,       ANY, &shared_huge,     8,     0},
     {  8192,    62,       ANY, &shared_huge,     4,     0},
+    {  4096,   ANY,       ANY, &huge_1024,       1,     0},
+    {  8192,   ANY,       ANY, &spread_256,      8,     0},
     {  8192,   ANY,       ANY, &huge_1024,       1,     0},
     { 32768,   ANY,       ANY, &held_all,        1,     0},
+    {   ANY,   ANY,       ANY, &spread_256,      8,     0},
+    {   ANY,   ANY,       ANY, &spread_512,     16,     0},
+    {   ANY,   ANY,       ANY, &spread_1024,    16,     0},
     {0},
 };
 
@@ -306,12 +327,12 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 static const struct topk_tuning topk_sm90 = {
-    .counts = topk_counts, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 16384},
-    .bundle = {1, 4, 1 << 21, 1 << 15}};
+    .counts = topk_counts, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
+    .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 18) + 1, 1 << 22}};
 static const struct topk_tuning topk_sm80 = {
-    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 16384}};
+    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
 static const struct topk_tuning topk_portable = {
-    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 16384}};
+    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
 
 static const struct tuned_gpu topk_tunings[] = {
     {        90, &topk_sm90,     "H100 80GB HBM3"},

@@ -19,7 +19,7 @@ add_emulated_test(assertions 90 ${CMAKE_COMMAND} -E env CPRIM_EMULATOR_SYNTAX_ON
 
 add_compile_tests(topk compile_gpu_test 1)
 
-set(variant ITEM_BYTES=4 FORMAT=0x7f800000 SIGNED=1 SMALLEST=0 MAGNITUDE=0 OUTPUT=0 TOPK_PLAIN=0 PAGED=0 WIDE_INDICES=0 LOADS=4)
+set(variant ITEM_BYTES=4 FORMAT=0x7f800000 SIGNED=1 SMALLEST=0 MAGNITUDE=0 OUTPUT=0 TOPK_PLAIN=0 PAGED=0 WIDE_INDICES=0 FOR_SORT=0 LOADS=4 COUNT_BYTES=8)
 foreach(kernel count order radix)
     lint_kernel(topk/kernels/${kernel}.c ${variant} STRIDED=0 ID_BYTES=0)
 endforeach()

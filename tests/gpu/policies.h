@@ -14,7 +14,8 @@ static inline bool is_first_of_its_kernel(const struct topk_tuning *tuning, cons
 
 /* In items of 4 bytes. */
 static inline i64 longest_row(const struct filter_policy *policy) {
-    return policy->shape->loads ? policy->max_row_bytes / 4 : (i64)policy->shape->team * policy->shape->held;
+    return policy->shape->loads ? policy->max_row_bytes / 4
+                                : (i64)policy->shape->team * policy->shape->held * policy->cluster;
 }
 
 #endif

@@ -29,6 +29,7 @@ static const struct filter_shape roomy_block   = {128, 128, 1, 8, 1,   64, 900, 
 static const struct filter_shape dense_block   = {256, 256, 1, 2, 4,  512, 800, 32,  1, 8, FILTER_DENSE | FILTER_PREFETCH};
 static const struct filter_shape direct_warp   = { 32,  64, 1, 0, 0,  256,   0, 32,  8, 7, 0};
 static const struct filter_shape direct_block  = {128, 128, 1, 0, 0, 4096,   0, 64, 32, 9, 0};
+static const struct filter_shape direct_spread = { 64,  64, 1, 0, 0, 9000,   0, 32,  8, 8, 0};
 static const struct filter_shape bundled_warps = { 32, 128, 1, 2, 2,   40, 128,  8,  0, 0, FILTER_BUNDLED};
 static const struct filter_shape bundled_held  = { 32, 128, 1, 0, 0,  256,   0, 32,  8, 7, FILTER_BUNDLED};
 
@@ -44,6 +45,7 @@ static const struct job paths[] = {
                           {ANY, ANY, ANY, &cramped_warp,   1,  3}}, nullptr, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
     {"direct warp",      {{ANY, ANY, ANY, &direct_warp,    1,  0}}, nullptr, {0, 9, 0,   256, 0,  128,  2000}, {{0}}, false},
     {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, nullptr, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
+    {"direct cluster",   {{ANY, ANY, ANY, &direct_spread, 16,  0}}, nullptr, {1, 3, 0,  8192, 1, 8192, 12000}, {{0}}, false},
     {"direct merge",     {{ANY, ANY, ANY, &direct_warp,    1,  0},
                           {ANY, ANY, ANY, &cramped_block,  1,  5}}, nullptr, {1, 2, 999, 9000, 1,  48,  9000}, {{0}}, false},
     {"bundle",           {{ANY, ANY, ANY, &bundled_warps,  1, 12},
@@ -55,7 +57,7 @@ static const struct job paths[] = {
 /* clang-format on */
 
 static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 2, 500, 4};
-static const struct radix_policy small_radix = {128, 1, 2, 3, 400};
+static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 500, 300, 4000};
 
 struct effort {
     int variants, cases;
@@ -73,7 +75,7 @@ static struct variant variant_for(uint64_t seed) {
 }
 
 static bool run_job(const struct job *job, uint64_t seed, const struct effort *effort) {
-    const struct topk_tuning forced = {job->counts, job->filters, eager_ragged, small_radix, {.max_step = ANY}};
+    const struct topk_tuning forced = {job->counts, job->filters, eager_ragged, small_radix, {.max_step = ANY}, {}};
     struct backend backend = {.context = open_gpu()};
     backend.context->topk_tuning = job->tuning ? job->tuning : &forced;
     struct variant variant = variant_for(seed);
@@ -131,7 +133,7 @@ static int list_policies(const struct topk_tuning *tuning, const struct effort *
 static int list_corner(const struct topk_tuning *tuning, i64 rows, i64 cols, i64 k, i64 most, struct job *jobs) {
     int count = 0;
     for (int past = 0; past < 4; past++) {
-        const i64 r = rows + (past == 1), c = cols + (past == 2), wanted = min_i64(k + (past == 3), c);
+        const i64 r = rows + (past == 1), c = cols + (past == 2), wanted = min_i64(min_i64(k, c) + (past == 3), c);
         if (r * c > most) continue;
         jobs[count++] = (struct job){.name = "crossover", .tuning = tuning, .limits = {r, r, c, c, wanted, wanted, 0}};
     }

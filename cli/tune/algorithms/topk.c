@@ -58,8 +58,8 @@ static struct shape corner_of(const struct filter_policy *policy) {
     const i64 rows = policy->max_rows != ANY ? policy->max_rows : policy->slices ? FEW_ROWS : MANY_ROWS;
     i64 cols = rows == MANY_ROWS ? LONG_ROW / 16 : min_i64(4 * LONG_ROW, MOST_ITEMS / rows);
     if (policy->max_row_bytes != ANY) cols = policy->max_row_bytes / 4;
-    if (!shape->loads) cols = shape->team * shape->held;
-    return (struct shape){rows, cols, policy->max_k, shape->traits & FILTER_BUNDLED};
+    if (!shape->loads) cols = (i64)shape->team * shape->held * policy->cluster;
+    return (struct shape){rows, cols, policy->max_k == ANY ? cols / 2 : policy->max_k, shape->traits & FILTER_BUNDLED};
 }
 
 static void list(struct workloads *workloads) {
@@ -79,7 +79,7 @@ static void list(struct workloads *workloads) {
         add_shape(workloads, variant, (struct shape){64, 16, 2, false});
         if (variant->ragged) add_shape(workloads, variant, (struct shape){2048, 32768, 512, false});
         add_shape(workloads, variant, (struct shape){2, LONG_ROW, 100000, false});
-        add_shape(workloads, variant, (struct shape){256, 1 << 17, 20000, false});
+        add_shape(workloads, variant, (struct shape){64, LONG_ROW / 4, 10000, false});
     }
 }
 
@@ -100,11 +100,10 @@ static cprim_status select_best(const struct invocation *call) {
     return MAKE_CALL(call, cprim_topk, args);
 }
 
-/* Only whole blocks of the filter kernel form clusters. */
+/* Only whole blocks form clusters. */
 static bool is_valid(const void *tuning) {
     for (const struct filter_policy *policy = ((const struct topk_tuning *)tuning)->filters; policy->shape; policy++)
-        if (policy->cluster > 1 && (!policy->shape->loads || policy->shape->team < policy->shape->threads))
-            return false;
+        if (policy->cluster > 1 && policy->shape->team < policy->shape->threads) return false;
     return true;
 }
 
@@ -125,7 +124,7 @@ static int count_kernels(const cprim_context *context, cprim_topk_args args) {
 
 /* A server whose batch size and lengths keep changing meets few kernels. */
 static bool meets_few_kernels(const cprim_context *context) {
-    static const i64 ks[] = {8, 50, 200, 2048};
+    static const i64 ks[] = {8, 50, 200, 2048, 8192};
     static const i32 unread[1];
     bool few = true;
 #pragma omp parallel for collapse(2) reduction(& : few)

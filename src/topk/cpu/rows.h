@@ -142,7 +142,8 @@ static void write_row(const struct topk_problem *problem, const struct topk_row 
         for (i64 slot = 0; slot < count; slot++)
             write_slot(problem, row, slot, row->items[positions[slot] * item->in],
                        index_of(problem, row, positions[slot]));
-    for (i64 slot = count; slot < topk_slots(problem); slot++) write_unused_slot(problem, row, slot, problem->order);
+    for (i64 slot = count; slot < topk_slots(problem); slot++)
+        write_slot(problem, row, slot, worst_number(problem->order), -1);
 }
 
 /* Any order is by position too, which costs nothing more and is the same for every plan. */

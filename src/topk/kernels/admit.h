@@ -33,7 +33,7 @@ FN void unflag_absent(const struct source *source, u32 number, struct flags *fla
             for (u32 turn = 0; turn < ID_BATCH; turn++) {
                 if (unread) bit = 31 - leading_zeros(unread);
                 unread &= ~(1u << bit);
-                const u32 position = position_in_tile(source, number, word * 32 + item_of_bit(bit));
+                const u32 position = source->head + offset_in_tile(source, number, word * 32 + item_of_bit(bit));
                 flags->word[word] &= ~((u32)is_absent(source, position) << bit);
             }
         }
@@ -62,8 +62,7 @@ FN void fetch_flagged(struct filter_shared *shared, const struct source *source,
         for (; flags->word[word] && (ROOM_FOR_ALL || slot < CAPACITY); slot++) {
             const u32 bit = 31 - leading_zeros(flags->word[word]), item = word * 32 + item_of_bit(bit);
             flags->word[word] ^= 1u << bit;
-            start_fetch(source, offset_of(vector_at(source, number, item / VECTOR_ITEMS), item % VECTOR_ITEMS),
-                        &shared->candidates[slot]);
+            start_fetch(source, offset_in_tile(source, number, item), &shared->candidates[slot]);
         }
     }
 }

@@ -40,11 +40,11 @@ KERNEL(topk_count, struct count_params) {
     const u32 slot = OUTPUT == TOPK_KTH_ONLY   ? 0
                      : OUTPUT == TOPK_BY_INDEX ? winners_before(shared, wins, first)
                                                : better;
-    if (wins) write_slot(problem, &row, slot, bits, index_of(problem, &row, position));
+    if (wins) write_winner(problem, &row, slot, bits, position);
 
     if (TOPK_PLAIN || !has_row) return;
     const i64 winners = min_i64(row.k, HAS_IDS ? count_better(ranks + first, width, 0, 1) : row.length);
     const i64 used = used_slots(OUTPUT, winners, row.k);
     for (i64 unused = used + position; unused < topk_slots(problem); unused += width)
-        write_unused_slot(problem, &row, unused, item_order());
+        write_no_winner(problem, &row, unused);
 }

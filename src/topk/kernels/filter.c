@@ -20,12 +20,6 @@
 static_assert(sizeof(struct direct_shared) <= sizeof(struct filter_shared), "one takes the place of the other");
 #endif
 
-#if CLUSTERED
-FN u32 slice_number() { return cluster_index(); }
-#else
-FN u32 slice_number() { return block_index() * TEAMS + team_in_block(); }
-#endif
-
 /* The first tile of the slice that will probably take this one's place on the multiprocessor. */
 FN void prefetch_successor(const struct filter_params *params, u32 number) {
     if (!PREFETCH || !TOPK_PLAIN || params->slices - number <= params->resident_slices) return;
@@ -34,7 +28,7 @@ FN void prefetch_successor(const struct filter_params *params, u32 number) {
     prefetch_tile(&successor.source, 0);
 }
 
-static_assert(TEAMS * sizeof(struct filter_shared) + TRAYS * sizeof(struct tile) <= SHARED_BYTES,
+static_assert(TEAMS * (sizeof(struct filter_shared) + SHELF_BYTES(sizeof(struct tile))) <= SHARED_BYTES,
               "the host reserves enough shared memory");
 
 /* A tile that is wanted `again` is still on a bundle's trays. */
@@ -106,8 +100,9 @@ KERNEL(topk_filter, struct filter_params) {
 #elif BUNDLED
 KERNEL(topk_filter, struct filter_params) {
     if (STAGE == PARTS_OF_ROWS) let_next_launch_start();
-    struct slice slice = bundled_slice(&params);
+    struct slice slice = bundled_slice(&params, sizeof(struct tile));
     select_only_slice(&slice, slice_number());
+    empty_outboxes(&slice, sizeof(struct tile));
 }
 #else
 KERNEL(topk_filter, struct filter_params) {

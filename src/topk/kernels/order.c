@@ -1,4 +1,4 @@
-/* Writes the outputs from the positions that radix.c listed, once a sort has ordered them by value. */
+/* Writes the outputs from the positions that a selection listed, once a sort has ordered them by value. */
 #include "topk/kernels/variant.h"
 
 KERNEL(topk_order, struct order_params) {
@@ -10,11 +10,10 @@ KERNEL(topk_order, struct order_params) {
          slot += (i64)params.blocks_per_row * THREADS) {
         const i64 position = int_at(params.positions, row_number * problem->k + slot);
         if (position < 0) {
-            write_unused_slot(problem, &row, slot, item_order());
+            write_no_winner(problem, &row, slot);
             continue;
         }
         const bits_t key = ((const item_t *)params.keys)[row_number * problem->k + slot];
-        write_slot(problem, &row, slot, own_bits(key, row.items + position * problem->item.in),
-                   index_of(problem, &row, position));
+        write_winner(problem, &row, slot, own_bits(key, row.items + position * problem->item.in), position);
     }
 }

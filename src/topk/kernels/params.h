@@ -37,21 +37,35 @@ struct filter_params {
 #define RADIX_BINS (1 << RADIX_BITS)
 #define RADIX_MAX_ITEMS (1 << 30) /* in a part: a block counts in 32 bits */
 
-/* radix.c runs one step per digit, one to count the winners and one to write them. */
-#define RADIX_DIGITS(item_bytes) ((8 * (item_bytes) + RADIX_BITS - 1) / RADIX_BITS)
+/* One for each digit, and one for a guess that fails. */
+#define RADIX_HISTOGRAMS(item_bytes) ((8 * (item_bytes) + RADIX_BITS - 1) / RADIX_BITS + 1)
 
-struct radix_tally {
-    u64 better, tied;
+/* What the blocks on a row share, each counter in a cache line of its own. It starts out as zeros, as do the row's
+ * histograms, which follow it. */
+struct radix_progress {
+    u32 tickets, gap[31], done, last_gap[31];
+};
+
+/* A histogram's counts: its bins, the items above them, and padding. Counts have 64 bits only where rows need them. */
+#define RADIX_COUNTS (RADIX_BINS + 32)
+#define RADIX_STATE_BYTES(item_bytes, count_bytes)                                                                     \
+    (sizeof(struct radix_progress) + (u64)RADIX_HISTOGRAMS(item_bytes) * RADIX_COUNTS * (count_bytes))
+
+/* A list that reaches its capacity may lack items, and is not used. */
+struct radix_list {
+    u32 count, above;
 };
 
 struct radix_params {
     i64 first_row;
-    u32 parts; /* blocks per row. With one, a single launch runs every step. */
-    u32 step;
-    u64 *histograms;             /* [row][digit][bin], zeroed */
-    struct radix_tally *tallies; /* [row][part][warps + 1]: what precedes each warp in its part, and the total */
-    void *keys, *positions;      /* [row][k]: the winners, where they are to be sorted; an unused slot has 0 and -1 */
-    bool wide_positions;
+    u32 parts;    /* blocks per row */
+    u32 capacity; /* of each warp's list; may be 0 */
+    i64 min_guessed_length;
+    char *states;             /* [row], where there are parts */
+    void *tallies;            /* [row][part][warps + 1]: what precedes each warp in its part, and the total */
+    struct radix_list *lists; /* [row][part][warp] */
+    void *listed_items;       /* [row][part][warp][capacity] */
+    u32 *listed_offsets;      /* likewise, if the lists are to hold all winners */
     struct topk_problem problem;
 };
 

@@ -4,6 +4,18 @@
 
 #include "topk/kernels/source.h"
 
+/* A bundle's teams write for each other too, so each leaves its row's slots here. An unused one has NO_POSITION. */
+#define HAS_OUTBOX (BUNDLED && STAGE == WHOLE_ROWS)
+#define NO_POSITION (~0u)
+
+struct __attribute__((aligned(16))) outbox {
+    struct topk_row row;
+    struct __attribute__((aligned(8))) {
+        bits_t bits;
+        u32 position;
+    } slots[HAS_OUTBOX ? MAX_K : 1];
+};
+
 struct slice {
     const struct filter_params *params;
     struct topk_row row;
@@ -13,6 +25,7 @@ struct slice {
 #if BUNDLED
     struct source carried; /* the other team's that this thread reads */
     bool spare;            /* this team only reads for others */
+    struct outbox *outbox;
 #endif
 };
 
@@ -78,13 +91,18 @@ FN void pin_outputs(struct slice *slice) {
 
 FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 position) {
     const struct filter_params *const params = slice->params;
+#if HAS_OUTBOX
+    slice->outbox->slots[slot].bits = bits;
+    slice->outbox->slots[slot].position = position;
+    return;
+#endif
     if (STAGE == PARTS_OF_ROWS) {
         ((item_t *)params->part_items)[slice->scratch_at + slot] = (item_t)bits;
         params->part_positions[slice->scratch_at + slot] = slice->start + position;
         return;
     }
     const i64 in_row = STAGE == MERGED_PARTS ? params->part_positions[slice->scratch_at + position] : position;
-    write_slot(&params->problem, &slice->row, slot, bits, index_of(&params->problem, &slice->row, in_row));
+    write_winner(&params->problem, &slice->row, slot, bits, in_row);
 }
 
 FN void write_ranked(const struct slice *slice, u32 slot, rank_t rank) {
@@ -102,8 +120,10 @@ FN void write_unused_slots(const struct slice *slice, u32 used, u32 thread, u32 
     for (u32 slot = used + thread; slot < slots; slot += threads) {
         if (STAGE == PARTS_OF_ROWS)
             params->part_positions[slice->scratch_at + slot] = -1;
+        else if (HAS_OUTBOX)
+            write_item(slice, slot, 0, NO_POSITION);
         else
-            write_unused_slot(&params->problem, &slice->row, slot, item_order());
+            write_no_winner(&params->problem, &slice->row, slot);
     }
 }
 

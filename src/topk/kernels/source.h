@@ -10,12 +10,14 @@
 #if CLUSTERED
 FN u32 members() { return cluster_size(); }
 FN u32 member() { return cluster_member(); }
+FN u32 slice_number() { return cluster_index(); }
 #else
 FN u32 members() { return 1; }
 FN u32 member() { return 0; }
+FN u32 slice_number() { return block_index() * TEAMS + team_in_block(); }
 #endif
 
-/* Rounds up. The number of members is a power of two. */
+/* Rounds up. In the filter kernel, the number of members is a power of two. */
 /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): and is never 0 */
 FN u32 per_member(u32 total) { return (total + members() - 1) >> (31 - leading_zeros(members())); }
 

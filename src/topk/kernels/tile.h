@@ -115,14 +115,15 @@ FN void reload_tile(const struct source *source, u32 number, struct tile *tile) 
     }
 }
 
-FN u32 position_in_tile(const struct source *source, u32 number, u32 item) {
-    return source->head + offset_of(vector_at(source, number, item / VECTOR_ITEMS), item % VECTOR_ITEMS);
+FN u32 offset_in_tile(const struct source *source, u32 number, u32 item) {
+    return offset_of(vector_at(source, number, item / VECTOR_ITEMS), item % VECTOR_ITEMS);
 }
 
 FN void blank_absent(const struct source *source, u32 number, struct tile *tile) {
     UNROLL
     for (u32 item = 0; item < TILE_ITEMS; item++) {
-        const bool absent = is_absent(source, min_u32(position_in_tile(source, number, item), source->length - 1));
+        const bool absent =
+            is_absent(source, min_u32(source->head + offset_in_tile(source, number, item), source->length - 1));
         if (absent) tile->present.word[item / 32] &= ~item_flag(item);
         flip_item(&tile->vectors[item / VECTOR_ITEMS], item % VECTOR_ITEMS,
                   absent ? tile_item(tile, item) ^ worst_item(item_order()) : 0);

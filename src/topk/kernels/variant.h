@@ -1,6 +1,6 @@
 /* What every top-k kernel is specialised for. The host defines:
  *   ITEM_BYTES, FORMAT (the bits of +inf, or 0), SIGNED, SMALLEST, MAGNITUDE    how items compare
- *   OUTPUT, WIDE_INDICES                                                        what is written
+ *   OUTPUT, WIDE_INDICES, FOR_SORT                                              what is written
  *   TOPK_PLAIN, STRIDED, ID_BYTES, PAGED                                        what a row may need */
 #ifndef CPRIM_TOPK_KERNELS_VARIANT_H
 #define CPRIM_TOPK_KERNELS_VARIANT_H
@@ -28,10 +28,28 @@ FN struct vector read_vector(const struct vector *address) { return read_only_ve
 
 FN bits_t item_key(bits_t bits) { return key_of(bits, item_order()); }
 
+/* A key of the same order but with gaps, which for f32 saves half the instructions. */
+FN bits_t spaced_key(bits_t bits) {
+    if (FORMAT != F32_FORMAT || MAGNITUDE) return item_key(bits);
+    const u32 number = canonical_f32((u32)bits);
+    return number ^ ((u32)((i32)number >> 31) | (u32)SIGN_BIT) ^ (SMALLEST ? ~0u : 0);
+}
+
 /* The bits of the item at `address`, whose key is known. Memory is read only where the key leaves them open. */
 FN bits_t own_bits(bits_t key, const item_t *address) {
     const bits_t bits = bits_of(key, item_order());
     return shares_key(bits, item_order()) ? read_item(address) : bits;
+}
+
+/* A sort that follows takes keys and positions. It is stable, so unused slots stay last. */
+FN void write_winner(const struct topk_problem *problem, const struct topk_row *row, i64 slot, bits_t bits,
+                     i64 position) {
+    write_slot(problem, row, slot, FOR_SORT ? item_key(bits) : bits,
+               FOR_SORT ? position : index_of(problem, row, position));
+}
+
+FN void write_no_winner(const struct topk_problem *problem, const struct topk_row *row, i64 slot) {
+    write_slot(problem, row, slot, FOR_SORT ? 0 : worst_number(item_order()), -1);
 }
 
 /* Of the tied items of a thread, in the order of their positions, those that are written if `wanted` more win. */

@@ -69,7 +69,6 @@ FN void shared_or(u32 *word, u32 bits) { replace_word(word, shared_add(word, 0) 
 FN void shared_min(u32 *word, u32 value) { replace_word(word, min_u32(shared_add(word, 0), value)); }
 FN void shared_max(u32 *word, u32 value) { replace_word(word, max_u32(shared_add(word, 0), value)); }
 FN u32 first_lane_add(u32 *counter, u32 amount) { return thread_index() % 32 ? amount : shared_add(counter, amount); }
-FN void global_add(u64 *counter, u64 amount) { __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED); }
 /* NOLINTEND(readability-non-const-parameter) */
 
 FN struct vector read_only_vector(const struct vector *address) { return *address; }

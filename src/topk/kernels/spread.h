@@ -1,0 +1,93 @@
+/* A slice that the members of a cluster hold between them, each its own stretch, for direct.h. Every thread calls these
+ * functions, with a block barrier between any two calls. */
+#ifndef CPRIM_TOPK_KERNELS_SPREAD_H
+#define CPRIM_TOPK_KERNELS_SPREAD_H
+
+#include "topk/kernels/source.h"
+
+#define SPREAD (CLUSTERED && LOADS == 0)
+#define DIGIT_BINS (1 << DIGIT_BITS)
+#define OWN_BINS (DIGIT_BINS / TEAM)
+
+struct __attribute__((aligned(OWN_BINS * 4 < 16 ? OWN_BINS * 4 : 16))) own_bins {
+    u32 count[OWN_BINS];
+};
+
+FN u32 holders() { return SPREAD ? members() : 1; }
+FN u32 holder() { return SPREAD ? member() : 0; }
+
+#if SPREAD
+#include "simt/cluster.h"
+
+static_assert(OWN_BINS <= 4 && TEAM * HELD < 1 << 16, "a thread's bins fit one post");
+
+struct spread_shared {
+    struct cluster_slots cluster;
+    u64 counts[2][TEAM_WARPS][MAX_CLUSTER];
+    u64 bins[MAX_CLUSTER][WARP];
+};
+
+struct spread {
+    struct spread_shared *shared;
+    struct cluster cluster;
+};
+
+FN struct spread open_spread(struct spread_shared *shared) {
+    const struct spread spread = {shared, cluster_open(&shared->cluster)};
+    return spread;
+}
+
+/* Sums `count`, which is the same in all lanes of a warp, over this warp of every member. */
+FN u32 sum_over_holders(struct spread *spread, u32 count, u32 *earlier) {
+    mailbox_t *const mailbox = start_exchange(&spread->cluster);
+    u64 *const counts = spread->shared->counts[spread->cluster.exchanges % 2][team_warp()];
+    if (lane_index() < members()) mailbox_post(mailbox, lane_index(), counts + member(), count);
+    finish_exchange(&spread->cluster, members() * TEAM_WARPS * (u32)sizeof(u64));
+    count = lane_index() < members() ? (u32)counts[lane_index()] : 0;
+    *earlier = warp_sum(lane_index() < member() ? count : 0);
+    return warp_sum(count);
+}
+
+/* Sums the bins of one warp, the `chosen` one in every member. */
+FN struct own_bins bins_of_holders(struct spread *spread, struct own_bins bins, bool chosen) {
+    mailbox_t *const mailbox = start_exchange(&spread->cluster);
+    u64 packed = 0;
+    UNROLL
+    for (u32 at = 0; at < OWN_BINS; at++) packed |= (u64)bins.count[at] << 16 * at;
+    UNROLL_BY(4)
+    for (u32 other = 0; chosen && other < members(); other++)
+        mailbox_post(mailbox, other, &spread->shared->bins[member()][lane_index()], packed);
+    finish_exchange(&spread->cluster, members() * WARP * (u32)sizeof packed);
+
+    struct own_bins sums = {{0}};
+    UNROLL_BY(4)
+    for (u32 other = 0; chosen && other < members(); other++) {
+        packed = spread->shared->bins[other][lane_index()];
+        UNROLL
+        for (u32 at = 0; at < OWN_BINS; at++) sums.count[at] += (u16)(packed >> 16 * at);
+    }
+    return sums;
+}
+#else
+struct spread_shared {
+    bool unused;
+};
+
+struct spread {
+    bool unused;
+};
+
+FN struct spread open_spread(struct spread_shared *) {
+    const struct spread spread = {false};
+    return spread;
+}
+
+FN u32 sum_over_holders(struct spread *, u32 count, u32 *earlier) {
+    *earlier = 0;
+    return count;
+}
+
+FN struct own_bins bins_of_holders(struct spread *, struct own_bins bins, bool) { return bins; }
+#endif
+
+#endif
