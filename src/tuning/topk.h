@@ -162,7 +162,7 @@ static const struct filter_shape warp_short    = {  32,   128,     8,    8,     
 static const struct filter_shape small_64      = {  64,    64,    16,    8,     2,   128,    512,   64,   16,    8, 0};
 static const struct filter_shape small_128     = { 128,   128,     8,    8,     2,   128,   1024,  128,   16,    9, 0};
 static const struct filter_shape small_256     = { 256,   256,     4,    8,     1,   128,   2560,  128,   16,   10, 0};
-static const struct filter_shape small_shared  = { 256,   256,     3,    8,     1,   128,   2560,  128,   32,   10, 0};
+static const struct filter_shape small_shared  = { 256,   256,     3,    8,     2,   128,   2560,  128,   32,   10, 0};
 static const struct filter_shape small_single  = { 256,   256,     3,    8,     1,   128,   2560,  128,   32,   10, FILTER_ONE_TILE};
 static const struct filter_shape small_512     = { 512,   512,     2,    8,     1,   128,   3072,  128,   16,   11, 0};
 static const struct filter_shape medium_128    = { 128,   128,     8,    8,     8,   512,   1792,  128,   16,    9, FILTER_DENSE | FILTER_PREFETCH};
@@ -178,7 +178,7 @@ static const struct filter_shape shared_256    = { 256,   256,     3,    8,     
 static const struct filter_shape shared_512    = { 512,   512,     2,    8,     4,  2048,   6144,  128,   32,   11, 0};
 static const struct filter_shape shared_huge   = { 512,   512,     2,    8,     8,  8192,  10240,  128,   32,   11, FILTER_DENSE};
 
-static const struct filter_shape bundle_2      = {  32,   256,     6,    0,     0,    64,      0,   64,    2,    7, FILTER_BUNDLED};
+static const struct filter_shape bundle_2      = {  32,   256,     8,    0,     0,    64,      0,   32,    2,    7, FILTER_BUNDLED};
 static const struct filter_shape bundle_8      = {  32,   256,     6,    0,     0,   256,      0,   64,    8,    7, FILTER_BUNDLED};
 static const struct filter_shape bundle_32     = {  32,   256,     3,    0,     0,   256,      0,   64,   32,    7, FILTER_BUNDLED};
 static const struct filter_shape bundle_small  = {  32,   256,     4,    4,     1,    16,    160,   32,    0,    0, FILTER_BUNDLED | FILTER_DENSE};
@@ -188,6 +188,12 @@ static const struct filter_shape bundle_large  = {  32,   256,     2,    8,    1
 static const struct count_policy topk_counts[] = {
     /* cols   rows  min k  threads blocks */
     {    32,   ANY,     1,     256,     4},
+    {0},
+};
+
+static const struct count_policy topk_counts_sm90[] = {
+    /* cols   rows  min k  threads blocks */
+    {    32,   ANY,     1,     128,     4},
     {0},
 };
 
@@ -327,7 +333,7 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 static const struct topk_tuning topk_sm90 = {
-    .counts = topk_counts, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
+    .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
     .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 18) + 1, 1 << 22}};
 static const struct topk_tuning topk_sm80 = {
     .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
