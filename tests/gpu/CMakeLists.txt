@@ -19,10 +19,12 @@ add_emulated_test(assertions 90 ${CMAKE_COMMAND} -E env CPRIM_EMULATOR_SYNTAX_ON
 
 add_compile_tests(topk compile_gpu_test 1)
 
-set(variant ITEM_BYTES=4 FORMAT=0x7f800000 SIGNED=1 SMALLEST=0 MAGNITUDE=0 OUTPUT=0 TOPK_PLAIN=0 PAGED=0 WIDE_INDICES=0 FOR_SORT=0 LOADS=4 COUNT_BYTES=8)
+set(variant ITEM_BYTES=4 FORMAT=0x7f800000 SIGNED=1 SMALLEST=0 MAGNITUDE=0 OUTPUT=0 TOPK_PLAIN=0 PAGED=0 WIDE_INDICES=0 FOR_SORT=0)
 foreach(kernel count order radix)
-    lint_kernel(topk/kernels/${kernel}.c ${variant} STRIDED=0 ID_BYTES=0)
+    lint_kernel(topk/kernels/${kernel}.c ${variant} STRIDED=0 ID_BYTES=0 LOADS=4 COUNT_BYTES=8)
 endforeach()
-set(policy STAGE=0 MAX_GROUPS=4 MAX_K=512 CAPACITY=2048 EDGE=128 ONE_TILE=0 DENSE=1 PREFETCH=1 HELD=16 DIGIT_BITS=10)
-lint_kernel(topk/kernels/filter.c ${variant} ${policy} STRIDED=0 ID_BYTES=4 TEAM=256 CLUSTERED=1 BUNDLED=0)
-lint_kernel(topk/kernels/direct.c ${variant} ${policy} STRIDED=1 ID_BYTES=0 TEAM=32 CLUSTERED=0 BUNDLED=1)
+set(policy STAGE=0 MAX_GROUPS=4 MAX_K=256 CAPACITY=2048 EDGE=128 DENSE=1 PREFETCH=1 HELD=16 DIGIT_BITS=10)
+lint_kernel(topk/kernels/filter.c ${variant} ${policy} STRIDED=0 ID_BYTES=4 LOADS=4 ONE_TILE=0 TEAM=256 CLUSTERED=1 BUNDLED=0)
+lint_kernel(topk/kernels/direct.c ${variant} ${policy} STRIDED=1 ID_BYTES=0 LOADS=0 ONE_TILE=1 TEAM=32 CLUSTERED=0 BUNDLED=1)
+list(TRANSFORM variant REPLACE OUTPUT=0 OUTPUT=1)
+lint_kernel(topk/kernels/direct.c ${variant} ${policy} STRIDED=0 ID_BYTES=4 LOADS=0 ONE_TILE=1 TEAM=256 CLUSTERED=1 BUNDLED=0)

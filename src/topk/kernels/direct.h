@@ -206,9 +206,9 @@ FN u32 list_positions(struct direct_shared *shared, struct team *team, u32 flags
 }
 
 FN void place_winner(struct direct_shared *shared, const struct slice *slice, u32 slot, bits_t bits, u32 position) {
-    const rank_t rank = rank_of(item_key(bits), place_of(&slice->source, position));
     if (OUTPUT == TOPK_BY_VALUE)
-        ((rank_t *)shared->winners)[slot] = to_sortable(slice, rank);
+        ((rank_t *)shared->winners)[slot] =
+            to_sortable(slice, rank_of(item_key(bits), place_of(&slice->source, position)));
     else
         write_item(slice, slot, bits, position);
 }

@@ -89,13 +89,14 @@ FN void pin_outputs(struct slice *slice) {
     slice->row.indices = pinned(slice->row.indices);
 }
 
-FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 position) {
-    const struct filter_params *const params = slice->params;
 #if HAS_OUTBOX
+FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 position) {
     slice->outbox->slots[slot].bits = bits;
     slice->outbox->slots[slot].position = position;
-    return;
-#endif
+}
+#else
+FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 position) {
+    const struct filter_params *const params = slice->params;
     if (STAGE == PARTS_OF_ROWS) {
         ((item_t *)params->part_items)[slice->scratch_at + slot] = (item_t)bits;
         params->part_positions[slice->scratch_at + slot] = slice->start + position;
@@ -104,6 +105,7 @@ FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 positio
     const i64 in_row = STAGE == MERGED_PARTS ? params->part_positions[slice->scratch_at + position] : position;
     write_winner(&params->problem, &slice->row, slot, bits, in_row);
 }
+#endif
 
 FN void write_ranked(const struct slice *slice, u32 slot, rank_t rank) {
     write_item(slice, slot, bits_at(&slice->source, rank), position_of(&slice->source, rank));
