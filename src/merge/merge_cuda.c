@@ -2,33 +2,42 @@
 #include "merge/merge.h"
 
 #include "core/error.h"
+#include "simt/search_shape.h"
 #include "tuning/merge.h"
 
 #define VARIANT_MACROS                                                                                                 \
     "KEY_WORD_BYTES", "KEY_WORDS", "FORMAT", "SIGNED", "DESCENDING", "WORD_BYTES", "VALUE_WORDS", "ITEMS", "WAYS",     \
-        "TILE_ITEMS", "SEARCH_LANES"
+        "TILE_ITEMS", "SEARCH_LANES", "WIDE"
+static const struct kernel_source few_source = {"merge/kernels/few.c", "merge_sort_few", {VARIANT_MACROS}};
 static const struct kernel_source first_source = {"merge/kernels/sort_tiles.c", "merge_sort_tiles", {VARIANT_MACROS}};
 static const struct kernel_source cuts_source = {"merge/kernels/cuts.c", "merge_cuts", {VARIANT_MACROS}};
 static const struct kernel_source merge_source = {"merge/kernels/merge.c", "merge_tiles", {VARIANT_MACROS}};
 
-enum { MIN_THREADS = 64, BYTES_PER_WAY = 36, ALIGNMENT_BYTES = 64 };
+enum { LANES = 32, MIN_THREADS = 64, BYTES_PER_WAY = 36, ALIGNMENT_BYTES = 96 };
 
 struct tile_shape {
     u32 threads, min_blocks, items, ways, search_lanes;
+    bool wide; /* its offsets */
 };
 
 static u32 item_bytes(const struct pair_type *type) {
     return max_u32(type->key.bytes, sizeof(u32)) + (type->value.bytes ? type->value.bytes + (u32)sizeof(u16) : 0);
 }
 
+static u32 search_bytes(const struct pair_type *type, struct tile_shape shape, u32 threads) {
+    if (shape.ways == 2 || !shape.search_lanes) return 0;
+    return threads / (shape.ways * shape.search_lanes) * CUT_BYTES(shape.ways, shape.search_lanes, type->key.bytes);
+}
+
 /* This mirrors the kernels' struct, which asserts that it fits. */
 static u32 shared_bytes(const struct pair_type *type, struct tile_shape shape) {
-    return ((shape.threads + 1) * shape.items + 1) * item_bytes(type) + shape.threads * (u32)sizeof(u32) +
+    const u32 tile = ((shape.threads + 1) * shape.items + 1) * item_bytes(type);
+    return max_u32(tile, search_bytes(type, shape, shape.threads)) + shape.threads * (u32)sizeof(u32) +
            shape.ways * BYTES_PER_WAY + ALIGNMENT_BYTES;
 }
 
 static struct tile_shape fit_shape(const struct gpu *gpu, const struct pair_type *type, struct merge_shape wanted) {
-    struct tile_shape shape = {wanted.threads, wanted.min_blocks, wanted.bytes / item_bytes(type) | 1, 2, 0};
+    struct tile_shape shape = {wanted.threads, wanted.min_blocks, wanted.bytes / item_bytes(type) | 1, .ways = 2};
     while (shape.threads > MIN_THREADS && shared_bytes(type, shape) > (u32)gpu->max_shared_bytes) shape.threads /= 2;
     shape.min_blocks = (u32)clamp_i64(gpu->max_shared_bytes / shared_bytes(type, shape), 1, shape.min_blocks);
     return shape;
@@ -37,61 +46,121 @@ static struct tile_shape fit_shape(const struct gpu *gpu, const struct pair_type
 static u32 tile_of(struct tile_shape shape) { return merged_tile(shape.threads, shape.items, shape.ways); }
 
 static cprim_status get_kernel(const struct gpu *gpu, const struct merge_job *job, const struct kernel_source *source,
-                               struct tile_shape shape, u32 threads, const struct kernel **kernel) {
+                               struct tile_shape shape, u32 bytes, const struct kernel **kernel) {
     const struct pair_type *const type = &job->type;
     const struct user_code code = job->less ? user_comparison(job->less, type->key) : (struct user_code){};
-    const bool cuts = source == &cuts_source;
     const struct kernel_spec spec = {.source = source,
-                                     .threads = threads,
-                                     .shared_bytes = cuts ? 0 : shared_bytes(type, shape),
-                                     .min_blocks = cuts ? 1 : shape.min_blocks,
+                                     .threads = shape.threads,
+                                     .shared_bytes = bytes,
+                                     .min_blocks = shape.min_blocks,
                                      .values = {word_bytes(&type->key), word_count(&type->key), type->order.infinity,
                                                 type->order.is_signed, type->order.smallest, word_bytes(&type->value),
-                                                word_count(&type->value), shape.items, shape.ways, tile_of(shape),
-                                                cuts ? shape.search_lanes : 0},
+                                                word_count(&type->value), shape.items, shape.ways, job->plan.tile,
+                                                shape.search_lanes, shape.wide},
                                      .user = job->less ? &code : nullptr};
     return cprim_kernel_get(gpu, &spec, kernel);
 }
 
 static u32 log_2(i64 power) { return (u32)__builtin_ctzll((u64)power); }
 
+static void reserve_spare(struct merge_job *job, size_t *scratch_bytes) {
+    job->plan.spare_keys = reserve_scratch(scratch_bytes, job->whole.count, job->type.key.bytes);
+    job->plan.spare_values = reserve_scratch(scratch_bytes, job->whole.count, job->type.value.bytes);
+}
+
+/* For each block of few.c, or 0 if that does not suit. Each of its threads checks a word's worth of places. */
+static u32 own_keys_of(const struct gpu *gpu, const struct merge_tuning *tuning, const struct merge_job *job) {
+    const i64 count = job->whole.count;
+    if (count <= tuning->least_searched || count > 32 * tuning->search_threads ||
+        job->type.key.bytes > tuning->max_many_way_key_bytes)
+        return 0;
+    return own_keys(1, count, gpu->multiprocessors, tuning->max_own_keys);
+}
+
+static cprim_status plan_few(const struct gpu *gpu, u32 threads, u32 own, struct merge_job *job,
+                             size_t *scratch_bytes) {
+    job->plan.tile = own;
+    job->plan.list = reserve_scratch(scratch_bytes, job->whole.count, sizeof(u16));
+    reserve_spare(job, scratch_bytes);
+    const u32 bytes = max_u32(SEARCH_BYTES(own, job->type.key.bytes), threads * (u32)sizeof(u32));
+    return get_kernel(gpu, job, &few_source, (struct tile_shape){threads, 1, 1, .ways = 2}, bytes, &job->plan.few);
+}
+
+static cprim_status plan_first_pass(const struct gpu *gpu, struct merge_shape wanted, struct merge_job *job) {
+    struct merge_plan *const plan = &job->plan;
+    const struct tile_shape shape = fit_shape(gpu, &job->type, wanted);
+    plan->first_tile = tile_of(shape);
+    while ((i64)plan->first_tile << plan->levels < job->whole.count) plan->levels++;
+    return get_kernel(gpu, job, &first_source, shape, shared_bytes(&job->type, shape), &plan->first);
+}
+
+static cprim_status plan_passes(const struct gpu *gpu, const struct merge_tuning *tuning,
+                                const struct merge_policy *policy, struct merge_job *job, size_t *scratch_bytes) {
+    struct merge_plan *const plan = &job->plan;
+    const struct pair_type *const type = &job->type;
+    const i64 count = job->whole.count;
+    struct tile_shape shape = fit_shape(gpu, type, policy->merge);
+    if (job->sorts && type->key.bytes <= tuning->max_many_way_key_bytes)
+        shape.ways = min_u32(policy->ways, shape.threads / 4);
+    const bool many = shape.ways > 2;
+    plan->tile = tile_of(shape);
+    i64 max_tiles = divide_up(count, plan->tile);
+    if (job->sorts) {
+        plan->passes = (u32)divide_up(plan->levels, log_2(shape.ways));
+        max_tiles += divide_up(count, 2 * plan->first_tile); /* each group ends with a short tile */
+        reserve_scratch(scratch_bytes, 1, sizeof *job->whole.broken);
+        reserve_spare(job, scratch_bytes);
+    }
+    if (max_tiles > MAX_GRID)
+        return FAIL(CPRIM_UNSUPPORTED, "%lld items make %lld tiles, but the limit is %d", count, max_tiles, MAX_GRID);
+
+    const bool wide = many && count > tuning->max_narrow_offset;
+    if (policy->search_lanes) {
+        plan->cut_lanes = policy->search_lanes * (many ? shape.ways : 1);
+        plan->list = reserve_scratch(scratch_bytes, max_tiles * shape.ways, sizeof *job->whole.cuts);
+        plan->lead = tuning->lead_bytes / (plan->tile * item_bytes(type));
+        const struct tile_shape cuts = {
+            max_u32(tuning->cut_threads, plan->cut_lanes), 1, 0, shape.ways, policy->search_lanes, wide};
+        TRY(get_kernel(gpu, job, &cuts_source, cuts, search_bytes(type, cuts, cuts.threads), &plan->cuts));
+    } else if (many) {
+        shape.search_lanes = min_u32(shape.threads / (2 * shape.ways), LANES);
+        shape.wide = wide;
+    }
+    return get_kernel(gpu, job, &merge_source, shape, shared_bytes(type, shape), &plan->merge);
+}
+
 cprim_status cprim_merge_plan(const cprim_context *context, void *own, size_t *scratch_bytes) {
     const struct gpu *const gpu = context->gpu;
     const struct merge_tuning *const tuning =
         context->merge_tuning ? context->merge_tuning : tuning_for(merge_tunings, gpu->architecture);
     struct merge_job *const job = own;
-    struct merge_plan *const plan = &job->plan;
-    const struct pair_type *const type = &job->type;
-    const i64 count = job->whole.count;
     const struct merge_policy *policy = job->sorts ? tuning->sorts : tuning->merges;
-    while (count * item_bytes(type) > policy->max_bytes) policy++;
-
-    struct tile_shape shape = fit_shape(gpu, type, policy->merge);
-    if (type->key.bytes <= tuning->max_many_way_key_bytes) shape.ways = policy->ways;
-    shape.search_lanes = policy->search_lanes;
-    *plan = (struct merge_plan){.tile = tile_of(shape), .cut_lanes = shape.ways > 2 ? shape.ways : shape.search_lanes};
+    while (job->whole.count * item_bytes(&job->type) > policy->max_bytes) policy++;
+    job->plan = (struct merge_plan){};
     *scratch_bytes = 0;
-    i64 max_tiles = divide_up(count, plan->tile);
     if (job->sorts) {
-        const struct tile_shape first = fit_shape(gpu, type, policy->first);
-        plan->first_tile = tile_of(first);
-        TRY(get_kernel(gpu, job, &first_source, first, first.threads, &plan->first));
-        while ((i64)plan->first_tile << plan->levels < count) plan->levels++;
-        if (!plan->levels) return CPRIM_OK;
-        plan->passes = (u32)divide_up(plan->levels, log_2(shape.ways));
-        max_tiles += divide_up(count, 2 * plan->first_tile); /* each group ends with a short tile */
-        reserve_scratch(scratch_bytes, 1, sizeof *job->whole.broken);
-        plan->spare_keys = reserve_scratch(scratch_bytes, count, type->key.bytes);
-        plan->spare_values = reserve_scratch(scratch_bytes, count, type->value.bytes);
+        const u32 each = own_keys_of(gpu, tuning, job);
+        if (each) return plan_few(gpu, tuning->search_threads, each, job, scratch_bytes);
+        TRY(plan_first_pass(gpu, policy->first, job));
+        if (!job->plan.levels) return CPRIM_OK;
     }
-    if (max_tiles > MAX_GRID)
-        return FAIL(CPRIM_UNSUPPORTED, "%lld items make %lld tiles, but the limit is %d", count, max_tiles, MAX_GRID);
-    if (plan->cut_lanes) {
-        plan->cut_list = reserve_scratch(scratch_bytes, max_tiles * shape.ways, sizeof *job->whole.cuts);
-        plan->lead = tuning->lead_bytes / (plan->tile * item_bytes(type));
-        TRY(get_kernel(gpu, job, &cuts_source, shape, tuning->cut_threads, &plan->cuts));
-    }
-    return get_kernel(gpu, job, &merge_source, shape, shape.threads, &plan->merge);
+    return plan_passes(gpu, tuning, policy, job, scratch_bytes);
+}
+
+static struct pairs spare_in(const struct merge_plan *plan, char *scratch) {
+    return (struct pairs){scratch + plan->spare_keys, scratch + plan->spare_values};
+}
+
+static cprim_status launch_few(const struct gpu *gpu, const struct merge_job *job, char *scratch, void *stream) {
+    const struct merge_plan *const plan = &job->plan;
+    const struct merge_pass *const whole = &job->whole;
+    struct merge_few params = {whole->source,      spare_in(plan, scratch),
+                               whole->destination, (void *)(scratch + plan->list),
+                               (u32)whole->count,  .moves = false};
+    const u32 blocks = (u32)divide_up(whole->count, plan->tile);
+    TRY(cprim_kernel_launch(plan->few, (struct grid){blocks, 1, false}, &params, stream));
+    params.moves = true;
+    return cprim_kernel_launch(plan->few, (struct grid){blocks, 1, can_overlap(gpu)}, &params, stream);
 }
 
 /* `follows` says whether the launch before it on the stream is this call's. */
@@ -115,7 +184,7 @@ static cprim_status launch_sort(const struct gpu *gpu, const struct merge_job *j
     const struct merge_plan *const plan = &job->plan;
     struct merge_pass pass = job->whole;
     struct pairs buffers[2] = {pass.destination};
-    if (plan->passes) buffers[1] = (struct pairs){scratch + plan->spare_keys, scratch + plan->spare_values};
+    if (plan->passes) buffers[1] = spare_in(plan, scratch);
     pass.destination = buffers[plan->passes % 2];
     pass.broken = plan->passes ? (void *)scratch : nullptr;
     pass.run = plan->first_tile;
@@ -138,7 +207,8 @@ static cprim_status launch_sort(const struct gpu *gpu, const struct merge_job *j
 
 cprim_status cprim_merge_launch(const cprim_context *context, void *own, char *scratch, void *stream) {
     struct merge_job *const job = own;
-    if (job->plan.cuts) job->whole.cuts = (void *)(scratch + job->plan.cut_list);
+    if (job->plan.few) return launch_few(context->gpu, job, scratch, stream);
+    if (job->plan.cuts) job->whole.cuts = (void *)(scratch + job->plan.list);
     return job->sorts ? launch_sort(context->gpu, job, scratch, stream)
                       : launch_pass(context->gpu, &job->plan, &job->whole, false, stream);
 }

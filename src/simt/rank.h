@@ -11,6 +11,7 @@ typedef unsigned __int128 rank_t;
 
 FN bits_t warp_min_key(bits_t key) { return warp_min_64(key); }
 FN bits_t warp_max_key(bits_t key) { return ~warp_min_64(~key); }
+FN void shared_store_key(bits_t *slot, bits_t key) { shared_store_64(slot, key); }
 FN u32 add_key_at_least(u32 count, u32 amount, bits_t a, bits_t b) { return a >= b ? count + amount : count; }
 FN u32 add_rank_greater(u32 count, rank_t a, rank_t b) { return count + (a > b); }
 FN u32 bit_length(rank_t rank) {
@@ -21,6 +22,7 @@ typedef u64 rank_t;
 
 FN bits_t warp_min_key(bits_t key) { return warp_min(key); }
 FN bits_t warp_max_key(bits_t key) { return warp_max(key); }
+FN void shared_store_key(bits_t *slot, bits_t key) { shared_store(slot, key); }
 FN u32 add_key_at_least(u32 count, u32 amount, bits_t a, bits_t b) { return add_at_least(count, amount, a, b); }
 FN u32 add_rank_greater(u32 count, rank_t a, rank_t b) { return add_greater_64(count, a, b); }
 FN u32 bit_length(rank_t rank) { return 64 - leading_zeros_64(rank); }

@@ -105,6 +105,9 @@ FN u32 shared_next(u32 *counter) { return atomicInc(counter, 0x7fffffff); }
 FN void shared_or(u32 *word, u32 bits) { atomicOr(word, bits); }
 FN void shared_min(u32 *word, u32 value) { atomicMin(word, value); }
 FN void shared_max(u32 *word, u32 value) { atomicMax(word, value); }
+/* Stores that may meet each other. */
+FN void shared_store(u32 *word, u32 value) { atomicExch(word, value); }
+FN void shared_store_64(u64 *word, u64 value) { atomicExch(word, value); }
 
 /* shared_add in lane 0 alone. The compiler would wrap that in a scan over the lanes. */
 FN u32 first_lane_add(u32 *counter, u32 amount) {

@@ -2,8 +2,8 @@
 #ifndef CPRIM_SIMT_TEAM_SORT_H
 #define CPRIM_SIMT_TEAM_SORT_H
 
+#include "simt/bins.h"
 #include "simt/squeeze.h"
-#include "simt/team.h"
 
 #define SORT_BINS (TEAM * 4)
 
@@ -26,9 +26,7 @@ FN u32 count_better(const rank_t *ranks, u32 count, rank_t rank, u32 lanes) {
         UNROLL
         for (u32 other = 0; other < 4; other++) better = add_rank_greater(better, quad.rank[other], rank);
     }
-    UNROLL
-    for (u32 mask = 1; mask < lanes; mask *= 2) better += lane_read_xor(better, mask);
-    return better;
+    return neighbours_sum(better, lanes);
 }
 
 /* A bitonic network in which every exchange moves the better rank down, so missing ranks past `count` need no
@@ -57,15 +55,8 @@ FN void sort_by_network(rank_t *ranks, u32 count) {
 /* Turns each bin's count into its start, and says whether any bin has more than `crowd` ranks. */
 FN bool start_bins(struct team *team, struct vector *bins, u32 crowd) {
     const struct vector counts = bins[team_thread()];
-    u32 total = 0, fullest = 0;
-    u32 start = team_exclusive_sum(team, counts.word[0] + counts.word[1] + counts.word[2] + counts.word[3], &total);
     struct vector starts;
-    UNROLL
-    for (u32 at = 0; at < 4; at++) {
-        starts.word[at] = start;
-        start += counts.word[at];
-        fullest = max_u32(fullest, counts.word[at]);
-    }
+    const u32 fullest = bin_starts(team, counts.word, 4, starts.word);
     bins[team_thread()] = starts;
     return team_sync_any(fullest > crowd);
 }

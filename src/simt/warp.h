@@ -16,16 +16,19 @@ FN u32 uniform(u32 value) { return lane_read(value, 0); }
 /* Adds to a counter in shared memory once for the warp, and returns what it was. */
 FN u32 warp_reserve(u32 *counter, u32 amount) { return uniform(first_lane_add(counter, amount)); }
 
+/* The sum over each `lanes` neighbours, a power of two. */
+FN u32 neighbours_sum(u32 value, u32 lanes) {
+    UNROLL
+    for (u32 mask = 1; mask < lanes; mask *= 2) value += lane_read_xor(value, mask);
+    return value;
+}
+
 #if ARCHITECTURE >= 80 && !defined(REDUCE_BY_SHUFFLES)
 FN u32 warp_sum(u32 value) { return native_warp_sum(value); }
 FN u32 warp_min(u32 value) { return native_warp_min(value); }
 FN u32 warp_max(u32 value) { return native_warp_max(value); }
 #else
-FN u32 warp_sum(u32 value) {
-    UNROLL
-    for (u32 mask = 1; mask < WARP; mask *= 2) value += lane_read_xor(value, mask);
-    return value;
-}
+FN u32 warp_sum(u32 value) { return neighbours_sum(value, WARP); }
 
 FN u32 warp_min(u32 value) {
     UNROLL

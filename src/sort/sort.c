@@ -82,11 +82,13 @@ static const struct primitive sort = {
 
 cprim_status cprim_sort_sized(cprim_context *context, const cprim_sort_args *args, size_t args_size) {
     struct sort_job job;
+    job.prepares = false;
     return cprim_run(&sort, &job, context, args, args_size);
 }
 
 cprim_status cprim_sort_scratch_size_sized(cprim_context *context, const cprim_sort_args *args, size_t args_size,
                                            size_t *bytes) {
     struct sort_job job;
+    job.prepares = true;
     return cprim_prepare(&sort, &job, context, args, args_size, bytes);
 }

@@ -10,15 +10,17 @@
 
 /* The launches of a call, and where its lists and buffers lie in scratch memory. */
 struct sort_plan {
-    const struct kernel *tiles, *partition, *leaves; /* those that the call needs */
+    const struct kernel *few, *tiles, *partition, *leaves, *widen; /* those that the call needs */
     u32 tile_blocks, partition_blocks, leaf_blocks, lone_phases;
-    size_t tasks[2], tallies, leaf_list, spare_keys, spare_values, unwanted_keys;
+    size_t tasks[2], tallies, leaf_list, spare_keys, spare_values, unwanted_keys, narrow_indices, first_split,
+        digit_pairs;
 };
 
 struct sort_job {
     cprim_sort_args args;
     struct pair_type type; /* indices count as values */
     bool has_indices, has_bit_range;
+    bool prepares;             /* then the call may yet be in place, and needs those kernels too */
     struct sort_params params; /* the checks fill in the problem, for both back ends, and the plan adds the rest */
     struct sort_plan plan;
 };

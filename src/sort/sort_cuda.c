@@ -3,16 +3,22 @@
 #include "sort/sort.h"
 
 #include "core/error.h"
+#include "simt/search_shape.h"
 #include "tuning/sort.h"
 
 #define VARIANT_MACROS                                                                                                 \
     "ITEM_BYTES", "FORMAT", "SIGNED", "DESCENDING", "BIT_RANGE", "WORD_BYTES", "VALUE_WORDS", "INDICES", "ITEMS"
+static const struct kernel_source few_source = {"sort/kernels/few.c", "sort_few", {VARIANT_MACROS, "OWN"}};
 static const struct kernel_source tiles_source = {
     "sort/kernels/tiles.c", "sort_tiles", {VARIANT_MACROS, "TILES", "WIDE"}};
 static const struct kernel_source partition_source = {
-    "sort/kernels/partition.c", "sort_partition", {VARIANT_MACROS, "WIDE", "SECTOR"}};
+    "sort/kernels/partition.c", "sort_partition", {VARIANT_MACROS, "WIDE", "SECTOR", "AHEAD"}};
+static const struct kernel_source widen_source = {"sort/kernels/widen.c", "sort_widen", {"ITEMS"}};
 
-enum { LANES = 32, TEAM_BYTES_PER_WARP = 64, SMALL_FIELDS_BYTES = 128, SECTOR_BYTES = 32, BLOCK_OVERHEAD_BYTES = 1024 };
+enum { LANES = 32, TEAM_BYTES_PER_WARP = 64, SMALL_FIELDS_BYTES = 128, SECTOR_BYTES = 32 };
+
+enum { DIGIT_PAIR_BYTES = sizeof(u16[DIGITS][DIGITS]) };
+enum { OWN_MACROS = 3 }; /* at most, after VARIANT_MACROS */
 
 static u32 capacity(struct sort_shape shape) { return shape.threads * shape.items; }
 
@@ -38,24 +44,30 @@ static u32 tiles_bytes(const struct pair_type *type, struct sort_shape shape) {
     return items * (u32)sizeof(u32) + (items + shape.threads) * slot + items / 4 + common_bytes(shape);
 }
 
-static u32 partition_bytes(const struct pair_type *type, struct sort_shape shape, u32 sector) {
+static u32 partition_bytes(const struct pair_type *type, struct sort_shape shape, u32 sector, bool ahead) {
     const u32 counters = shape.threads / LANES * DIGITS * (u32)sizeof(u32);
     const u32 stage = (capacity(shape) + 2 * (sector - 1) * DIGITS) * staged_bytes(type);
-    return counters + max_u32(stage, counters) + DIGITS * (u32)sizeof(u64) + common_bytes(shape);
+    const u32 fit = PIECES * (u32)(sizeof(u32) + sizeof(u64));
+    const u32 pairs = ahead ? DIGIT_PAIR_BYTES + DIGITS * (u32)sizeof(u32) : 0;
+    return max_u32(counters + max_u32(stage, counters), pairs) + DIGITS * (u32)sizeof(u64) + fit + common_bytes(shape);
+}
+
+static u32 room_for(const struct gpu *gpu, struct sort_shape shape) {
+    return ((u32)gpu->max_shared_bytes + RESERVED_SHARED_BYTES) / shape.min_blocks - RESERVED_SHARED_BYTES;
 }
 
 /* Wide items leave room for fewer. */
 static struct sort_shape partition_shape(const struct gpu *gpu, const struct pair_type *type,
                                          const struct sort_policy *policy) {
     struct sort_shape shape = policy->partition;
-    const u32 room = ((u32)gpu->max_shared_bytes + BLOCK_OVERHEAD_BYTES) / shape.min_blocks - BLOCK_OVERHEAD_BYTES;
-    shape.items = min_u32(shape.items, policy->max_thread_bytes / staged_bytes(type));
-    while (shape.items > 1 && partition_bytes(type, shape, sector_of(type, policy)) > room) shape.items--;
+    shape.items = (u32)clamp_i64(policy->max_thread_bytes / staged_bytes(type), 1, shape.items);
+    while (shape.items > 1 && partition_bytes(type, shape, sector_of(type, policy), false) > room_for(gpu, shape))
+        shape.items--;
     return shape;
 }
 
 static struct kernel_spec spec_of(const struct sort_job *job, const struct kernel_source *source,
-                                  struct sort_shape shape, u32 shared_bytes, u64 first, u64 second) {
+                                  struct sort_shape shape, u32 shared_bytes, const u64 own[OWN_MACROS]) {
     const struct pair_type *const type = &job->type;
     return (struct kernel_spec){.source = source,
                                 .threads = shape.threads,
@@ -63,13 +75,14 @@ static struct kernel_spec spec_of(const struct sort_job *job, const struct kerne
                                 .min_blocks = shape.min_blocks,
                                 .values = {type->key.bytes, type->order.infinity, type->order.is_signed,
                                            type->order.smallest, job->has_bit_range, word_bytes(&type->value),
-                                           word_count(&type->value), job->has_indices, shape.items, first, second}};
+                                           word_count(&type->value), job->has_indices, shape.items, own[0], own[1],
+                                           own[2]}};
 }
 
 static cprim_status get_tiles(const struct gpu *gpu, const struct sort_job *job, struct sort_shape shape,
                               enum tile_kind kind, const struct kernel **kernel) {
-    const struct kernel_spec spec = spec_of(job, &tiles_source, shape, tiles_bytes(&job->type, shape), kind,
-                                            kind == SEGMENT_TILES && job->params.offsets.wide);
+    const u64 own[OWN_MACROS] = {kind, kind == SEGMENT_TILES && job->params.offsets.wide};
+    const struct kernel_spec spec = spec_of(job, &tiles_source, shape, tiles_bytes(&job->type, shape), own);
     return cprim_kernel_get(gpu, &spec, kernel);
 }
 
@@ -87,6 +100,18 @@ static const struct sort_policy *policy_for(const struct gpu *gpu, const struct 
             tiles_bytes(&job->type, policy->tile) <= (u32)gpu->max_shared_bytes)
             return policy;
     return nullptr;
+}
+
+/* Leaves `few` null unless the input is so small that it suits. */
+static cprim_status plan_few(const struct gpu *gpu, const struct sort_tuning *tuning, struct sort_job *job) {
+    struct sort_params *const params = &job->params;
+    if (params->offsets.data || (params->buffers[INPUT_BUFFER].keys && sorts_in_place(params))) return CPRIM_OK;
+    const u32 own = own_keys(params->segments, params->row_items, gpu->multiprocessors, tuning->max_own_keys);
+    if (!own) return CPRIM_OK;
+    params->row_chunks = (u32)divide_up(params->row_items, own);
+    const struct kernel_spec spec = spec_of(job, &few_source, (struct sort_shape){tuning->search_threads, 1, 1},
+                                            SEARCH_BYTES(own, (u32)sizeof(u64)), (u64[OWN_MACROS]){own});
+    return cprim_kernel_get(gpu, &spec, &job->plan.few);
 }
 
 static cprim_status plan_rows(const struct gpu *gpu, struct sort_shape shape, struct sort_job *job) {
@@ -129,12 +154,13 @@ static void plan_chunks(const struct sort_tuning *tuning, i64 tile, struct sort_
 static int key_bits(const struct sort_params *params) { return __builtin_popcountll(params->bits.mask); }
 
 /* A group of buckets is cut in two only if it overfills a leaf, and that can happen at DIGIT_BITS depths. */
-static size_t plan_scratch(u32 segments_tile, struct sort_job *job) {
+static size_t plan_scratch(u32 segments_tile, bool ahead, struct sort_job *job) {
     struct sort_params *const params = &job->params;
     struct sort_plan *const plan = &job->plan;
     const i64 digits = divide_up(key_bits(params), DIGIT_BITS);
     const i64 levels = digits > 1 ? SAMPLED_LEVELS(job->type.key.bytes) + digits - 1 : 0; /* that can make leaves */
-    const i64 leaves = levels * (DIGIT_BITS + 1) * (params->count / params->leaf_fill);
+    const i64 copies = 2 * (params->count / params->leaf_capacity);
+    const i64 leaves = levels * (DIGIT_BITS + 1) * (params->count / params->leaf_fill) + copies;
     params->lists.max_leaves = (u32)max_i64(leaves + params->count / segments_tile, plan->leaf_blocks);
     size_t used = 0;
     reserve_scratch(&used, 1, sizeof(struct sort_progress));
@@ -145,8 +171,53 @@ static size_t plan_scratch(u32 segments_tile, struct sort_job *job) {
     plan->leaf_list = reserve_scratch(&used, params->lists.max_leaves, sizeof(leaf_t));
     plan->spare_keys = reserve_scratch(&used, params->count, job->type.key.bytes);
     plan->spare_values = reserve_scratch(&used, params->count, job->type.value.bytes);
-    plan->unwanted_keys = reserve_scratch(&used, params->wants_keys ? 0 : params->count, job->type.key.bytes);
+    plan->unwanted_keys =
+        reserve_scratch(&used, params->wants_keys || plan->widen ? 0 : params->count, job->type.key.bytes);
+    plan->narrow_indices = reserve_scratch(&used, plan->widen ? params->count : 0, sizeof(u32));
+    plan->first_split = reserve_scratch(&used, ahead ? SPLIT_WORDS : 0, sizeof(u64));
+    plan->digit_pairs = reserve_scratch(&used, ahead ? params->row_chunks : 0, DIGIT_PAIR_BYTES);
     return used;
+}
+
+/* Where only 64-bit indices are wanted, their array has room for the keys. The sort then makes 32-bit indices in
+ * scratch memory, and a last launch widens them. */
+static cprim_status plan_widening(const struct gpu *gpu, const struct sort_tuning *tuning, struct sort_job *job) {
+    if (!job->has_indices || job->params.wants_keys || job->type.value.bytes != sizeof(i64) ||
+        longest_segment(&job->params) > UINT32_MAX)
+        return CPRIM_OK;
+    job->type.value = cprim_built_in_type(CPRIM_U32);
+    const struct sort_shape shape = tuning->widening;
+    const struct kernel_spec spec = {
+        .source = &widen_source, .threads = shape.threads, .min_blocks = shape.min_blocks, .values = {shape.items}};
+    return cprim_kernel_get(gpu, &spec, &job->plan.widen);
+}
+
+static cprim_status plan_partition(const struct gpu *gpu, const struct sort_tuning *tuning,
+                                   const struct sort_policy *policy, struct sort_job *job, size_t *scratch_bytes) {
+    struct sort_params *const params = &job->params;
+    struct sort_plan *const plan = &job->plan;
+    TRY(plan_widening(gpu, tuning, job));
+    const bool are_short = params->count <= params->segments * tuning->short_average &&
+                           capacity(tuning->short_segments) < capacity(policy->segments);
+    const struct sort_shape segments = are_short ? tuning->short_segments : policy->segments;
+    if (params->offsets.data) TRY(plan_segments(gpu, tuning, segments, job));
+
+    params->leaf_fill = params->leaf_capacity * policy->fill_percent / 100;
+    plan->partition_blocks = (u32)gpu->multiprocessors * policy->partition.min_blocks;
+    plan->leaf_blocks = (u32)gpu->multiprocessors * policy->tile.min_blocks;
+    const struct sort_shape shape = partition_shape(gpu, &job->type, policy);
+    const u32 sector = sector_of(&job->type, policy);
+    const bool ahead = params->row_items == params->count && params->count >= tuning->least_counted_ahead &&
+                       key_bits(params) > 2 * DIGIT_BITS &&
+                       partition_bytes(&job->type, shape, sector, true) <= room_for(gpu, shape);
+    plan_chunks(tuning, capacity(shape), job);
+    *scratch_bytes = plan_scratch(capacity(segments), ahead, job);
+    const u32 bytes = partition_bytes(&job->type, shape, sector, ahead);
+    const bool wide = longest_segment(params) > tuning->max_narrow_offset;
+    const struct kernel_spec spec =
+        spec_of(job, &partition_source, shape, bytes, (u64[OWN_MACROS]){wide, sector, ahead});
+    TRY(cprim_kernel_get(gpu, &spec, &plan->partition));
+    return get_tiles(gpu, job, policy->tile, LEAF_TILES, &plan->leaves);
 }
 
 cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *scratch_bytes) {
@@ -163,25 +234,12 @@ cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *sc
 
     *plan = (struct sort_plan){.lone_phases = tuning->lone_phases};
     *scratch_bytes = 0;
+    TRY(plan_few(gpu, tuning, job));
+    if (plan->few && !job->prepares) return CPRIM_OK;
     params->leaf_capacity = capacity(policy->tile);
-    if (longest_segment(params) <= params->leaf_capacity)
+    if (!policy->partition.threads || longest_segment(params) <= params->leaf_capacity)
         return params->offsets.data ? plan_segments(gpu, tuning, policy->tile, job) : plan_rows(gpu, policy->tile, job);
-    const bool are_short = params->count <= params->segments * tuning->short_average &&
-                           capacity(tuning->short_segments) < capacity(policy->segments);
-    const struct sort_shape segments = are_short ? tuning->short_segments : policy->segments;
-    if (params->offsets.data) TRY(plan_segments(gpu, tuning, segments, job));
-
-    params->leaf_fill = params->leaf_capacity * policy->fill_percent / 100;
-    plan->partition_blocks = (u32)gpu->multiprocessors * policy->partition.min_blocks;
-    plan->leaf_blocks = (u32)gpu->multiprocessors * policy->tile.min_blocks;
-    const struct sort_shape shape = partition_shape(gpu, &job->type, policy);
-    plan_chunks(tuning, capacity(shape), job);
-    *scratch_bytes = plan_scratch(capacity(segments), job);
-    const u32 sector = sector_of(&job->type, policy);
-    const struct kernel_spec spec = spec_of(job, &partition_source, shape, partition_bytes(&job->type, shape, sector),
-                                            longest_segment(params) > tuning->max_narrow_offset, sector);
-    TRY(cprim_kernel_get(gpu, &spec, &plan->partition));
-    return get_tiles(gpu, job, policy->tile, LEAF_TILES, &plan->leaves);
+    return plan_partition(gpu, tuning, policy, job, scratch_bytes);
 }
 
 static void point_at_scratch(struct sort_job *job, char *scratch) {
@@ -195,13 +253,21 @@ static void point_at_scratch(struct sort_job *job, char *scratch) {
     params->lists.tallies = (void *)(scratch + plan->tallies);
     params->lists.leaves = (void *)(scratch + plan->leaf_list);
     params->buffers[SPARE_BUFFER] = (struct columns){scratch + plan->spare_keys, scratch + plan->spare_values};
-    if (!params->wants_keys) params->buffers[OUTPUT_BUFFER].keys = scratch + plan->unwanted_keys;
+    params->lists.first_split = (void *)(scratch + plan->first_split);
+    params->lists.digit_pairs = (void *)(scratch + plan->digit_pairs);
+    if (plan->widen)
+        params->buffers[OUTPUT_BUFFER] = (struct columns){job->args.indices, scratch + plan->narrow_indices};
+    else if (!params->wants_keys)
+        params->buffers[OUTPUT_BUFFER].keys = scratch + plan->unwanted_keys;
 }
 
 cprim_status cprim_sort_launch(const cprim_context *context, void *own, char *scratch, void *stream) {
     struct sort_job *const job = own;
     struct sort_params *const params = &job->params;
     const struct sort_plan *const plan = &job->plan;
+    if (plan->few)
+        return cprim_kernel_launch(plan->few, (struct grid){(u32)params->segments * params->row_chunks, 1, false},
+                                   params, stream);
     if (plan->partition) point_at_scratch(job, scratch);
     if (plan->partition && plan->tiles) TRY(cprim_gpu_zero(scratch, sizeof(struct sort_progress), stream));
     if (plan->tiles) TRY(cprim_kernel_launch(plan->tiles, (struct grid){plan->tile_blocks, 1, false}, params, stream));
@@ -217,5 +283,9 @@ cprim_status cprim_sort_launch(const cprim_context *context, void *own, char *sc
         const struct grid grid = {plan->partition_blocks, 1, overlaps && (phase > 0 || plan->tiles)};
         TRY(cprim_kernel_launch(plan->partition, grid, params, stream));
     }
-    return cprim_kernel_launch(plan->leaves, (struct grid){plan->leaf_blocks, 1, overlaps}, params, stream);
+    TRY(cprim_kernel_launch(plan->leaves, (struct grid){plan->leaf_blocks, 1, overlaps}, params, stream));
+    if (!plan->widen) return CPRIM_OK;
+    struct widen_params widening = {params->buffers[OUTPUT_BUFFER].values, job->args.indices, params->count};
+    const u32 blocks = (u32)divide_up(params->count, (i64)plan->widen->spec.threads * (i64)plan->widen->spec.values[0]);
+    return cprim_kernel_launch(plan->widen, (struct grid){blocks, 1, overlaps}, &widening, stream);
 }

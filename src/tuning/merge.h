@@ -15,14 +15,17 @@ struct merge_policy {
     struct merge_shape first; /* of the sort's first pass */
     struct merge_shape merge; /* of the others */
     u32 ways;                 /* at most; a power of two */
-    u32 search_lanes;         /* for one cut of two runs in cuts.c; 0 leaves the search to the merging block */
+    u32 search_lanes; /* in cuts.c, for two runs, or at least 2 for each of more; 0 lets merging blocks search */
 };
 
 struct merge_tuning {
     const struct merge_policy *merges, *sorts; /* the last row takes any size */
-    u32 max_many_way_key_bytes;                /* wider keys are merged two ways at a time */
+    u32 max_many_way_key_bytes;                /* wider keys are merged two ways at a time, and never take few.c */
     u32 cut_threads;
-    u32 lead_bytes; /* how far ahead a pass with cuts.c prefetches */
+    u32 lead_bytes;     /* how far ahead a pass with cuts.c prefetches */
+    u32 least_searched; /* longer sorts take few.c, if a block on each multiprocessor has at most max_own_keys */
+    u32 max_own_keys, search_threads;
+    i64 max_narrow_offset; /* longer inputs take 64-bit offsets */
 };
 
 /* clang-format off */
@@ -36,7 +39,7 @@ static const struct parameter merge_policy_parameters[] = {
     TUNED(merge_policy, merge.threads, 64, 128, 256, 512, 1024),
     TUNED(merge_policy, merge.min_blocks, 1, 2, 3, 4, 6, 8),
     TUNED(merge_policy, merge.bytes, 20, 28, 36, 44, 52, 68, 84, 100, 124, 132, 156),
-    TUNED(merge_policy, ways, 2, 4, 8, 16),
+    TUNED(merge_policy, ways, 2, 4, 8, 16, 32),
     TUNED(merge_policy, search_lanes, 0, 1, 2, 4, 8),
     {},
 };
@@ -58,10 +61,9 @@ static const struct merge_policy merge_rows[] = {
 };
 
 static const struct merge_policy merge_sort_rows[] = {
-    {    1 << 20, {512, 1,  36},  {128, 4,  20},     2,   0},
-    {    6 << 20, {512, 1,  68},  {256, 4,  36},     2,   0},
-    {   80 << 20, {512, 2, 132},  {256, 4, 132},     2,   0},
-    {  ALL_BYTES, {512, 2, 132},  {256, 4, 132},     8,   1},
+    {    1 << 20, {256, 1,  36},  {256, 2,  20},    16,   0},
+    {    6 << 20, {512, 1,  68},  {256, 4,  36},    16,   0},
+    {  ALL_BYTES, {512, 2, 132},  {256, 4, 132},    16,   4},
 };
 
 static const struct merge_policy merge_rows_sm80[] = {
@@ -75,13 +77,15 @@ static const struct merge_policy merge_sort_rows_sm80[] = {
     {    1 << 20, {512, 1,  36},  {128, 4,  20},     2,   0},
     {    5 << 20, {512, 1,  68},  {256, 4,  36},     2,   0},
     {   64 << 20, {512, 2, 132},  {256, 4, 100},     2,   0},
-    {  ALL_BYTES, {512, 2, 132},  {256, 4, 100},     8,   1},
+    {  ALL_BYTES, {512, 2, 132},  {256, 4, 100},     8,   4},
 };
 
 static const struct merge_tuning merge_sm80 = {
-    .merges = merge_rows_sm80, .sorts = merge_sort_rows_sm80, .max_many_way_key_bytes = 16, .cut_threads = 128, .lead_bytes = 4 << 20};
+    .merges = merge_rows_sm80, .sorts = merge_sort_rows_sm80, .max_many_way_key_bytes = 16, .cut_threads = 128, .lead_bytes = 4 << 20,
+    .least_searched = 1024, .max_own_keys = 128, .search_threads = 512, .max_narrow_offset = 0xffff0000};
 static const struct merge_tuning merge_portable = {
-    .merges = merge_rows, .sorts = merge_sort_rows, .max_many_way_key_bytes = 16, .cut_threads = 128, .lead_bytes = 4 << 20};
+    .merges = merge_rows, .sorts = merge_sort_rows, .max_many_way_key_bytes = 16, .cut_threads = 128, .lead_bytes = 4 << 20,
+    .least_searched = 1024, .max_own_keys = 128, .search_threads = 512, .max_narrow_offset = 0xffff0000};
 
 static const struct tuned_gpu merge_tunings[] = {
     {        90, &merge_portable, "H100 80GB HBM3"},

@@ -27,7 +27,11 @@ struct sort_tuning {
     u32 span_waves;    /* segments are dealt to so many times the resident blocks */
     u32 short_average; /* segments that are no longer on average take the next shape, if it is smaller */
     struct sort_shape short_segments;
-    i64 max_narrow_offset; /* longer inputs take 64-bit offsets */
+    u32 max_own_keys; /* few.c takes the input if a block on each multiprocessor has at most so many */
+    u32 search_threads;
+    struct sort_shape widening; /* of widen.c */
+    i64 least_counted_ahead;    /* see ahead.h, which also needs a partition with a multiprocessor to itself */
+    i64 max_narrow_offset;      /* longer inputs take 64-bit offsets */
 };
 
 /* clang-format off */
@@ -112,13 +116,19 @@ static const struct sort_policy sort_rows_portable[] = {
 
 static const struct sort_tuning sort_sm90 = {
     .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .float_weight = 4, .chunk_bytes = 320 << 10,
-    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17}, .max_narrow_offset = 0xffff0000};
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17},
+    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .least_counted_ahead = 3 << 26,
+    .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_sm80 = {
     .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .float_weight = 4, .chunk_bytes = 320 << 10,
-    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17}, .max_narrow_offset = 0xffff0000};
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17},
+    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .least_counted_ahead = ALL_COUNTS,
+    .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_portable = {
     .narrow = sort_rows_portable, .wide = sort_rows_portable, .float_weight = 4, .chunk_bytes = 320 << 10,
-    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17}, .max_narrow_offset = 0xffff0000};
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17},
+    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .least_counted_ahead = ALL_COUNTS,
+    .max_narrow_offset = 0xffff0000};
 
 static const struct tuned_gpu sort_tunings[] = {
     {        90, &sort_sm90,     "H100 80GB HBM3"},

@@ -51,6 +51,7 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
         case DESCENDING: bits = encode_item(type, -along); break;
         case RUNS: bits = encode_item(type, (seed & 1 ? 1 : -1) * (2.0 * (double)(at % run) / (double)run - 1)); break;
         case NEARLY_SORTED: bits = encode_item(type, nearly_sorted(along, count, seed, random)); break;
+        case EVEN: bits = (seed + (uint64_t)at) * 0x9e3779b97f4a7c15 >> (66 - type->bits); break;
         case ALL_EQUAL: bits = seed; break;
         case FEW_DISTINCT: bits = nth_value(seed, bits % few); break;
         case MANY_REPEATS: bits = nth_value(seed, bits % repeated); break;
@@ -211,7 +212,7 @@ void check_sort(cprim_context *context, struct sort_case test, struct random *ra
     fill_keys(keys.input.host, variant.type, test.count, test.pattern, random);
     upload(&keys.input);
 
-    const bool wants_keys = variant.payload == KEYS_ALONE || !keys_in_place || one_in(random, 2);
+    const bool wants_keys = variant.payload == KEYS_ALONE || !keys_in_place || one_in(random, has_indices ? 8 : 2);
     cprim_sort_args args = {.key_type = variant.type,
                             .keys = keys.input.data,
                             .sorted_keys = wants_keys ? keys.output.data : nullptr,

@@ -34,6 +34,7 @@ enum key_pattern {
     STAIRS,        /* a crowd, from which a few keys part at each bit */
     RUNS,          /* a few that ascend, or that descend; the last may be very short */
     NEARLY_SORTED, /* or reversed, with ties, and with keys that are a little or far out of place */
+    EVEN,          /* more so than chance would make them, and in no order */
     KEY_PATTERNS
 };
 

@@ -34,6 +34,32 @@ static void expect_sorted() {
     EXPECT(key_at(COUNT) == 1);
 }
 
+/* A burst of equal keys, too short for a sample to notice, overflows the counters that two levels share. */
+static void check_burst() {
+    enum { ITEMS = 1 << 28, BURST = 100000 };
+    uint32_t *const expected = sorted + ITEMS, differing = 1;
+    EXPECT_OK(cprim_transform(context, &(cprim_transform_args){.op.source = "a & 0",
+                                                               .count = BURST,
+                                                               .input_count = 1,
+                                                               .inputs[0] = {keys, CPRIM_U32},
+                                                               .out = keys + BURST}));
+    EXPECT_OK(cprim_sort(
+        context, &(cprim_sort_args){.key_type = CPRIM_U32, .keys = keys, .sorted_keys = sorted, .count = ITEMS}));
+    EXPECT_OK(cprim_merge_sort(
+        context,
+        &(cprim_merge_sort_args){
+            .key_type = CPRIM_U32, .keys = keys, .sorted_keys = expected, .count = ITEMS, .less.source = "a < b"}));
+    EXPECT_OK(cprim_transform(context, &(cprim_transform_args){.op.source = "a != b",
+                                                               .count = ITEMS,
+                                                               .input_count = 2,
+                                                               .inputs = {{sorted, CPRIM_U32}, {expected, CPRIM_U32}},
+                                                               .out = sorted}));
+    EXPECT_OK(
+        cprim_reduce(context, &(cprim_reduce_args){.type = CPRIM_U32, .in = sorted, .count = ITEMS, .out = expected}));
+    EXPECT_OK(cprim_copy(context, &differing, expected, sizeof differing, nullptr));
+    EXPECT(differing == 0);
+}
+
 int main() {
     context = open_gpu();
     cprim_info info;
@@ -72,6 +98,8 @@ int main() {
                                                        .b_count = COUNT - cut,
                                                        .merged_keys = sorted}));
     expect_sorted();
+    apply("a ^= a >> 15; return a * 2654435761u;", keys, CPRIM_ARRAY, keys);
+    check_burst();
     cprim_context_destroy(context);
     return 0;
 }

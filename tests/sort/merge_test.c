@@ -78,8 +78,11 @@ static const struct merge_policy small_policies[] = {
     {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 2, 0},
     {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 8, 4},
     {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 2, 4},
+    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 4, 0},
 };
 /* clang-format on */
+
+enum { SMALL_THREADS = 64 };
 
 struct items {
     const struct variant *variant;
@@ -238,6 +241,11 @@ static void check_policy(cprim_context *context, const struct variant *variant, 
     policy.max_bytes = ALL_BYTES;
     struct merge_tuning tuning = *own_tuning(context);
     tuning.merges = tuning.sorts = &policy;
+    if (policy.first.threads == SMALL_THREADS) {
+        tuning.least_searched = policy.ways == 2 ? 0 : UINT32_MAX;
+        tuning.max_own_keys = tuning.search_threads = SMALL_THREADS;
+        tuning.max_narrow_offset = variant->descending ? 0 : tuning.max_narrow_offset;
+    }
     context->merge_tuning = &tuning;
     const int64_t tile = tile_of(variant, sorts ? policy.first : policy.merge);
     for (long round = 0; round < rounds; round++) check_round(context, variant, tile, sorts, random);
@@ -245,6 +253,9 @@ static void check_policy(cprim_context *context, const struct variant *variant, 
         const cprim_merge_sort_args sort = sort_args(variant, 1LL << 33);
         const cprim_merge_args merge = merge_args(variant, 1LL << 32, 1LL << 32);
         EXPECT_OK(sorts ? cprim_merge_sort_prepare(context, &sort) : cprim_merge_prepare(context, &merge));
+        tuning.least_searched = 0;
+        const cprim_merge_sort_args few = sort_args(variant, SMALL_THREADS);
+        if (sorts) EXPECT_OK(cprim_merge_sort_prepare(context, &few));
     }
     context->merge_tuning = nullptr;
 }
@@ -259,6 +270,7 @@ static void check_variant(cprim_context *context, const struct variant *variant,
         } else if (strcmp(policies, "small") == 0) {
             check_policy(context, variant, small_policies[0], sorts, rounds, &random);
             check_policy(context, variant, small_policies[sorts ? 1 : 2], sorts, rounds, &random);
+            if (sorts) check_policy(context, variant, small_policies[3], sorts, (rounds + 1) / 2, &random);
         } else {
             const struct merge_policy *policy = sorts ? own_tuning(context)->sorts : own_tuning(context)->merges;
             do check_policy(context, variant, *policy, sorts, strcmp(policies, "prepare") ? rounds : 0, &random);

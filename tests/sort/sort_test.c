@@ -7,6 +7,8 @@
 #include "cases.h"
 
 #include "core/context.h"
+#include "cuda/gpu.h"
+#include "simt/search_shape.h"
 #include "tuning/sort.h"
 #include <cprim/sort.h>
 
@@ -53,7 +55,7 @@ static void check_round(cprim_context *context, struct sort_variant variant, int
     check_drawn(context, variant, some, ROWS, random_between(random, 1, 18), random);
     check_drawn(context, variant, some, ROWS, random_between(random, 17, tile), random);
     check_drawn(context, variant, many / 2, ROWS, one_in(random, 2) ? edge : some, random);
-    check_drawn(context, variant, some, UP_TO_LONGEST, random_between(random, 15, 17), random);
+    check_drawn(context, variant, some, UP_TO_LONGEST, (4 << random_below(random, 3)) + one_in(random, 3), random);
     check_drawn(context, variant, many / 2, UP_TO_LONGEST, 2 * tile, random);
     check_drawn(context, variant, many, ANY_MIX, many, random);
     check_drawn(context, variant, some, WITH_LOOSE_ENDS, some, random);
@@ -86,15 +88,35 @@ static void check_wild_offsets(cprim_context *context, struct sort_variant varia
     free_guarded(&offsets);
 }
 
+/* Keys that are not wanted take no more room than those that are. */
+static void check_argsort_scratch(cprim_context *context, struct sort_variant variant) {
+    size_t with_keys = 0, without = 0;
+    cprim_sort_args args = {.key_type = variant.type,
+                            .count = 20 * SMALL_TILE,
+                            .index_type = CPRIM_I64,
+                            .descending = variant.descending,
+                            .begin_bit = variant.bit_range};
+    EXPECT_OK(cprim_sort_scratch_size(context, &args, &without));
+    args.sorted_keys = &args;
+    EXPECT_OK(cprim_sort_scratch_size(context, &args, &with_keys));
+    EXPECT(without <= with_keys);
+}
+
 static void check_small(cprim_context *context, struct sort_variant variant, long rounds, struct random *random) {
     struct sort_tuning tuning = sort_portable;
     tuning.narrow = tuning.wide = small_policies;
+    tuning.least_counted_ahead = variant.descending || variant.bit_range ? ALL_COUNTS : 0;
+    tuning.search_threads = 64;
     tuning.max_narrow_offset = variant.descending ? 0 : tuning.max_narrow_offset;
     context->sort_tuning = &tuning;
     for (long round = 0; round < rounds; round++) {
         tuning.lone_phases = 1 + round % 2;
+        tuning.max_own_keys = round % 4 ? 0 : tuning.search_threads;
         check_round(context, variant, SMALL_TILE, 20 * SMALL_TILE, random);
     }
+    if (!tuning.least_counted_ahead && rounds > 3) /* for which every bucket must be too long for a tile */
+        check_sort(context, (struct sort_case){variant, 270 * SMALL_TILE, EVEN, WHOLE, 0}, random);
+    if (variant.payload == WIDE_INDICES) check_argsort_scratch(context, variant);
     if (variant.payload == KEYS_ALONE && !variant.bit_range)
         check_wild_offsets(context, variant, 10 * SMALL_TILE, random);
     context->sort_tuning = nullptr;
@@ -111,6 +133,7 @@ static void check_policies(cprim_context *context, const struct sort_tuning *own
         struct sort_tuning tuning = *own;
         tuning.narrow = tuning.wide = policy;
         tuning.float_weight = 1;
+        tuning.max_own_keys = 0;
         context->sort_tuning = &tuning;
         const int64_t tile = policy->tile.threads * policy->tile.items;
         for (long round = 0; round < rounds; round++)
@@ -118,6 +141,11 @@ static void check_policies(cprim_context *context, const struct sort_tuning *own
         context->sort_tuning = own;
         if (policy->partition.threads && policy->max_count <= LARGEST_CHECKED)
             check_drawn(context, variant, policy->max_count + random_below(random, 2), WHOLE, 0, random);
+    }
+    for (int64_t each = LEAST_OWN; each <= own->max_own_keys; each *= 2) {
+        const int64_t most = each * context->gpu->multiprocessors;
+        check_drawn(context, variant, most + random_between(random, -1, 1), WHOLE, 0, random);
+        check_drawn(context, variant, most * 3 / 4, ROWS, random_between(random, 2 * each, most / 4), random);
     }
     context->sort_tuning = nullptr;
 }
@@ -163,7 +191,8 @@ static void prepare_call(cprim_context *context, struct sort_variant variant, in
     EXPECT(bytes <= (1 << 20) + data + data / 20);
 }
 
-/* Each row of the table by itself. Those for tiles alone take lone and packed rows in turn. */
+/* Each row of the table by itself. Of those for tiles alone, which take lone and packed rows in turn, only the ones
+ * that are short of registers. */
 static void prepare(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant) {
     int turn = (int)variant.type;
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++, turn++) {
@@ -174,10 +203,11 @@ static void prepare(cprim_context *context, const struct sort_tuning *own, struc
         const int64_t count = min_i64(policy->max_count, INT32_MAX), tile = policy->tile.threads * policy->tile.items;
         if (policy->partition.threads)
             prepare_call(context, variant, count, 1, !policy[1].max_count);
-        else
+        else if (policy->tile.threads >= 512 && policy->max_count == ALL_COUNTS)
             prepare_call(context, variant, tile, turn % 2 ? 1 : 4, false);
     }
     context->sort_tuning = nullptr;
+    prepare_call(context, variant, 2 * LEAST_OWN, 1, false);
 }
 
 int main(int argc, char **argv) {

@@ -1,7 +1,11 @@
 /* One pass: each block loads the pieces of its tile, and merges them two by two. */
 #include "merge/kernels/runs.h"
 #include "merge/kernels/tile.h"
+#if SEARCH_LANES
+#include "merge/kernels/cut_many.h"
+#endif
 
+#define PIECE_THREADS (WAYS == 2 ? THREADS : max_u32(THREADS / WAYS, WARP)) /* so many load one piece */
 static_assert(THREADS >= 2 * WARP && WAYS <= WARP, "a warp looks after each end of the tile");
 
 /* Where a tile starts in one of the group's runs. Past the group, that is the run's end. */
@@ -10,6 +14,14 @@ FN i64 listed_cut(const struct merge_pass *pass, u32 group, u32 tile, u32 way) {
     return past_group ? run_of(pass, group, way).length : pass->cuts[(i64)tile * WAYS + way];
 }
 
+#if SEARCH_LANES
+/* Searches take turns between where the tile starts and where it ends. They work where the tile's keys will be. */
+FN void find_cuts(struct merge_shared *shared, const struct merge_pass *pass, u32 group, i64 rank, u32 count) {
+    const u32 search = thread_index() / CUT_THREADS;
+    const i64 cut = cut_many((struct cut_shared *)shared->keys + search, pass, group, rank + search % 2 * count);
+    if (search < 2 && thread_index() % PROBES == 0) shared->cuts[search][cut_way()] = cut;
+}
+#else
 /* The first warp finds where the tile starts, and the second where it ends. */
 FN void find_cuts(struct merge_shared *shared, const struct merge_pass *pass, u32 group, i64 rank, u32 count) {
     const u32 side = uniform(thread_index() / WARP), way = lane_index();
@@ -22,6 +34,7 @@ FN void find_cuts(struct merge_shared *shared, const struct merge_pass *pass, u3
     }
     if (way < WAYS) shared->cuts[side][way] = listed_cut(pass, group, block_index() + side, way);
 }
+#endif
 
 FN void prefetch_ahead(const struct merge_pass *pass) {
     const u32 tile = block_index() + pass->lead, way = THREADS - 1 - thread_index();
@@ -69,7 +82,7 @@ FN void recover(struct merge_shared *shared, const struct merge_pass *pass, u32 
     NO_UNROLL
     for (i64 first = (i64)block_index() * TILE; first < pass->count; first += (i64)block_count() * TILE) {
         const u32 count = (u32)min_i64(TILE, pass->count - first);
-        load_piece(shared, 0, pass->source, first, count);
+        load_piece(shared, 0, pass->source, first, count, THREADS);
         finish_copies();
         block_sync();
         store_tile(shared, pass->destination, first, count, false);
@@ -97,8 +110,9 @@ KERNEL(merge_tiles, struct merge_pass) {
     bool sound = uniform(thread_index() / WARP) > 0 || list_pieces(shared, &params, group, count);
     block_sync();
     UNROLL_BY(2)
-    for (u32 way = 0; way < WAYS; way++)
-        load_piece(shared, shared->bounds[way], shared->pieces[way], 0, shared->bounds[way + 1] - shared->bounds[way]);
+    for (u32 way = thread_index() % THREADS / PIECE_THREADS; way < WAYS; way += THREADS / PIECE_THREADS)
+        load_piece(shared, shared->bounds[way], shared->pieces[way], 0, shared->bounds[way + 1] - shared->bounds[way],
+                   PIECE_THREADS);
     pad_tile(shared, count, (const struct key *)(params.second.keys ? params.second.keys : params.source.keys));
     prefetch_ahead(&params);
     finish_copies();

@@ -25,6 +25,17 @@ struct merge_pass {
     u32 number; /* counts from 1; the last launch has no ways */
 };
 
+/* The two launches of few.c. */
+struct merge_few {
+    struct pairs input, spare, output;
+    u16 *places;
+    u32 count;
+    bool moves; /* in the second */
+};
+
+/* The shared memory for one search of cut_many.h. */
+#define CUT_BYTES(ways, probes, key_bytes) (((ways) * (32 + (probes) * (key_bytes)) + 31) / 32 * 32)
+
 /* Threads do not straddle two merges, so each merge but the first may leave a thread partly idle. Tiles start at
  * whole sectors. */
 FN u32 merged_tile(u32 threads, u32 items, u32 ways) { return (threads - (ways / 2 - 1)) * items / 32 * 32; }

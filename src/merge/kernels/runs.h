@@ -38,39 +38,4 @@ FN i64 cut_two(const struct run *a, const struct run *b, i64 rank, u32 lanes) {
     return low;
 }
 
-FN struct key lane_read_key(struct key key, u32 mask) {
-    u32 words[(sizeof key + 3) / 4] = {};
-    COPY_BYTES(words, &key, sizeof key);
-    UNROLL
-    for (u32 at = 0; at < sizeof words / 4; at++) words[at] = lane_read_xor(words[at], mask);
-    COPY_BYTES(&key, words, sizeof key);
-    return key;
-}
-
-/* The same for `ways` runs, one for each of WAYS neighbouring lanes. While ways x step items are still wanted, the run
- * whose next `step` items end first has only wanted ones among them. */
-FN i64 cut_many(const struct run *run, i64 rank, u32 ways) {
-    const u32 way = lane_index() % WAYS, none = WAYS;
-    i64 cut = 0, held = -1;
-    struct key own = {{0}};
-    NO_UNROLL
-    while (warp_ballot(rank > 0)) {
-        const i64 step = (i64)1 << max_i64(0, (i64)leading_zeros_64(ways) - leading_zeros_64((u64)rank));
-        u32 best = rank > 0 && cut + step <= run->length ? way : none;
-        if (best != none && held != cut + step - 1) own = key_in_run(run, held = cut + step - 1);
-        struct key key = own;
-        UNROLL
-        for (u32 mask = 1; mask < WAYS; mask *= 2) { /* right in the first lane, whose rivals are always later runs */
-            const struct key rival_key = lane_read_key(key, mask);
-            const u32 rival = lane_read_xor(best, mask);
-            if (rival == none || (best != none && !precedes(rival_key, key))) continue;
-            best = rival;
-            key = rival_key;
-        }
-        if (lane_read(best, lane_index() - way) == way) cut += step;
-        rank = max_i64(0, rank - step);
-    }
-    return cut;
-}
-
 #endif

@@ -35,7 +35,7 @@ KERNEL(merge_sort_tiles, struct merge_pass) {
     const u32 count = (u32)min_i64(TILE, params.count - first), place = thread_index() * ITEMS;
     let_next_launch_start();
     if (params.broken && block_index() == 0 && thread_index() == 0) *params.broken = 0;
-    load_piece(shared, 0, params.source, first, count);
+    load_piece(shared, 0, params.source, first, count, THREADS);
     pad_tile(shared, count, (const struct key *)params.source.keys + first);
     finish_copies();
     block_sync();
@@ -54,7 +54,7 @@ KERNEL(merge_sort_tiles, struct merge_pass) {
     }
     const bool merged = !block_sync_any(!joined);
     if (!merged) { /* items were lost, so leave them as they came */
-        load_piece(shared, 0, params.source, first, count);
+        load_piece(shared, 0, params.source, first, count, THREADS);
         finish_copies();
         block_sync();
     }

@@ -16,7 +16,7 @@ struct __attribute__((aligned(16))) merge_shared {
     struct pairs pieces[WAYS];
     u32 bounds[WAYS + 1]; /* of the pieces in the tile */
     u32 paths[THREADS];
-    __attribute__((aligned(8))) struct key keys[ROOM];
+    __attribute__((aligned(16))) struct key keys[ROOM];
     __attribute__((aligned(8))) word_t values[VALUE_WORDS ? TILE * VALUE_WORDS : 1];
     u16 sources[VALUE_WORDS ? ROOM : 1];
 };
@@ -28,17 +28,18 @@ struct held {
     u32 sources[ITEMS];
 };
 
-/* Items are there after finish_copies and a barrier. */
-FN void load_column(void *shared, u32 place, const void *array, i64 first, u32 count, u32 bytes, u32 word_bytes) {
+/* So many neighbouring `threads` call this together. Items are there after finish_copies and a barrier. */
+FN void load_column(void *shared, u32 place, const void *array, i64 first, u32 count, u32 bytes, u32 word_bytes,
+                    u32 threads) {
     char *const destination = (char *)shared + place * bytes;
     const char *const source = (const char *)pinned((const char *)array + first * bytes);
     const u32 unit = min_u32(word_bytes, sizeof(u32)), units = count * (bytes / unit);
     NO_UNROLL
-    for (u32 own = thread_index(); own < units; own += BATCH * THREADS) {
+    for (u32 own = thread_index() % threads; own < units; own += BATCH * threads) {
         char *const to = destination + own * unit;
         const char *const from = source + own * unit;
         UNROLL
-        for (i32 at = 0; at < BATCH * THREADS; at += THREADS) {
+        for (i32 at = 0; at < (i32)(BATCH * threads); at += (i32)threads) {
             const bool present = at < (i32)(units - own);
             if (present && unit == 1) ((u8 *)to)[at] = ((const u8 *)from)[at];
             if (present && unit == 2) ((u16 *)to)[at] = ((const u16 *)from)[at];
@@ -52,10 +53,10 @@ FN void pad_tile(struct merge_shared *shared, u32 count, const struct key *real)
     if (thread_index() <= ITEMS) shared->keys[count + thread_index()] = *real;
 }
 
-FN void load_piece(struct merge_shared *shared, u32 place, struct pairs array, i64 first, u32 count) {
-    load_column(shared->keys, place, array.keys, first, count, sizeof(struct key), KEY_WORD_BYTES);
+FN void load_piece(struct merge_shared *shared, u32 place, struct pairs array, i64 first, u32 count, u32 threads) {
+    load_column(shared->keys, place, array.keys, first, count, sizeof(struct key), KEY_WORD_BYTES, threads);
     if (VALUE_WORDS)
-        load_column(shared->values, place, array.values, first, count, VALUE_WORDS * WORD_BYTES, WORD_BYTES);
+        load_column(shared->values, place, array.values, first, count, VALUE_WORDS * WORD_BYTES, WORD_BYTES, threads);
 }
 
 /* `moved` says whether the keys have sources. */

@@ -15,6 +15,9 @@ FN u32 halves(u32 low, u32 high) { return low + (high << 16); }
 FN u32 low_half(u32 word) { return word & 0xffff; }
 FN u32 high_half(u32 word) { return word >> 16; }
 
+/* So many bits that look random. */
+FN u32 scrambled(u32 word, u32 bits) { return word * 0x9e3779b9 >> (32 - bits); }
+
 FN u32 block_sum(struct team *team, u32 value) {
     team_exclusive_sum(team, value, &value);
     return value;
@@ -128,12 +131,17 @@ FN u32 warp_count(const struct tile *tile) {
     return (u32)clamp_i64((i32)(tile->count - team_warp() * (WARP * ITEMS)), 0, WARP * ITEMS);
 }
 
+/* Up to `items` for each lane. */
+FN void store_warp_keys(item_t *keys, const bits_t *of_warp, i32 count, i32 items) {
+    const i32 lane = (i32)turned_lane(keys, ITEM_BYTES), left = count - lane;
+    UNROLL
+    for (i32 at = 0; at <= WARP * items; at += WARP)
+        if (at < left && (at > 0 || lane >= 0)) keys[(i64)lane + at] = (item_t)of_warp[lane + at];
+}
+
 FN void store_keys(const struct sort_params *params, const struct tile *tile, const bits_t *of_warp) {
     item_t *const keys = (item_t *)params->buffers[OUTPUT_BUFFER].keys + tile->begin + team_warp() * (WARP * ITEMS);
-    const i32 lane = (i32)turned_lane(keys, ITEM_BYTES), left = (i32)warp_count(tile) - lane;
-    UNROLL
-    for (i32 at = 0; at <= WARP * ITEMS; at += WARP)
-        if (at < left && (at > 0 || lane >= 0)) keys[(i64)lane + at] = (item_t)of_warp[lane + at];
+    store_warp_keys(keys, of_warp, (i32)warp_count(tile), ITEMS);
 }
 
 FN void store_words(const struct sort_params *params, const struct tile *tile, u32 word, const word_t *of_warp) {

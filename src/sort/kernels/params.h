@@ -6,11 +6,13 @@
 
 #define DIGIT_BITS 8
 #define DIGITS (1 << DIGIT_BITS)
+#define SPLIT_WORDS 8
+#define PIECES 32 /* of a split that is fitted to a sample */
 
 /* A sample may mislead, so only the first levels go by one, or take fewer buckets. After those, each level settles a
- * byte of the key, and a last one may copy. A level counts, and then scatters. */
+ * byte of the key. A level counts, and then scatters. */
 #define SAMPLED_LEVELS(key_bytes) ((key_bytes) > 2 ? 3 : 1)
-#define MAX_LEVELS (SAMPLED_LEVELS(8) + 8 + 1)
+#define MAX_LEVELS (SAMPLED_LEVELS(8) + 8)
 #define PHASES (2 * MAX_LEVELS)
 
 enum sort_buffer { OUTPUT_BUFFER, SPARE_BUFFER, INPUT_BUFFER };
@@ -28,22 +30,26 @@ struct __attribute__((aligned(16))) task {
     i64 begin, count; /* of the node */
     u64 low, high;    /* no key of the node lies outside */
     u32 chunk, chunks;
-    bool uneven; /* its keys may be, so a sample is worth taking */
+    bool uneven;  /* its keys may be, so a sample is worth taking */
+    bool counted; /* by level 0, where it had the next digit; see ahead.h */
+    u8 digit;
 };
 
 /* What counting finds in a chunk, and how it made digits. */
 struct __attribute__((aligned(16))) tally {
     u32 counts[DIGITS];
     u64 least, greatest;
-    u64 split[8];
+    u64 counted_ahead, split[SPLIT_WORDS], fit[PIECES + PIECES / 2];
 };
 
-/* A stretch that fits a tile, and whose items belong nowhere else: its start, its length and its buffer. */
+/* A stretch that fits a tile, and whose items belong nowhere else: its start, its length and its kind. That is the
+ * buffer that holds it, or that it only needs copying. */
 typedef u64 leaf_t;
+#define SORTED_IN_SPARE 3
 
 /* Zero at the start of a call. */
 struct __attribute__((aligned(16))) sort_progress {
-    u32 leaves;
+    u32 leaves, leaf_tickets;
     u32 disordered; /* offsets that descend let nodes overlap, so none may be split */
     u32 chunk_tasks[MAX_LEVELS], solo_tasks[MAX_LEVELS];
     u32 tickets[PHASES], finished[PHASES];
@@ -56,6 +62,8 @@ struct sort_lists {
     struct task *tasks[2];
     struct tally *tallies;
     leaf_t *leaves;
+    u64 *first_split; /* and what level 0 has counted ahead with it, for each chunk */
+    u32 *digit_pairs;
     i64 chunk_items, even_items; /* the most for one block of a node, and of one among many that are alike */
     u32 max_chunks;              /* in one node */
     u32 max_chunk_tasks, max_solo_tasks, max_leaves;
@@ -79,8 +87,14 @@ struct sort_params {
 
     u32 leaf_capacity, leaf_fill; /* neighbouring buckets share a leaf up to the latter */
     u32 first_buffer;             /* that level 0 writes */
-    u32 row_chunks;
-    u32 first_phase, last_phase; /* of this launch of partition.c */
+    u32 row_chunks;               /* the blocks for one row, at level 0 or in few.c */
+    u32 first_phase, last_phase;  /* of this launch of partition.c */
+};
+
+struct widen_params {
+    const u32 *narrow;
+    i64 *wide;
+    i64 count;
 };
 
 #endif

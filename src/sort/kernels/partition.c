@@ -3,14 +3,15 @@
  * A level has two phases: blocks count the digits in their chunks, and then scatter them. A node of one chunk does both
  * in the second. How many levels there are depends on the keys, so one launch runs as many phases as it takes. There a
  * block takes its tasks by ticket, and waits only for tasks that running blocks have taken. */
-#include "sort/kernels/scatter.h"
+#include "sort/kernels/ahead.h"
 #include "sort/kernels/tasks.h"
 
 #define BUCKETS_PER_LEAF 6 /* more would only make the runs that a short node writes shorter */
 #define TALLY_LOADS 8
 #define ALIKE_SHARE 224 /* if no bucket has more than 1 / 224 of the node, they are about equal */
-#define UNEVEN_SHARE 32 /* a bucket with more than 1 / 32 of its node may hold a crowd of keys */
+#define FIT_WORDS (sizeof(struct fit) / sizeof(u32))
 static_assert(sizeof(struct split) <= sizeof((struct tally *)0)->split, "a tally holds its split");
+static_assert(sizeof(struct fit) <= sizeof((struct tally *)0)->fit, "and its fit");
 static_assert(sizeof(struct partition_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 /* What is known of a node once its digits are counted. The counts are for the digit that is this thread's number. */
@@ -18,6 +19,7 @@ struct census {
     struct split split;
     struct key_range keys;
     offset_t total, earlier; /* in all chunks, and in those before this block's */
+    bool counted_ahead;
 };
 
 FN u32 buffer_after(const struct sort_params *params, u32 level) { return (params->first_buffer + level) % 2; }
@@ -35,7 +37,7 @@ FN struct portion chunk_of(const struct sort_params *params, u32 level, const st
 FN struct census count_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params,
                              u32 level, const struct task *task) {
     const struct portion chunk = chunk_of(params, level, task);
-    u32 *const counts = shared->stage.counters[0];
+    u32 *const counts = shared->census.counts;
     const struct key_range range = {(bits_t)task->low, (bits_t)task->high};
     struct key_range keys = no_keys();
     const bool may_guess = level < SAMPLED_LEVELS(ITEM_BYTES);
@@ -43,21 +45,36 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
     const u32 ways = may_guess ? (u32)clamp_i64(enough, WARP, DIGITS) : DIGITS;
     struct split split = split_of(range, false, range.low, no_squeeze(), ways);
     if (thread_index() < DIGITS) counts[thread_index()] = 0;
+    if (AHEAD && task->counted && task->chunks == 1) {
+        split = *(const struct split *)params->lists.first_split;
+        split.skipped_bits = DIGIT_BITS;
+        block_sync();
+        add_counted_ahead(counts, params, task->digit);
+        block_sync();
+        const struct census census = {split, range, thread_index() < DIGITS ? counts[thread_index()] : 0, 0, false};
+        return census;
+    }
     if (task->uneven && may_guess && range.high - range.low >= DIGITS) {
         if (chunk.begin < chunk.end) prefetch_keys(chunk.source, chunk.begin, tile_at(&chunk, chunk.begin).count);
-        split = sampled_split(team, params, (const item_t *)chunk.source.keys + task->begin, task->count, range,
-                              level > 0, ways);
+        split = sampled_split(team, &shared->census.sample, &shared->fit, params,
+                              (const item_t *)chunk.source.keys + task->begin, task->count, range, level > 0, ways);
     } else {
         block_sync();
     }
 
+    const bool tries_ahead = AHEAD && level == 0 && !split.fitted;
+    const bool ahead = tries_ahead && count_ahead(team, shared, params, &split, &chunk, task->chunk, &keys);
+    if (tries_ahead && !ahead) {
+        if (thread_index() < DIGITS) counts[thread_index()] = 0;
+        block_sync();
+    }
     NO_UNROLL
-    for (i64 begin = chunk.begin; begin < chunk.end; begin += TILE) {
+    for (i64 begin = chunk.begin; !ahead && begin < chunk.end; begin += TILE) {
         const struct tile tile = tile_at(&chunk, begin);
         bits_t bits[ITEMS];
         u32 digits[ITEMS];
         load_keys(&tile, bits);
-        find_digits(params, &split, bits, digits);
+        find_digits(params, &split, &shared->fit, bits, digits);
         UNROLL
         for (u32 item = 0; item < ITEMS; item++) {
             include_key(&keys, item_key(params, bits[item]));
@@ -67,13 +84,15 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
             shared_add(&counts[digits[0]], tile.count - TILE);
     }
     keys = block_key_range(team, keys);
-    const struct census census = {split, keys, thread_index() < DIGITS ? counts[thread_index()] : 0, 0};
+    const struct census census = {split, keys, thread_index() < DIGITS ? counts[thread_index()] : 0, 0, ahead};
     return census;
 }
 
-FN void write_tally(struct tally *tally, const struct census *census) {
+FN void write_tally(const struct partition_shared *shared, struct tally *tally, const struct census *census) {
+    if (thread_index() < FIT_WORDS) ((u32 *)tally->fit)[thread_index()] = ((const u32 *)&shared->fit)[thread_index()];
     if (thread_index() < DIGITS) tally->counts[thread_index()] = (u32)census->total;
     if (thread_index() > 0) return;
+    tally->counted_ahead = census->counted_ahead;
     tally->least = census->keys.low;
     tally->greatest = census->keys.high;
     *(struct split *)tally->split = census->split;
@@ -84,11 +103,14 @@ FN struct census read_tallies(struct team *team, struct partition_shared *shared
                               const struct task *task) {
     const u32 group = thread_index() / (DIGITS / 4), column = thread_index() % (DIGITS / 4);
     const struct split split = *(const struct split *)tallies->split;
+    const u32 fit_word = ((const u32 *)tallies->fit)[thread_index() % FIT_WORDS];
     struct key_range keys = no_keys();
+    bool counted_ahead = AHEAD;
     NO_UNROLL
     for (u32 chunk = thread_index(); chunk < task->chunks; chunk += THREADS) {
         keys.low = min_key(keys.low, (bits_t)tallies[chunk].least);
         keys.high = max_key(keys.high, (bits_t)tallies[chunk].greatest);
+        counted_ahead &= AHEAD && tallies[chunk].counted_ahead;
     }
     offset_t total[4] = {}, earlier[4] = {};
     NO_UNROLL
@@ -109,7 +131,8 @@ FN struct census read_tallies(struct team *team, struct partition_shared *shared
         shared->sums[0][group][4 * column + at] = total[at];
         shared->sums[1][group][4 * column + at] = earlier[at];
     }
-    struct census census = {split, block_key_range(team, keys), 0, 0};
+    if (thread_index() < FIT_WORDS) ((u32 *)&shared->fit)[thread_index()] = fit_word;
+    struct census census = {split, block_key_range(team, keys), 0, 0, AHEAD && !block_sync_any(!counted_ahead)};
     UNROLL
     for (u32 other = 0; other < TALLY_GROUPS && thread_index() < DIGITS; other++) {
         census.total += shared->sums[0][other][thread_index()];
@@ -126,16 +149,16 @@ FN offset_t bucket_start(struct team *team, offset_t count) {
 }
 
 /* Lists what is left to do for this thread's bucket. Of the aligned groups of 2, 4, 8... buckets around it, the largest
- * that fits becomes one leaf. A node whose keys are known to be equal only needs copying to the output. */
-FN void list_bucket(const struct sort_params *params, u32 level, const struct task *task, const struct census *census,
-                    const offset_t *starts, bool alike) {
+ * that fits becomes one leaf. */
+FN void list_bucket(const struct partition_shared *shared, const struct sort_params *params, u32 level,
+                    const struct task *task, const struct census *census, bool alike) {
     const struct sort_lists *const lists = &params->lists;
+    const offset_t *const starts = shared->offsets;
     const u32 digit = thread_index(), buffer = buffer_after(params, level);
-    const struct split *const split = &census->split;
-    struct key_range range = {0, 0};
-    if (separates(split, census->keys)) {
-        if (digit == 0 && buffer != OUTPUT_BUFFER)
-            add_node(lists, level + 1, task->begin, task->count, range, false, lists->chunk_items);
+    if (separates(&census->split, census->keys)) { /* then the threads share the whole node */
+        const i64 share = divide_up(task->count, (i64)DIGITS * params->leaf_capacity) * params->leaf_capacity;
+        add_sorted(params, task->begin + digit * share, task->begin + min_i64((digit + 1) * share, task->count),
+                   buffer);
         return;
     }
     u32 width = 1;
@@ -149,12 +172,15 @@ FN void list_bucket(const struct sort_params *params, u32 level, const struct ta
         add_leaf(lists, begin, count, buffer);
         return;
     }
-    range.low = digit == digit_of(split, split->centred, census->keys.low) ? census->keys.low : first_key(split, digit);
-    range.high = digit == digit_of(split, split->centred, census->keys.high) ? census->keys.high
-                                                                             : first_key(split, digit + 1) - 1;
-    const bool uneven = count > task->count / UNEVEN_SHARE || holds_zero(range);
-    if (range.low < range.high || buffer != OUTPUT_BUFFER)
-        add_node(lists, level + 1, begin, count, range, uneven, alike ? lists->even_items : lists->chunk_items);
+    const struct key_range range = keys_with_digit(&census->split, &shared->fit, census->keys, digit);
+    if (range.low == range.high) {
+        add_sorted(params, begin, begin + count, buffer);
+        return;
+    }
+    struct task node = node_of(begin, count, range, !alike || holds_zero(range));
+    node.counted = census->counted_ahead && alike;
+    node.digit = (u8)digit;
+    add_node(lists, level + 1, node, alike ? lists->even_items : lists->chunk_items);
 }
 
 FN void scatter_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 level,
@@ -169,8 +195,9 @@ FN void scatter_chunk(struct team *team, struct partition_shared *shared, const 
     if (task->chunk == task->chunks - 1) { /* which is the shortest */
         if (thread_index() < DIGITS) shared->offsets[thread_index()] = start;
         if (thread_index() == 0) shared->offsets[DIGITS] = (offset_t)task->count;
+        if (AHEAD && level == 0 && thread_index() == 0) *(struct split *)params->lists.first_split = census->split;
         const bool alike = !block_sync_any(census->total > (offset_t)task->count / ALIKE_SHARE);
-        if (thread_index() < DIGITS) list_bucket(params, level, task, census, shared->offsets, alike);
+        if (thread_index() < DIGITS) list_bucket(shared, params, level, task, census, alike);
     }
 
     struct columns destination = params->buffers[buffer_after(params, level)];
@@ -184,13 +211,10 @@ FN struct task task_at(const struct sort_params *params, u32 level, u32 number, 
     if (level > 0 || params->offsets.data)
         return params->lists
             .tasks[level % 2][number < chunk_tasks ? number : params->lists.max_chunk_tasks + number - chunk_tasks];
-    const struct task task = {number / params->row_chunks * params->row_items,
-                              params->row_items,
-                              0,
-                              params->bits.mask,
-                              number % params->row_chunks,
-                              params->row_chunks,
-                              true};
+    struct task task =
+        node_of(number / params->row_chunks * params->row_items, params->row_items, all_keys(params), true);
+    task.chunk = number % params->row_chunks;
+    task.chunks = params->row_chunks;
     return task;
 }
 
@@ -199,13 +223,13 @@ FN void run_task(struct team *team, struct partition_shared *shared, const struc
     const u32 level = phase / 2;
     const bool counting = phase % 2 == 0;
     const struct task task = task_at(params, level, number, chunk_tasks);
-    struct census census = {{{0, 0}, {0, 0}, 0, false, 0, 0, 0}, {0, 0}, 0, 0};
+    struct census census = {{{0, 0}, {0, 0}, 0, false, false, 0, 0, 0, 0}, {0, 0}, 0, 0, false};
     if (task.low < task.high)
         census = counting || task.chunks == 1
                      ? count_chunk(team, shared, params, level, &task)
                      : read_tallies(team, shared, params->lists.tallies + (number - task.chunk), &task);
     if (counting)
-        write_tally(&params->lists.tallies[number], &census);
+        write_tally(shared, &params->lists.tallies[number], &census);
     else
         scatter_chunk(team, shared, params, level, &task, &census);
 }

@@ -3,14 +3,21 @@
  * An item lies in a bin, which is a stretch of places, and its tag is how far along that stretch it belongs, as a
  * fraction. Multiplying the tag by the bin's length gives a finer bin and a finer tag. Segments are the first bins.
  * Even keys need one such round to leave a few items in each bin, which then compare their tags. Uneven keys take more
- * rounds, each of which fits its bins to their density. */
+ * rounds, each of which fits its bins to their density. Tags of equal keys would take many rounds to come apart, so
+ * those rounds also draw a pivot from each full bin, and the items that equal it get their positions as tags. */
 #ifndef CPRIM_SORT_KERNELS_PLACES_H
 #define CPRIM_SORT_KERNELS_PLACES_H
 
 #include "sort/kernels/items.h"
 
-#define CROWD 16           /* a bin with more items is split again */
-#define THRONG (TILE / 24) /* and one with more than this is taken to hold ties */
+#include "simt/bins.h"
+
+#define CROWD 16                         /* a bin with more items is split again */
+#define FULL_BIN (BARE_KEYS ? CROWD : 4) /* and in such a round, one with more than this has a pivot */
+#define PIVOT_OFFERS 10                  /* in a bin, on average: so many that there is nearly always one */
+#define DRAW_BITS 12
+#define TIE_SHARES 16 /* ties get so manyths of a bin's places, and leave at least LEFT_SHARES to other keys */
+#define LEFT_SHARES 2
 #define ARRIVAL_BIT 24
 #define USUAL_BIN 5 /* so many comparisons are made without a branch */
 static_assert(TILE < 1 << 15, "places fit half a word, and shared_next does not wrap");
@@ -54,65 +61,83 @@ FN u32 measure_bins(struct team *team, struct places_shared *shared, const u32 *
     for (u32 item = 0; item < ITEMS; item++) shared_add(bin_at(shared, bins[item]), 1);
     block_sync();
 
-    u32 *const own = shared->bins + thread_index() * ITEMS, counts[ITEMS], sum = 0, fullest = 0;
+    u32 *const own = shared->bins + thread_index() * ITEMS, counts[ITEMS], starts[ITEMS];
     UNROLL
-    for (u32 at = 0; at < ITEMS; at++) {
-        counts[at] = own[at];
-        sum += counts[at];
-        fullest = max_u32(fullest, counts[at]);
-    }
-    u32 start = team_exclusive_sum(team, sum, &sum);
+    for (u32 at = 0; at < ITEMS; at++) counts[at] = own[at];
+    const u32 fullest = warp_max(bin_starts(team, counts, ITEMS, starts));
     UNROLL
-    for (u32 at = 0; at < ITEMS; at++) {
-        own[at] = halves(start, counts[at]);
-        start += counts[at];
-    }
-    NO_UNROLL
-    for (u32 at = 0; fullest > CROWD && at < ITEMS; at++) { /* for zoom_in */
-        if (high_half(own[at]) <= CROWD) continue;
-        shared->words[low_half(own[at])] = ~0u;
-        shared->words[low_half(own[at]) + 1] = 0;
-    }
-    fullest = warp_max(fullest);
+    for (u32 at = 0; at < ITEMS; at++) own[at] = halves(starts[at], counts[at]);
     if (lane_index() == 0) shared_max(&shared->fullest, fullest);
     block_sync();
     return shared->fullest;
 }
 
-FN u32 top_word(bits_t tag) { return (u32)(tag >> (KEY_BITS - 32)); }
-
-/* A crowded bin keeps the range of its tags' top words in its first two places. */
-FN void widen_bin(struct places_shared *shared, u32 stretch, u32 low, u32 high) {
-    shared_min(&shared->words[low_half(stretch)], low);
-    shared_max(&shared->words[low_half(stretch) + 1], high);
+FN bits_t key_again(const struct sort_params *params, const struct tile *tile, u32 item) {
+    return item_key(params, ((const item_t *)tile->source.keys + tile->begin + tile_position(0))[item * WARP]);
 }
 
-/* Stretches the tags of each crowded bin over the whole range: those of equal keys differ only in their last bits, and
- * would take many rounds to come apart. Says whether any of this thread's bins has different tags. */
-FN bool zoom_in(struct places_shared *shared, bits_t *tags, const u32 *bins) {
-    u32 first = 0, low = ~0u, high = 0; /* the thread's first crowded bin is likely to be one that all lanes want */
+/* Replaces each bin by its stretch, and leaves one of a full bin's keys at its start. Whatever lies there is a correct
+ * pivot, if a useless one. Returns a bit for each item that is to meet a pivot. */
+FN u32 offer_pivots(struct places_shared *shared, const struct sort_params *params, const struct tile *tile, u32 round,
+                    u32 tied, u32 *bins) {
+    u32 open = 0;
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
-        const u32 stretch = *bin_at(shared, bins[item]), top = top_word(tags[item]);
-        const bool crowded = high_half(stretch) > CROWD;
-        first = crowded && !first ? stretch : first;
-        low = stretch == first ? min_u32(low, top) : low;
-        high = stretch == first ? max_u32(high, top) : high;
-        if (crowded && stretch != first) widen_bin(shared, stretch, top, top);
+        bins[item] = *bin_at(shared, bins[item]);
+        const u32 length = high_half(bins[item]), draw = scrambled(tile_position(item) + round * TILE, DRAW_BITS);
+        if (length <= FULL_BIN || tied >> item & 1) continue;
+        open |= 1u << item;
+        if (draw * length < PIVOT_OFFERS << DRAW_BITS)
+            shared_store_key(&shared->tags[low_half(bins[item])], key_again(params, tile, item));
     }
-    if (first) widen_bin(shared, first, low, high);
+    return open;
+}
+
+/* A bit for each item, and a count of those in crowded bins that equal their pivots, with that of the others above. */
+struct verdicts {
+    u32 equal, greater, crowded;
+};
+
+FN struct verdicts meet_pivots(const struct places_shared *shared, const struct sort_params *params,
+                               const struct tile *tile, u32 open, const u32 *stretches) {
+    struct verdicts verdicts = {0, 0, 0};
+    u32 crowded = 0;
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
+        const bool meets = open >> item & 1;
+        const bits_t key = meets ? key_again(params, tile, item) : 0;
+        const bits_t pivot = meets ? shared->tags[low_half(stretches[item])] : 1;
+        verdicts.equal = add_if(verdicts.equal, 1u << item, key == pivot);
+        verdicts.greater = add_if(verdicts.greater, 1u << item, key > pivot);
+        crowded = add_at_least(crowded, 1u << item, stretches[item], halves(0, CROWD + 1));
+    }
+    verdicts.crowded = halves(bit_count(crowded & verdicts.equal), bit_count(crowded & open & ~verdicts.equal));
+    return verdicts;
+}
+
+/* One more round. In a bin with a pivot, a gap opens where that falls, and its ties spread over the gap. `tied` has a
+ * bit for each item whose bin holds only its own key. Says whether any crowded bin may have held others. */
+FN bool refine_bins(struct team *team, struct places_shared *shared, const struct sort_params *params,
+                    const struct tile *tile, u32 round, u32 *tied, bits_t *tags, u32 *bins) {
+    const u32 open = offer_pivots(shared, params, tile, round, *tied, bins);
     block_sync();
-    bits_t left = 0;
+    clear_bins(shared);
+    const struct verdicts verdicts = meet_pivots(shared, params, tile, open, bins);
+    const u32 crowded = block_sum(team, verdicts.crowded), ties = low_half(crowded), others = high_half(crowded);
+    const u32 shares = min_u32(ties * TIE_SHARES / (ties + others + 1), TIE_SHARES - LEFT_SHARES);
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
-        const u32 stretch = *bin_at(shared, bins[item]);
-        const bool crowded = high_half(stretch) > CROWD;
-        low = crowded ? shared->words[low_half(stretch)] : 0;
-        high = crowded ? shared->words[low_half(stretch) + 1] : ~0u;
-        tags[item] = (tags[item] - ((bits_t)low << (KEY_BITS - 32))) << leading_zeros(high - low) % KEY_BITS;
-        left |= crowded ? tags[item] : 0;
+        const u32 length = high_half(bins[item]), gap = open >> item & 1 ? (length - 3) * shares / TIE_SHARES + 2 : 0;
+        u32 bin = low_half(bins[item]) + refine(&tags[item], length - gap, 0);
+        if (verdicts.greater >> item & 1) bin += gap;
+        if (verdicts.equal >> item & 1) {
+            tags[item] = tile_position(item) * (BEST_KEY / TILE);
+            bin += 1 + refine(&tags[item], gap - 1, 0);
+        }
+        bins[item] = bin_offset(bin);
     }
-    return left != 0;
+    *tied |= verdicts.equal;
+    return others > 0;
 }
 
 /* Turns bins into places: each item counts the lesser tags in its bin. Above a bin's length goes how many have come. */
@@ -152,8 +177,8 @@ FN struct stretch segment_of(const struct places_shared *shared, const struct ti
 
 /* `tags` come in as keys. Leaves the bins measured, and returns the length of the longest whose items differ, which is
  * at most CROWD. Positions past the tile's end keep their places. */
-FN u32 find_bins(struct team *team, struct places_shared *shared, const struct tile *tile, bool bare, bits_t *tags,
-                 u32 *bins) {
+FN u32 find_bins(struct team *team, struct places_shared *shared, const struct sort_params *params,
+                 const struct tile *tile, bool bare, bits_t *tags, u32 *bins) {
     struct key_range range = no_keys();
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) include_key(&range, tags[item]);
@@ -172,22 +197,12 @@ FN u32 find_bins(struct team *team, struct places_shared *shared, const struct t
         const u32 bin = segment.start + refine(&tags[item], segment.length, step * (position - segment.start));
         bins[item] = bin_offset(holds_item(item, tile->count) ? bin : position);
     }
+    bool mixed = true;
     NO_UNROLL
-    for (bool again = false;; again = true) {
+    for (u32 round = 0, tied = 0;; round++) {
         const u32 fullest = measure_bins(team, shared, bins);
-        if (fullest <= CROWD) return fullest;
-        if (again || fullest > THRONG) {
-            const bool differ = zoom_in(shared, tags, bins);
-            if (bare && !block_sync_any(differ)) return CROWD;
-        }
-        UNROLL
-        for (u32 item = 0; item < ITEMS; item++) {
-            const u32 stretch = *bin_at(shared, bins[item]);
-            bins[item] = bin_offset(low_half(stretch) + refine(&tags[item], high_half(stretch), 0));
-        }
-        block_sync();
-        clear_bins(shared);
-        block_sync();
+        if (fullest <= CROWD || (bare && !mixed)) return min_u32(fullest, CROWD);
+        mixed = refine_bins(team, shared, params, tile, round, &tied, tags, bins);
     }
 }
 

@@ -5,7 +5,7 @@
 #ifndef CPRIM_SORT_KERNELS_SCATTER_H
 #define CPRIM_SORT_KERNELS_SCATTER_H
 
-#include "sort/kernels/split.h"
+#include "sort/kernels/sample.h"
 
 #define TALLY_GROUPS (THREADS * 4 / DIGITS) /* so many tallies are read at a time */
 #define SKEWED_LANES 8                      /* atomics on one address take a turn for each lane */
@@ -30,9 +30,17 @@ struct __attribute__((aligned(16))) partition_shared {
             item_t keys[STAGE + HELD_ROOM];
             word_t words[VALUE_WORDS ? STAGE + HELD_ROOM : 1];
         } stage;
+        struct {
+            u32 counts[DIGITS];
+            struct sample_shared sample;
+        } census;
+        struct {
+            u32 counts[DIGITS], pairs[AHEAD ? DIGITS * DIGITS / 2 : 1];
+        } ahead;
         offset_t sums[2][TALLY_GROUPS][DIGITS];
     };
     struct team_slots team;
+    struct fit fit;
     offset_t offsets[DIGITS + 1];
     u32 ticket;
 };
@@ -65,6 +73,8 @@ FN u32 lanes_with_digit(u32 digit) {
     return lanes;
 }
 
+FN bool is_skewed(u32 digit) { return bit_count(warp_ballot(digit == uniform(digit))) > SKEWED_LANES; }
+
 /* Puts above each digit its item's number among the warp's with that digit. Positions past the tile's end come last. */
 FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
     const struct vector zeros = {{0}};
@@ -75,8 +85,7 @@ FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
     bool any_order = holds_item(ITEMS - 1, count);
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) any_order &= is_bare(bits[item]);
-    if (BARE_KEYS && !warp_ballot(!any_order) &&
-        bit_count(warp_ballot(spots[0] == uniform(spots[0]))) <= SKEWED_LANES) {
+    if (BARE_KEYS && !warp_ballot(!any_order) && !is_skewed(spots[0])) {
         UNROLL
         for (u32 item = 0; item < ITEMS; item++) spots[item] += shared_next(&counters[spots[item]]) << DIGIT_BITS;
         return;
@@ -141,30 +150,37 @@ FN void write_item(const struct partition_shared *shared, struct columns destina
 }
 
 FN void write_items(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
-                    bool centred, struct columns destination, u32 word, u32 first, u32 items, u32 count) {
+                    bool fitted, struct columns destination, u32 word, u32 first, u32 items, u32 count) {
+    bits_t bits[BATCH], keys[BATCH];
+    u32 digits[BATCH];
+    UNROLL
+    for (u32 item = 0; item < items; item++) {
+        bits[item] = shared->stage.keys[first + item * THREADS];
+        keys[item] = item_key(params, bits[item]);
+    }
+    digits_of(split, &shared->fit, fitted, keys, items, digits);
     UNROLL
     for (u32 item = 0; item < items; item++) {
         const u32 place = first + item * THREADS;
-        const bits_t bits = shared->stage.keys[place];
-        write_item(shared, destination, word, place, place < count, bits,
-                   digit_of(split, centred, item_key(params, bits)));
+        write_item(shared, destination, word, place, place < count, bits[item], digits[item]);
     }
 }
 
 FN void write_stage(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
                     struct columns destination, u32 word, u32 count) {
     u32 first = thread_index();
-    if (split->centred) {
+    if (split->fitted) {
         NO_UNROLL
         for (; first < TILE - TILE % (BATCH * THREADS); first += BATCH * THREADS)
             write_items(shared, params, split, true, destination, word, first, BATCH, count);
     } else {
-        write_items(shared, params, split, false, destination, word, first, ITEMS, count);
-        first += TILE;
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++, first += THREADS)
+            write_items(shared, params, split, false, destination, word, first, 1, count);
     }
     NO_UNROLL
     for (; first < count; first += THREADS)
-        write_items(shared, params, split, split->centred, destination, word, first, 1, count);
+        write_items(shared, params, split, split->fitted, destination, word, first, 1, count);
 }
 
 /* `destination` points at the node's first item, and `next` is where this thread's digit starts for this chunk. */
@@ -184,7 +200,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         word_t words[ITEMS];
         last = tile.begin + TILE >= chunk->end;
         prefetch_values(&tile);
-        find_digits(params, split, bits, places);
+        find_digits(params, split, &shared->fit, bits, places);
         number_items(counters, bits, tile.count, places);
         if (VALUE_WORDS) load_words(&tile, 0, words);
         block_sync();

@@ -47,7 +47,7 @@ FN void list_long_segment(const struct sort_params *params, i64 segment) {
     else if (count <= params->leaf_capacity)
         add_leaf(lists, begin, count, INPUT_BUFFER);
     else
-        add_node(lists, 0, begin, count, all_keys(params), true, lists->chunk_items);
+        add_node(lists, 0, node_of(begin, count, all_keys(params), true), lists->chunk_items);
 }
 
 FN void list_long_segments(const struct sort_params *params, i64 first, i64 end) {

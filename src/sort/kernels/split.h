@@ -1,6 +1,9 @@
 /* How a node's keys become digits. A range of keys is cut into steps, and those into DIGITS equal parts. Steps are
  * even, unless the keys crowd around some centre: then they grow with the distance from it, as floats do. Where
- * floats themselves are spread evenly, even steps would be wasted on tiny ones, so those are squeezed into one. */
+ * floats themselves are spread evenly, even steps would be wasted on tiny ones, so those are squeezed into one.
+ *
+ * Where equal parts would still be uneven, the split has a fit: the steps are cut into PIECES, and each of those gets
+ * digits for its share of the keys, and one more for its most frequent key. */
 #ifndef CPRIM_SORT_KERNELS_SPLIT_H
 #define CPRIM_SORT_KERNELS_SPLIT_H
 
@@ -8,19 +11,26 @@
 
 #include "simt/squeeze.h"
 
-#define STEP_BITS 15  /* even steps are at most 2^15 */
-#define OCTAVE_BITS 7 /* growing ones are 2^7 for each doubling, which gives the centre a digit of its own */
-#define SCALE_BITS 22 /* of the fraction that turns steps into digits */
-#define SAMPLE_MARGIN 64
-#define VOTERS 128
+#define STEP_BITS (AHEAD ? 22 : 15) /* of an even step; two digits need more */
+#define OCTAVE_BITS 7               /* growing ones are 2^7 for each doubling */
+#define SCALE_BITS 22               /* of the fraction that turns steps into digits */
+#define PIECE_SPAN ((DIGITS << SCALE_BITS) / PIECES)
+#define LINE_UNIT 256 /* a digit, in the lines of a fit */
 #define SQUEEZES (FORMAT != 0 && !BIT_RANGE)
 
 struct split {
     struct key_range range;
     struct squeeze squeeze;
     bits_t centre;
-    bool centred;
+    bool centred, fitted; /* the first only with the second */
+    u8 skipped_bits;      /* of a digit that level 0 has taken; see ahead.h */
     u32 shift, centre_step, scale;
+};
+
+/* It lies in shared memory, where a warp reads any 32 pieces at once. */
+struct fit {
+    u32 lines[PIECES];       /* the piece's first digit, and above it how many it has */
+    bits_t frequent[PIECES]; /* or BEST_KEY */
 };
 
 FN u32 key_length(bits_t key) { return ITEM_BYTES == 8 ? 64 - leading_zeros_64(key) : 32 - leading_zeros((u32)key); }
@@ -29,14 +39,6 @@ FN u32 growing_steps(bits_t distance) {
     const u32 length = key_length(distance);
     const u32 leading = (u32)(distance << (KEY_BITS - length) % KEY_BITS >> (KEY_BITS - 1 - OCTAVE_BITS));
     return (length << OCTAVE_BITS) + leading % (1 << OCTAVE_BITS);
-}
-
-/* The least distance that is so many steps away or more. */
-FN bits_t growing_distance(u32 steps) {
-    const u32 length = steps >> OCTAVE_BITS, leading = steps % (1 << OCTAVE_BITS) + (1 << OCTAVE_BITS);
-    if (length == 0) return steps > 0;
-    if (length > OCTAVE_BITS) return (bits_t)leading << (length - 1 - OCTAVE_BITS);
-    return ((leading - 1) >> (OCTAVE_BITS + 1 - length)) + 1;
 }
 
 FN struct squeeze no_squeeze() {
@@ -58,92 +60,78 @@ FN struct split split_of(struct key_range range, bool centred, bits_t centre, st
     const bits_t width = width_of(range, squeeze);
     const u32 shift = key_length(width >> STEP_BITS), below = growing_steps(centre - range.low);
     const u32 last = centred ? below + growing_steps(range.high - centre) : (u32)(width >> shift);
-    const struct split split = {range,
-                                squeeze,
-                                centre,
-                                centred,
-                                shift,
-                                below,
-                                ((centred || shift == 0 ? DIGITS : ways) << SCALE_BITS) / (last + 1)};
+    const u32 scale = ((shift == 0 ? DIGITS : ways) << SCALE_BITS) / (last + 1);
+    const struct split split = {range, squeeze, centre, centred, false, 0, shift, below, scale};
     return split;
 }
 
-/* Keys outside the range go with its ends. `centred` is the split's, and a constant in loops. */
-FN u32 digit_of(const struct split *split, bool centred, bits_t key) {
+/* The key's digit without a fit, and SCALE_BITS of fraction. Keys outside the range go with its ends. `centred` is the
+ * split's, and a constant in loops. */
+FN u32 scaled_step(const struct split *split, bool centred, bits_t key) {
     key = min_key(max_key(key, split->range.low), split->range.high);
     const struct key_range below = {split->range.low, key};
-    if (!centred) return (u32)(width_of(below, split->squeeze) >> split->shift) * split->scale >> SCALE_BITS;
+    if (!centred) return (u32)(width_of(below, split->squeeze) >> split->shift) * split->scale;
     const u32 steps = growing_steps(max_key(key, split->centre) - min_key(key, split->centre));
-    return (key < split->centre ? split->centre_step - steps : split->centre_step + steps) * split->scale >> SCALE_BITS;
+    return (key < split->centre ? split->centre_step - steps : split->centre_step + steps) * split->scale;
 }
 
-FN void find_digits(const struct sort_params *params, const struct split *split, const bits_t *bits, u32 *digits) {
+FN u32 plain_digit(const struct split *split, u32 step) {
+    return AHEAD ? (step >> (SCALE_BITS - split->skipped_bits)) % DIGITS : step >> SCALE_BITS;
+}
+
+FN u32 fitted_digit(const struct fit *fit, u32 step, bits_t key) {
+    const u32 line = fit->lines[step / PIECE_SPAN], along = low_half(step / (PIECE_SPAN >> 16));
+    const bits_t frequent = fit->frequent[step / PIECE_SPAN];
+    const u32 digit = ((line << 16) + along * high_half(line)) / (LINE_UNIT << 16);
+    return add_if(add_key_at_least(digit, 1, key, frequent), 1, key > frequent);
+}
+
+/* The digits of `count` keys. `fitted` is the split's, and a constant in loops. */
+FN void digits_of(const struct split *split, const struct fit *fit, bool fitted, const bits_t *keys, u32 count,
+                  u32 *digits) {
+    if (fitted && split->centred) {
+        UNROLL
+        for (u32 at = 0; at < count; at++) digits[at] = scaled_step(split, true, keys[at]);
+    } else {
+        UNROLL
+        for (u32 at = 0; at < count; at++) digits[at] = scaled_step(split, false, keys[at]);
+    }
+    UNROLL
+    for (u32 at = 0; at < count; at++)
+        digits[at] = fitted ? fitted_digit(fit, digits[at], keys[at]) : plain_digit(split, digits[at]);
+}
+
+FN void find_digits(const struct sort_params *params, const struct split *split, const struct fit *fit,
+                    const bits_t *bits, u32 *digits) {
     bits_t keys[ITEMS];
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) keys[item] = item_key(params, bits[item]);
-    if (split->centred) {
-        UNROLL
-        for (u32 item = 0; item < ITEMS; item++) digits[item] = digit_of(split, true, keys[item]);
-    } else {
-        UNROLL
-        for (u32 item = 0; item < ITEMS; item++) digits[item] = digit_of(split, false, keys[item]);
-    }
+    if (split->fitted)
+        digits_of(split, fit, true, keys, ITEMS, digits);
+    else
+        digits_of(split, fit, false, keys, ITEMS, digits);
 }
 
-/* The least key that has this digit or a greater one. The range must have keys on both sides of it. */
-FN bits_t first_key(const struct split *split, u32 digit) {
-    const u32 step = ((digit << SCALE_BITS) + split->scale - 1) / split->scale;
-    if (!split->centred) {
-        const bits_t key = squeezed(split->squeeze, split->range.low) + ((bits_t)step << split->shift);
-        return key > split->squeeze.first ? key + split->squeeze.width : key;
+/* Those of `keys` that have this digit, as some must. Both ends are found by halving. */
+FN struct key_range keys_with_digit(const struct split *split, const struct fit *fit, struct key_range keys,
+                                    u32 digit) {
+    struct key_range found = {keys.high, keys.low};
+    NO_UNROLL
+    for (bits_t step = (bits_t)1 << key_length((keys.high - keys.low) / 2); step; step /= 2) {
+        const bits_t probes[2] = {found.low - min_key(step, found.low - keys.low),
+                                  found.high + min_key(step, keys.high - found.high)};
+        u32 digits[2];
+        digits_of(split, fit, split->fitted, probes, 2, digits);
+        if (digits[0] >= digit) found.low = probes[0];
+        if (digits[1] <= digit) found.high = probes[1];
     }
-    if (step >= split->centre_step) return split->centre + growing_distance(step - split->centre_step);
-    return split->centre - growing_distance(split->centre_step - step + 1) + 1;
+    return found;
 }
 
 /* Whether each digit stands for one of these keys at most. */
 FN bool separates(const struct split *split, struct key_range keys) {
     return split->range.high - split->range.low < DIGITS && keys.low >= split->range.low &&
            keys.high <= split->range.high;
-}
-
-/* A range that should hold nearly all keys of which this is a sample's. */
-FN struct key_range widened_sample(struct key_range sample, struct key_range limits, struct squeeze squeeze) {
-    const bits_t width = width_of(sample, squeeze);
-    const bits_t margin = width < DIGITS ? (DIGITS - 1 - width) / 2 : width / SAMPLE_MARGIN;
-    sample.low -= min_key(margin, sample.low - limits.low);
-    sample.high += min_key(margin, limits.high - sample.high);
-    return sample;
-}
-
-FN struct squeeze squeeze_of(struct key_range sample) {
-    if (!SQUEEZES) return no_squeeze();
-    const bits_t zero = key_of(0, item_order());
-    const bits_t size = max_key(max_key(sample.high, zero) - zero, zero - min_key(sample.low, zero));
-    return squeeze_for(range_of(0, rank_of(zero + max_key(min_key(size, FORMAT), 1), 0)), item_order());
-}
-
-/* A split that suits an even sample of a node's keys. Where `range` says nothing, the sample's own takes its place. The
- * centre is an end of the sample if a quarter lies within a digit of it, or else any key that has half so near. */
-FN struct split sampled_split(struct team *team, const struct sort_params *params, const item_t *keys, i64 count,
-                              struct key_range range, bool range_is_known, u32 ways) {
-    const bits_t key = item_key(params, keys[(count - 1) * thread_index() / (THREADS - 1)]);
-    const bits_t any = item_key(params, keys[count / 2]);
-    struct key_range sample = {key, key};
-    sample = block_key_range(team, sample);
-    struct squeeze squeeze = squeeze_of(sample);
-
-    const bits_t near = width_of(range_is_known ? range : sample, no_squeeze()) / DIGITS;
-    const bool tiny = key - squeeze.first <= squeeze.width && key != key_of(0, item_order());
-    u32 votes = (u32)(key - sample.low < near) | (u32)(sample.high - key < near) << 8 |
-                (u32)(max_key(key, any) - min_key(key, any) < near) << 16 | (u32)tiny << 24;
-    votes = block_sum(team, thread_index() % (THREADS / VOTERS) ? 0 : votes);
-    const u32 low = votes & 0xff, high = votes >> 8 & 0xff, around_any = votes >> 16 & 0xff, squeezable = votes >> 24;
-    const bool at_end = max_u32(low, high) >= VOTERS / 4, centred = at_end || around_any >= VOTERS / 2;
-    if (centred || squeezable > VOTERS / 8) squeeze = no_squeeze();
-    if (!range_is_known) range = widened_sample(sample, range, squeeze);
-    const bits_t centre = !at_end ? any : low >= high ? sample.low : sample.high;
-    return split_of(range, centred, min_key(max_key(centre, range.low), range.high), squeeze, ways);
 }
 
 #endif

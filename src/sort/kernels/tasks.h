@@ -4,32 +4,47 @@
 
 #include "sort/kernels/items.h"
 
+FN struct task node_of(i64 begin, i64 count, struct key_range range, bool uneven) {
+    const struct task task = {begin, count, range.low, range.high, 0, 1, uneven, false, 0};
+    return task;
+}
+
 /* One thread calls this. The lists have room for all nodes, unless disordered offsets made them overlap. */
-FN void add_node(const struct sort_lists *lists, u32 level, i64 begin, i64 count, struct key_range range, bool uneven,
-                 i64 solo_items) {
-    struct task task = {begin, count, range.low, range.high, 0, 1, uneven};
+FN void add_node(const struct sort_lists *lists, u32 level, struct task task, i64 solo_items) {
     struct task *const tasks = lists->tasks[level % 2];
-    if (count <= solo_items) {
+    if (task.count <= solo_items) {
         const u32 slot = global_fetch_add(&lists->progress->solo_tasks[level], 1);
         if (slot < lists->max_solo_tasks) tasks[lists->max_chunk_tasks + slot] = task;
         return;
     }
-    task.chunks = (u32)min_i64(divide_up(count, lists->chunk_items), lists->max_chunks);
+    task.chunks = (u32)min_i64(divide_up(task.count, lists->chunk_items), lists->max_chunks);
     const u32 first = global_fetch_add(&lists->progress->chunk_tasks[level], task.chunks);
     NO_UNROLL
     for (; task.chunk < task.chunks && first + task.chunk < lists->max_chunk_tasks; task.chunk++)
         tasks[first + task.chunk] = task;
 }
 
-FN leaf_t leaf_of(i64 begin, i64 count, u32 buffer) { return (u64)begin << 18 | (u64)count << 2 | buffer; }
+FN leaf_t leaf_of(i64 begin, i64 count, u32 kind) { return (u64)begin << 18 | (u64)count << 2 | kind; }
+FN u32 leaf_kind(leaf_t leaf) { return leaf % 4; }
 
 FN void add_leaf(const struct sort_lists *lists, i64 begin, i64 count, u32 buffer) {
     const u32 slot = global_fetch_add(&lists->progress->leaves, 1);
     if (slot < lists->max_leaves) lists->leaves[slot] = leaf_of(begin, count, buffer);
 }
 
+/* Has a stretch that is in order copied to the output, unless it is there. */
+FN void add_sorted(const struct sort_params *params, i64 begin, i64 end, u32 buffer) {
+    const struct sort_lists *const lists = &params->lists;
+    if (buffer == OUTPUT_BUFFER || begin >= end) return;
+    u32 slot = global_fetch_add(&lists->progress->leaves, (u32)divide_up(end - begin, params->leaf_capacity));
+    NO_UNROLL
+    for (; begin < end && slot < lists->max_leaves; begin += params->leaf_capacity)
+        lists->leaves[slot++] = leaf_of(begin, min_i64(params->leaf_capacity, end - begin), SORTED_IN_SPARE);
+}
+
 FN struct tile leaf_tile(const struct sort_params *params, leaf_t leaf) {
-    const struct tile tile = {params->buffers[leaf % 4], (i64)(leaf >> 18), low_half((u32)leaf >> 2), 0, 0};
+    const u32 buffer = leaf_kind(leaf) == SORTED_IN_SPARE ? (u32)SPARE_BUFFER : leaf_kind(leaf);
+    const struct tile tile = {params->buffers[buffer], (i64)(leaf >> 18), low_half((u32)leaf >> 2), 0, 0};
     return tile;
 }
 

@@ -1,11 +1,12 @@
 /* Sorts whatever fits a block's shared memory: short rows, short segments, or the leaves that partition.c left. */
-#include "sort/kernels/segments.h"
+#include "sort/kernels/short.h"
 #include "sort/kernels/tidy.h"
 
 struct tiles_shared {
     struct places_shared places;
     struct team_slots team;
     struct heads heads[HEAD_WORDS];
+    leaf_t next[2]; /* what the block takes after its tile, or 0; tiles take turns between the two */
 };
 static_assert(sizeof(struct tiles_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
@@ -60,16 +61,17 @@ FN void move_items(struct tiles_shared *shared, const struct sort_params *params
     }
 }
 
-FN void prefetch_leaf(const struct sort_params *params, leaf_t leaf) {
-    if (thread_index() > 0) return;
-    const struct tile tile = leaf_tile(params, leaf);
+FN void prefetch_next(const struct sort_params *params, const leaf_t *next) {
+    if (!next || thread_index() > 0) return;
+    finish_copies();
+    const struct tile tile = leaf_tile(params, *next);
     prefetch_keys(tile.source, tile.begin, tile.count);
 }
 
 /* `keys` are the tile's. They are read a second time, from the cache, which spares registers. Prefetches come late,
  * since the L2 cache keeps a line for only a few microseconds while all blocks stream. */
 FN void sort_tile(struct team *team, struct tiles_shared *shared, const struct sort_params *params,
-                  const struct tile *tile, bits_t *keys, leaf_t next) {
+                  const struct tile *tile, bits_t *keys, const leaf_t *next) {
     u32 spots[ITEMS], fullest = TILES == PACKED_ROWS ? tile->period : CROWD;
     bool bare = true;
     UNROLL
@@ -81,11 +83,11 @@ FN void sort_tile(struct team *team, struct tiles_shared *shared, const struct s
     if (BARE_KEYS && FORMAT != 0) bare = !block_sync_any(!bare);
 
     if (!bare || needs_bins(shared, tile)) {
-        fullest = find_bins(team, &shared->places, tile, bare, keys, spots);
+        fullest = find_bins(team, &shared->places, params, tile, bare, keys, spots);
         if (!bare) {
             prefetch_values(tile);
             compare_in_bins(&shared->places, keys, spots);
-            prefetch_leaf(params, next);
+            prefetch_next(params, next);
             move_items(shared, params, tile, spots);
             return;
         }
@@ -96,7 +98,7 @@ FN void sort_tile(struct team *team, struct tiles_shared *shared, const struct s
             spots[item] = low_half(shared_next(bin_at(&shared->places, spots[item])));
         }
     }
-    prefetch_leaf(params, next);
+    prefetch_next(params, next);
     tidy_keys(shared->places.windows, params, tile, keys, spots, fullest, window_heads(shared, tile));
 }
 
@@ -106,13 +108,14 @@ FN void sort_rows(struct team *team, struct tiles_shared *shared, const struct s
                               (u32)params->row_items};
     bits_t keys[ITEMS];
     load_keys(&tile, keys);
-    sort_tile(team, shared, params, &tile, keys, 0);
+    sort_tile(team, shared, params, &tile, keys, nullptr);
 }
 
 FN void sort_segments(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
     const struct columns input = params->buffers[INPUT_BUFFER];
     i64 span[2];
     find_span(team, params, span);
+    if (BARE_KEYS) span[0] = sort_short_segments(shared->places.windows, params, span[0], span[1]);
     if (params->count > TILE) list_long_segments(params, span[0], span[1]);
     copy_loose_items(params);
     NO_UNROLL
@@ -130,23 +133,41 @@ FN void sort_segments(struct team *team, struct tiles_shared *shared, const stru
         segment += mark_heads(team, shared->heads, params, begin, segment, span[1]);
         tile.count = list_heads(team, shared->heads, shared->places.words);
         const i64 end = begin + tile.count;
-        const leaf_t next = segment < span[1] ? leaf_of(end, min_i64(TILE, params->count - end), INPUT_BUFFER) : 0;
-        if (tile.count) sort_tile(team, shared, params, &tile, keys, next);
+        if (thread_index() == 0)
+            *shared->next = segment < span[1] ? leaf_of(end, min_i64(TILE, params->count - end), INPUT_BUFFER) : 0;
+        if (tile.count) sort_tile(team, shared, params, &tile, keys, shared->next);
     }
+}
+
+/* Leaves differ in length and in rounds, so after its first a block takes them by ticket. The leaf is there after
+ * finish_copies. */
+FN void request_leaf(const struct sort_lists *lists, u32 count, leaf_t *next) {
+    const u32 at = count > block_count() ? block_count() + take_ticket(&lists->progress->leaf_tickets) : count;
+    if (at >= count) *next = 0;
+    UNROLL
+    for (u32 word = 0; word < 2 && at < count; word++)
+        start_copy((u32 *)next + word, (const u32 *)&lists->leaves[at] + word);
 }
 
 FN void sort_leaves(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
     await_previous_launch();
-    const leaf_t *const leaves = params->lists.leaves;
-    leaf_t leaf = leaves[block_index()];
-    const u32 count = min_u32(params->lists.progress->leaves, params->lists.max_leaves);
+    const struct sort_lists *const lists = &params->lists;
+    leaf_t leaf = lists->leaves[block_index()];
+    const u32 count = min_u32(lists->progress->leaves, lists->max_leaves);
+    if (block_index() >= count) return;
     NO_UNROLL
-    for (u32 at = block_index(); at < count; at += block_count()) {
+    for (u32 turn = 0; leaf; leaf = shared->next[turn], turn ^= 1) {
         const struct tile tile = leaf_tile(params, leaf);
-        leaf = at + block_count() < count ? leaves[at + block_count()] : 0;
         bits_t keys[ITEMS];
         load_keys(&tile, keys);
-        sort_tile(team, shared, params, &tile, keys, leaf);
+        if (thread_index() == 0) request_leaf(lists, count, &shared->next[turn]);
+        if (leaf_kind(leaf) != SORTED_IN_SPARE) {
+            sort_tile(team, shared, params, &tile, keys, &shared->next[turn]);
+            continue;
+        }
+        copy_items(params, tile.source, tile.begin, tile.begin + tile.count, 0);
+        finish_copies();
+        block_sync();
     }
 }
 

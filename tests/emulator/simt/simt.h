@@ -68,6 +68,11 @@ UNCHECKED_FN void replace_word(u32 *word, u32 value) { *word = value; } /* share
 FN void shared_or(u32 *word, u32 bits) { replace_word(word, shared_add(word, 0) | bits); }
 FN void shared_min(u32 *word, u32 value) { replace_word(word, min_u32(shared_add(word, 0), value)); }
 FN void shared_max(u32 *word, u32 value) { replace_word(word, max_u32(shared_add(word, 0), value)); }
+FN void shared_store(u32 *word, u32 value) { replace_word(word, (shared_add(word, 0), value)); }
+FN void shared_store_64(u64 *word, u64 value) {
+    shared_store((u32 *)word, (u32)value);
+    shared_store((u32 *)word + 1, (u32)(value >> 32));
+}
 FN u32 first_lane_add(u32 *counter, u32 amount) { return thread_index() % 32 ? amount : shared_add(counter, amount); }
 /* NOLINTEND(readability-non-const-parameter) */
 

@@ -1,0 +1,120 @@
+/* Choosing a node's split from a sample of its keys, one for each thread. All blocks of a node choose the same. */
+#ifndef CPRIM_SORT_KERNELS_SAMPLE_H
+#define CPRIM_SORT_KERNELS_SAMPLE_H
+
+#include "sort/kernels/split.h"
+
+#define SAMPLE_MARGIN 64
+#define VOTERS 128
+#define REPEAT_SLOTS (8 * THREADS)
+#define FREQUENT 6                            /* so many sampled keys hardly share a slot by chance */
+#define DOMINANT (THREADS / 8)                /* a key that is sampled so often is no reason for a centre */
+#define FULL_PIECE (2 * THREADS / PIECES + 2) /* even keys hardly put more of a sample in one piece */
+#define BASE_WEIGHT (THREADS / PIECES / 3)    /* of each piece, since a sample may miss its keys */
+static_assert(PIECES == WARP, "each piece has a lane");
+
+struct __attribute__((aligned(16))) sample_shared {
+    u32 repeats[REPEAT_SLOTS]; /* of the keys that hash to each */
+    u32 counts[PIECES];
+    u32 favourites[PIECES]; /* the thread with the piece's most frequent key, and above it the repeats */
+};
+
+/* A barrier must follow. */
+FN void clear_sample(struct sample_shared *shared) {
+    const struct vector zeros = {{0}};
+    UNROLL
+    for (u32 at = 0; at < sizeof *shared / sizeof zeros; at += THREADS)
+        if (at + thread_index() < sizeof *shared / sizeof zeros) ((struct vector *)shared)[at + thread_index()] = zeros;
+}
+
+FN u32 repeat_slot(bits_t key) {
+    const u32 word = (u32)key ^ scrambled((u32)((u64)key >> 32), 32);
+    return scrambled(word ^ word >> 15, 31 - leading_zeros(REPEAT_SLOTS));
+}
+
+/* A range that should hold nearly all keys of which this is a sample's. */
+FN struct key_range widened_sample(struct key_range sample, struct key_range limits, struct squeeze squeeze) {
+    const bits_t width = width_of(sample, squeeze);
+    const bits_t margin = width < DIGITS ? (DIGITS - 1 - width) / 2 : width / SAMPLE_MARGIN;
+    sample.low -= min_key(margin, sample.low - limits.low);
+    sample.high += min_key(margin, limits.high - sample.high);
+    return sample;
+}
+
+FN struct squeeze squeeze_of(struct key_range sample) {
+    if (!SQUEEZES) return no_squeeze();
+    const bits_t zero = key_of(0, item_order());
+    const bits_t size = max_key(max_key(sample.high, zero) - zero, zero - min_key(sample.low, zero));
+    return squeeze_for(range_of(0, rank_of(zero + max_key(min_key(size, FORMAT), 1), 0)), item_order());
+}
+
+/* What one thread knows of the sample. */
+struct sample {
+    bits_t key, any; /* its own, and one that all threads have */
+    u32 repeats;     /* of its own, or a few more */
+    struct key_range range;
+};
+
+/* Where `range` says nothing, the sample's own takes its place. The centre is an end of the sample if a quarter lies
+ * within a digit of it, or else any key that has half so near. */
+FN struct split choose_steps(struct team *team, const struct sample *sample, struct key_range range,
+                             bool range_is_known) {
+    const bits_t key = sample->key, any = sample->any;
+    struct squeeze squeeze = squeeze_of(sample->range);
+    const bits_t near = width_of(range_is_known ? range : sample->range, no_squeeze()) / DIGITS;
+    const bool tiny = key - squeeze.first <= squeeze.width && key != key_of(0, item_order());
+    u32 votes = (u32)(key - sample->range.low < near) | (u32)(sample->range.high - key < near) << 8 |
+                (u32)(max_key(key, any) - min_key(key, any) < near) << 16 | (u32)tiny << 24;
+    votes = block_sum(team, thread_index() % (THREADS / VOTERS) || sample->repeats >= DOMINANT ? 0 : votes);
+    const u32 low = votes & 0xff, high = votes >> 8 & 0xff, around_any = votes >> 16 & 0xff, squeezable = votes >> 24;
+    const bool at_end = max_u32(low, high) >= VOTERS / 4, centred = at_end || around_any >= VOTERS / 2;
+    if (centred || squeezable > VOTERS / 8) squeeze = no_squeeze();
+    if (!range_is_known) range = widened_sample(sample->range, range, squeeze);
+    const bits_t centre = !at_end ? any : low >= high ? sample->range.low : sample->range.high;
+    return split_of(range, centred, min_key(max_key(centre, range.low), range.high), squeeze, DIGITS);
+}
+
+/* Fits `ways` digits, and two more for each frequent key, to the sample. Says whether the split needs that. The last
+ * digit is left for BEST_KEY, which counts as frequent. */
+FN bool fit_sample(struct sample_shared *shared, struct fit *fit, const struct split *split,
+                   const struct sample *sample, u32 ways) {
+    const u32 piece = scaled_step(split, split->centred, sample->key) / PIECE_SPAN;
+    const u32 claim = halves(thread_index(), sample->repeats);
+    shared_add(&shared->counts[piece], 1);
+    if (sample->repeats >= FREQUENT) shared_max(&shared->favourites[piece], claim);
+    block_sync();
+    const u32 count = shared->counts[lane_index()], repeats = high_half(shared->favourites[lane_index()]);
+    const u32 frequent = warp_ballot(repeats > 0);
+    if (!split->centred && !frequent && !warp_ballot(count > FULL_PIECE)) return false;
+
+    const u32 weight = count - min_u32(count, repeats) + BASE_WEIGHT;
+    const u32 digits = min_u32(ways, DIGITS - 1 - 2 * bit_count(frequent));
+    const u32 width = weight * digits * LINE_UNIT / warp_sum(weight);
+    const u32 first = warp_inclusive_sum(width) - width + 2 * LINE_UNIT * bit_count(frequent & lanes_below());
+    if (thread_index() < PIECES) fit->lines[thread_index()] = halves(first, width);
+    if (thread_index() < PIECES && !repeats) fit->frequent[thread_index()] = BEST_KEY;
+    if (claim == shared->favourites[piece]) fit->frequent[piece] = sample->key;
+    block_sync();
+    return true;
+}
+
+/* A split into about `ways` digits that suits these keys. */
+FN struct split sampled_split(struct team *team, struct sample_shared *shared, struct fit *fit,
+                              const struct sort_params *params, const item_t *keys, i64 count, struct key_range range,
+                              bool range_is_known, u32 ways) {
+    const item_t own = keys[(count - 1) * thread_index() / (THREADS - 1)], any = keys[count / 2];
+    clear_sample(shared);
+    block_sync();
+    const bits_t key = item_key(params, own);
+    struct sample sample = {key, item_key(params, any), 0, {key, key}};
+    shared_add(&shared->repeats[repeat_slot(key)], 1);
+    sample.range = block_key_range(team, sample.range);
+    sample.repeats = shared->repeats[repeat_slot(key)];
+
+    struct split split = choose_steps(team, &sample, range, range_is_known);
+    split.fitted = split.range.high - split.range.low >= DIGITS &&
+                   fit_sample(shared, fit, &split, &sample, split.shift ? ways : DIGITS);
+    return split.fitted ? split : split_of(split.range, false, split.range.low, split.squeeze, ways);
+}
+
+#endif
