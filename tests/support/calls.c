@@ -99,23 +99,29 @@ void destroy_graph(const struct graph *graph) {
     EXPECT(destroy_stream(graph->stream) == 0);
 }
 
+/* A call may need none of the scratch memory that it reported, since that covers the same call in place. */
+struct loan {
+    struct queue queue;
+    int lent;
+};
+
 static void *lend(void *data, size_t bytes, void *stream) {
-    struct queue *const loan = data;
-    EXPECT(bytes == loan->scratch_bytes && !stream);
-    return loan->scratch;
+    struct loan *const loan = data;
+    EXPECT(bytes == loan->queue.scratch_bytes && !stream && loan->lent++ == 0);
+    return loan->queue.scratch;
 }
 
 static void take_back(void *data, void *memory, void *stream) {
-    struct queue *const loan = data;
-    EXPECT(memory == loan->scratch && !stream);
-    loan->scratch_bytes = 0;
+    struct loan *const loan = data;
+    EXPECT(memory == loan->queue.scratch && !stream && --loan->lent == 0);
 }
 
-static cprim_status call_with_allocator(cprim_context *context, struct call call, struct queue loan) {
+static cprim_status call_with_allocator(cprim_context *context, struct call call, struct queue queue) {
+    struct loan loan = {queue, 0};
     EXPECT_OK(cprim_context_set_allocator(context, (cprim_allocator){lend, take_back, &loan}));
     const cprim_status status = call_on(context, call, (struct queue){});
     EXPECT_OK(cprim_context_set_allocator(context, (cprim_allocator){}));
-    EXPECT(status != CPRIM_OK || !context->gpu || loan.scratch_bytes == 0);
+    EXPECT(loan.lent == 0);
     return status;
 }
 
