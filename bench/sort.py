@@ -166,8 +166,6 @@ def time_gpu(race: Race) -> None:
         f"{kind} keys": lambda power, kind=kind: race.sort(kind, "uniform", power) for kind in ("u16", "u32", "u64")
     }
     rows["u32 keys and values"] = lambda power: race.sort("u32", "uniform", power, pairs=True)
-    rows["merge sort, u32"] = lambda power: race.with_cub("u32", make_keys("u32", "uniform", 1 << power), MERGE_SORT)
-    rows["merge, u32"] = race.merge
     print_table("uniform keys: cprim / CUB", POWERS, rows, "2^{}")
 
     patterns = ["sorted", "reversed", "all equal", "16 distinct", "each 24 times", "Zipf", "Zipf, hashed", "normal"]

@@ -10,6 +10,7 @@ FN u32 block_count() { return gridDim.x; }
 /* These return what the counter was, and order nothing. */
 FN u32 global_fetch_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
 FN u64 global_fetch_add_64(u64 *counter, u64 amount) { return atomicAdd(counter, amount); }
+FN u32 global_max(u32 *word, u32 value) { return atomicMax(word, value); }
 FN u32 take_ticket(u32 *counter) { return atomicInc(counter, ~0u); }
 
 /* Orders this thread's accesses, and those it has seen through a barrier, for the whole device. */

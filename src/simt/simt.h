@@ -213,6 +213,8 @@ FN void *pinned(const void *pointer) {
     return (void *)pointer;
 }
 
+FN void *pinned_shared(const void *pointer) { return __cvta_shared_to_generic(pinned_word(shared_address(pointer))); }
+
 #include "simt/global.h"
 
 /* Conversions of halves. halves.h has their twins in plain C. */

@@ -10,10 +10,11 @@
 
 /* The launches of a call, and where its lists and buffers lie in scratch memory. */
 struct sort_plan {
-    const struct kernel *few, *tiles, *partition, *leaves, *widen; /* those that the call needs */
-    u32 tile_blocks, partition_blocks, leaf_blocks, lone_phases;
-    size_t tasks[2], tallies, leaf_list, spare_keys, spare_values, unwanted_keys, narrow_indices, first_split,
-        digit_pairs;
+    const struct kernel *few, *clear, *short_segments, *tiles, *partition, *leaves,
+        *widen; /* those that the call needs */
+    u32 short_blocks, tile_blocks, partition_blocks, leaf_blocks, lone_phases;
+    size_t list_bytes, tasks[2], tallies, leaf_list, spare_keys, spare_values, unwanted_keys, narrow_indices,
+        first_split, digit_pairs;
 };
 
 struct sort_job {

@@ -3,12 +3,15 @@
 #include "sort/sort.h"
 
 #include "core/error.h"
+#include "cuda/clear.h"
 #include "simt/search_shape.h"
 #include "tuning/sort.h"
 
 #define VARIANT_MACROS                                                                                                 \
     "ITEM_BYTES", "FORMAT", "SIGNED", "DESCENDING", "BIT_RANGE", "WORD_BYTES", "VALUE_WORDS", "INDICES", "ITEMS"
 static const struct kernel_source few_source = {"sort/kernels/few.c", "sort_few", {VARIANT_MACROS, "OWN"}};
+static const struct kernel_source short_source = {
+    "sort/kernels/short.c", "sort_short_segments", {VARIANT_MACROS, "WIDE"}};
 static const struct kernel_source tiles_source = {
     "sort/kernels/tiles.c", "sort_tiles", {VARIANT_MACROS, "TILES", "WIDE"}};
 static const struct kernel_source partition_source = {
@@ -17,7 +20,8 @@ static const struct kernel_source widen_source = {"sort/kernels/widen.c", "sort_
 
 enum { LANES = 32, TEAM_BYTES_PER_WARP = 64, SMALL_FIELDS_BYTES = 128, SECTOR_BYTES = 32 };
 
-enum { DIGIT_PAIR_BYTES = sizeof(u16[DIGITS][DIGITS]) };
+enum { DIGIT_PAIR_BYTES = DIGITS * DIGITS, USUAL_PAIR_COUNT = 128 /* at most, so that none passes 255 */ };
+enum { MAX_QUARTERS = 16 };
 enum { OWN_MACROS = 3 }; /* at most, after VARIANT_MACROS */
 
 static u32 capacity(struct sort_shape shape) { return shape.threads * shape.items; }
@@ -41,7 +45,8 @@ static u32 common_bytes(struct sort_shape shape) {
 static u32 tiles_bytes(const struct pair_type *type, struct sort_shape shape) {
     const u32 items = capacity(shape);
     const u32 slot = max_u32(sizeof(u32), max_u32(type->key.bytes, value_word_bytes(type)));
-    return items * (u32)sizeof(u32) + (items + shape.threads) * slot + items / 4 + common_bytes(shape);
+    return items * (u32)sizeof(u32) + (items + shape.threads) * slot + items / 4 + LANES * (u32)sizeof(u32) +
+           common_bytes(shape);
 }
 
 static u32 partition_bytes(const struct pair_type *type, struct sort_shape shape, u32 sector, bool ahead) {
@@ -93,9 +98,9 @@ static i64 longest_segment(const struct sort_params *params) {
 static const struct sort_policy *policy_for(const struct gpu *gpu, const struct sort_tuning *tuning,
                                             const struct sort_job *job) {
     const struct sort_policy *policy = job->type.key.bytes == sizeof(u64) ? tuning->wide : tuning->narrow;
-    const i64 count = job->params.count, weighted = job->type.order.infinity ? count * tuning->float_weight : count;
     for (; policy->max_count; policy++)
-        if ((policy->partition.threads ? weighted : count) <= policy->max_count &&
+        if (job->params.count <= (job->type.order.infinity ? policy->max_floats : policy->max_count) &&
+            (!policy->keys_only || !job->type.value.bytes) &&
             (policy->partition.threads || longest_segment(&job->params) <= capacity(policy->tile)) &&
             tiles_bytes(&job->type, policy->tile) <= (u32)gpu->max_shared_bytes)
             return policy;
@@ -131,36 +136,63 @@ static cprim_status plan_segments(const struct gpu *gpu, const struct sort_tunin
     return get_tiles(gpu, job, shape, SEGMENT_TILES, &job->plan.tiles);
 }
 
-/* Few rows share all blocks. Otherwise a chunk is a little more than a block's share, so that even nodes make one. */
-static void plan_chunks(const struct sort_tuning *tuning, i64 tile, struct sort_job *job) {
+static cprim_status plan_short(const struct gpu *gpu, const struct sort_tuning *tuning, struct sort_job *job) {
+    struct sort_params *const params = &job->params;
+    params->tries_short = !job->type.value.bytes && !job->has_bit_range && params->count <= params->segments * SHORT &&
+                          params->segments <= INT32_MAX;
+    if (!params->tries_short) return CPRIM_OK;
+    const struct sort_shape shape = tuning->networks;
+    job->plan.short_blocks = (u32)min_i64(divide_up(params->segments, shape.threads),
+                                          gpu->multiprocessors * shape.min_blocks * tuning->network_waves);
+    const struct kernel_spec spec =
+        spec_of(job, &short_source, shape, shape.threads / LANES * SHORT_STAGE_BYTES(job->type.key.bytes),
+                (u64[OWN_MACROS]){params->offsets.wide});
+    return cprim_kernel_get(gpu, &spec, &job->plan.short_segments);
+}
+
+/* Few rows share all blocks. Otherwise a chunk is a little more than a block's share, so that even nodes make one,
+ * times `quarters` / 4. */
+static void plan_chunks(const struct gpu *gpu, const struct sort_tuning *tuning, i64 tile, i64 quarters,
+                        struct sort_job *job) {
     struct sort_params *const params = &job->params;
     struct sort_lists *const lists = &params->lists;
     const i64 blocks = job->plan.partition_blocks;
     const i64 most = tuning->chunk_bytes / staged_bytes(&job->type);
     lists->even_items = max_i64(tile, (params->count + params->count / 8) / blocks);
-    lists->chunk_items = max_i64(1, min_i64(lists->even_items, most) / tile) * tile;
+    lists->chunk_items = max_i64(1, min_i64(lists->even_items, most) * quarters / 4 / tile) * tile;
     lists->max_chunks = (u32)blocks;
-    lists->max_chunk_tasks = (u32)(2 * divide_up(params->count, lists->chunk_items));
+    lists->max_hurried_tasks = (u32)gpu->multiprocessors;
+    lists->max_chunk_tasks = (u32)(2 * divide_up(params->count, lists->chunk_items)) + lists->max_hurried_tasks;
     lists->max_solo_tasks = (u32)(params->count / params->leaf_capacity);
     if (params->offsets.data) return;
     const i64 share = blocks / params->segments;
     const i64 chunks = share >= 4 ? share : divide_up(params->row_items, lists->chunk_items);
     const i64 tiles = divide_up(params->row_items, tile);
     params->row_chunks = (u32)divide_up(tiles, divide_up(tiles, min_i64(chunks, blocks)));
+    if (share >= 4 && params->row_chunks < share) params->row_chunks++; /* an empty one lists the buckets meanwhile */
     if (params->row_chunks > 1)
         lists->max_chunk_tasks = max_u32(lists->max_chunk_tasks, (u32)params->segments * params->row_chunks);
 }
 
 static int key_bits(const struct sort_params *params) { return __builtin_popcountll(params->bits.mask); }
 
-/* A group of buckets is cut in two only if it overfills a leaf, and that can happen at DIGIT_BITS depths. */
-static size_t plan_scratch(u32 segments_tile, bool ahead, struct sort_job *job) {
+/* For the second digits that level 0 is to count, or 0. So many are made that a whole number of them nearly fills a
+ * leaf. */
+static u32 ahead_words(const struct sort_policy *policy, const struct sort_params *params) {
+    if (params->row_items != params->count || !policy->ahead_buckets || key_bits(params) <= 2 * DIGIT_BITS) return 0;
+    const i64 node = divide_up(params->count, DIGITS), leaves = divide_up(node, params->leaf_capacity * 95 / 100);
+    const i64 words = divide_up(min_i64(leaves * policy->ahead_buckets, DIGITS), sizeof(u32));
+    return node / params->row_chunks <= words * (i64)sizeof(u32) * USUAL_PAIR_COUNT ? (u32)words : 0;
+}
+
+/* Two neighbours that are not one leaf overfill one, which bounds their number. */
+static size_t plan_lists(u32 segments_tile, struct sort_job *job) {
     struct sort_params *const params = &job->params;
     struct sort_plan *const plan = &job->plan;
     const i64 digits = divide_up(key_bits(params), DIGIT_BITS);
     const i64 levels = digits > 1 ? SAMPLED_LEVELS(job->type.key.bytes) + digits - 1 : 0; /* that can make leaves */
     const i64 copies = 2 * (params->count / params->leaf_capacity);
-    const i64 leaves = levels * (DIGIT_BITS + 1) * (params->count / params->leaf_fill) + copies;
+    const i64 leaves = levels * 3 * (params->count / params->leaf_fill + 1) + copies;
     params->lists.max_leaves = (u32)max_i64(leaves + params->count / segments_tile, plan->leaf_blocks);
     size_t used = 0;
     reserve_scratch(&used, 1, sizeof(struct sort_progress));
@@ -169,13 +201,25 @@ static size_t plan_scratch(u32 segments_tile, bool ahead, struct sort_job *job) 
                                             sizeof(struct task));
     plan->tallies = reserve_scratch(&used, params->lists.max_chunk_tasks, sizeof(struct tally));
     plan->leaf_list = reserve_scratch(&used, params->lists.max_leaves, sizeof(leaf_t));
+    plan->first_split = reserve_scratch(&used, SPLIT_WORDS, sizeof(u64));
+    plan->digit_pairs = reserve_scratch(&used, (i64)params->row_chunks * params->ahead_words, DIGITS * sizeof(u32));
+    return plan->list_bytes = used;
+}
+
+/* The documented 5% and 1 MiB, less what aligning the buffers may take. */
+static size_t room_for_lists(const struct sort_job *job) {
+    return (size_t)job->params.count * (job->type.key.bytes + job->type.value.bytes) / 20 + (1 << 20) - 4096;
+}
+
+static size_t plan_buffers(struct sort_job *job) {
+    const struct sort_params *const params = &job->params;
+    struct sort_plan *const plan = &job->plan;
+    size_t used = plan->list_bytes;
     plan->spare_keys = reserve_scratch(&used, params->count, job->type.key.bytes);
     plan->spare_values = reserve_scratch(&used, params->count, job->type.value.bytes);
     plan->unwanted_keys =
         reserve_scratch(&used, params->wants_keys || plan->widen ? 0 : params->count, job->type.key.bytes);
     plan->narrow_indices = reserve_scratch(&used, plan->widen ? params->count : 0, sizeof(u32));
-    plan->first_split = reserve_scratch(&used, ahead ? SPLIT_WORDS : 0, sizeof(u64));
-    plan->digit_pairs = reserve_scratch(&used, ahead ? params->row_chunks : 0, DIGIT_PAIR_BYTES);
     return used;
 }
 
@@ -200,18 +244,25 @@ static cprim_status plan_partition(const struct gpu *gpu, const struct sort_tuni
     const bool are_short = params->count <= params->segments * tuning->short_average &&
                            capacity(tuning->short_segments) < capacity(policy->segments);
     const struct sort_shape segments = are_short ? tuning->short_segments : policy->segments;
-    if (params->offsets.data) TRY(plan_segments(gpu, tuning, segments, job));
+    if (params->offsets.data) {
+        TRY(cprim_load_clear(gpu, &plan->clear));
+        TRY(plan_short(gpu, tuning, job));
+        TRY(plan_segments(gpu, tuning, segments, job));
+    }
 
     params->leaf_fill = params->leaf_capacity * policy->fill_percent / 100;
     plan->partition_blocks = (u32)gpu->multiprocessors * policy->partition.min_blocks;
     plan->leaf_blocks = (u32)gpu->multiprocessors * policy->tile.min_blocks;
     const struct sort_shape shape = partition_shape(gpu, &job->type, policy);
     const u32 sector = sector_of(&job->type, policy);
-    const bool ahead = params->row_items == params->count && params->count >= tuning->least_counted_ahead &&
-                       key_bits(params) > 2 * DIGIT_BITS &&
-                       partition_bytes(&job->type, shape, sector, true) <= room_for(gpu, shape);
-    plan_chunks(tuning, capacity(shape), job);
-    *scratch_bytes = plan_scratch(capacity(segments), ahead, job);
+    const bool has_room = partition_bytes(&job->type, shape, sector, true) <= room_for(gpu, shape);
+    for (i64 quarters = 4; quarters <= MAX_QUARTERS; quarters++) { /* fewer chunks have shorter lists */
+        plan_chunks(gpu, tuning, capacity(shape), quarters, job);
+        params->ahead_words = has_room && quarters < MAX_QUARTERS ? ahead_words(policy, params) : 0;
+        if (plan_lists(capacity(segments), job) <= room_for_lists(job)) break;
+    }
+    *scratch_bytes = plan_buffers(job);
+    const bool ahead = params->ahead_words;
     const u32 bytes = partition_bytes(&job->type, shape, sector, ahead);
     const bool wide = longest_segment(params) > tuning->max_narrow_offset;
     const struct kernel_spec spec =
@@ -269,13 +320,16 @@ cprim_status cprim_sort_launch(const cprim_context *context, void *own, char *sc
         return cprim_kernel_launch(plan->few, (struct grid){(u32)params->segments * params->row_chunks, 1, false},
                                    params, stream);
     if (plan->partition) point_at_scratch(job, scratch);
-    if (plan->partition && plan->tiles) TRY(cprim_gpu_zero(scratch, sizeof(struct sort_progress), stream));
-    if (plan->tiles) TRY(cprim_kernel_launch(plan->tiles, (struct grid){plan->tile_blocks, 1, false}, params, stream));
+    const bool overlaps = plan->partition && can_overlap(context->gpu);
+    if (plan->clear) TRY(cprim_launch_clear(plan->clear, scratch, sizeof(struct sort_progress), stream));
+    if (plan->short_segments)
+        TRY(cprim_kernel_launch(plan->short_segments, (struct grid){plan->short_blocks, 1, overlaps}, params, stream));
+    if (plan->tiles)
+        TRY(cprim_kernel_launch(plan->tiles, (struct grid){plan->tile_blocks, 1, overlaps}, params, stream));
     if (!plan->partition) return CPRIM_OK;
 
     /* For rows, the first launch also clears the progress. Segments often leave nothing to do, so they get one launch.
      */
-    const bool overlaps = can_overlap(context->gpu);
     const u32 lone_phases = plan->tiles ? 0 : plan->lone_phases;
     for (u32 phase = 0; phase <= lone_phases; phase++) {
         params->first_phase = phase;

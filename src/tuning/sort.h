@@ -10,27 +10,29 @@ struct sort_shape {
 };
 
 struct sort_policy {
-    i64 max_count;
+    i64 max_count, max_floats; /* buckets of floats are less even, so they need a further level sooner */
     struct sort_shape tile;
     struct sort_shape partition; /* without one, the row takes only rows or inputs that fit its tile */
     struct sort_shape segments;  /* a tile for the short ones among segments, no larger than the other */
     u32 fill_percent;            /* of a tile, up to which neighbouring buckets share a leaf */
     u32 max_thread_bytes;        /* of keys and value words in partition.c, which wide items must keep to */
+    u32 ahead_buckets;           /* at least so many for each leaf are counted ahead, or none; see ahead.h */
     bool holds_back;             /* items that fill no sector; see scatter.h */
+    bool keys_only;              /* calls with values or indices pass the row by */
 };
 
 struct sort_tuning {
     const struct sort_policy *narrow, *wide; /* for keys of up to 32 bits, and of 64; they end with a row of zeros */
-    u32 float_weight;  /* in choosing a partition a float counts so many times, as the fullest bucket is that uneven */
-    u32 chunk_bytes;   /* a longer node is shared among blocks */
+    u32 chunk_bytes;                         /* a longer node is shared among blocks */
     u32 lone_phases;   /* so many first phases have a launch each, and need no tickets; at least 1 */
     u32 span_waves;    /* segments are dealt to so many times the resident blocks */
     u32 short_average; /* segments that are no longer on average take the next shape, if it is smaller */
     struct sort_shape short_segments;
-    u32 max_own_keys; /* few.c takes the input if a block on each multiprocessor has at most so many */
+    struct sort_shape networks; /* of short.c */
+    u32 network_waves;          /* it launches so many times the resident blocks */
+    u32 max_own_keys;           /* few.c takes the input if a block on each multiprocessor has at most so many */
     u32 search_threads;
     struct sort_shape widening; /* of widen.c */
-    i64 least_counted_ahead;    /* see ahead.h, which also needs a partition with a multiprocessor to itself */
     i64 max_narrow_offset;      /* longer inputs take 64-bit offsets */
 };
 
@@ -39,6 +41,7 @@ struct sort_tuning {
 
 static const struct parameter sort_policy_parameters[] = {
     FIXED(sort_policy, max_count),
+    FIXED(sort_policy, max_floats),
     TUNED(sort_policy, tile.threads, 128, 256, 512, 1024),
     TUNED(sort_policy, tile.min_blocks, 1, 2, 3, 4, 6, 8),
     TUNED(sort_policy, tile.items, 5, 7, 9, 11, 13, 15, 17, 19, 21),
@@ -48,7 +51,7 @@ static const struct parameter sort_policy_parameters[] = {
     TUNED(sort_policy, segments.threads, 128, 256, 512, 1024),
     TUNED(sort_policy, segments.min_blocks, 1, 2, 3, 4, 6, 8),
     TUNED(sort_policy, segments.items, 5, 7, 9, 11, 13, 15, 17, 19, 21),
-    TUNED(sort_policy, fill_percent, 25, 50, 75, 100),
+    TUNED(sort_policy, fill_percent, 25, 50, 75, 90, 100),
     TUNED(sort_policy, max_thread_bytes, 64, 96, 112, 128, 192, 256),
     {},
 };
@@ -58,76 +61,81 @@ static const struct parameter sort_parameters[] = {
     TABLE(sort_tuning, wide, sort_policy_parameters),
     TUNED(sort_tuning, chunk_bytes, 160 << 10, 240 << 10, 320 << 10, 480 << 10, 640 << 10),
     TUNED(sort_tuning, span_waves, 1, 2, 3, 4),
+    TUNED(sort_tuning, network_waves, 1, 2, 4, 8, 16),
     {},
 };
 
 static const struct sort_policy sort_narrow_sm90[] = {
-    /* max count   tile             partition       segments      fill bytes holds */
-    {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {   1 << 19,  { 512, 2,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  { 128, 8, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  { 256, 4, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  { 512, 2, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  {1024, 1, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
-    {   1 << 21,  { 512, 2, 17},   {512, 1, 16},   {256, 4, 17},   50,  192, false},
-    {   4300000,  {1024, 1, 17},   {512, 2, 16},   {256, 4, 17},   50,   96,  true},
-    {   1 << 26,  { 512, 2, 17},   {512, 2, 16},   {256, 4, 17},  100,   96,  true},
-    { 540000000,  { 512, 2, 17},   {1024, 1, 16},  {256, 4, 17},  100,   96,  true},
-    {ALL_COUNTS,  {1024, 1, 17},   {1024, 1, 16},  {256, 4, 17},  100,   96,  true},
+    /* max count      floats   tile             partition        segments     fill bytes ahead  holds   keys */
+    {   1 << 18,     1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {   1 << 19,     1 << 19,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 128, 8, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 256, 4, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  {1024, 1, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
+    {    600000,     1 << 18,  { 512, 2,  9},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, false},
+    {   1300000,      400000,  { 512, 2, 13},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, false},
+    {   4300000,     1 << 20,  {1024, 1, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
+    {  12000000,    12000000,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
+    {   1 << 26,     1 << 25,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    2,  true,  true},
+    {   1 << 26,     1 << 25,  { 256, 4, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, false},
+    { 540000000,     1 << 27,  { 512, 2, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, false},
+    {ALL_COUNTS,  ALL_COUNTS,  {1024, 1, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
     {0},
 };
 
 static const struct sort_policy sort_wide_sm90[] = {
-    {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  { 512, 2,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  {1024, 1,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
-    {   1 << 21,  {1024, 1,  9},   {512, 1, 16},   {256, 4,  9},  100,  192, false},
-    {ALL_COUNTS,  { 512, 2,  9},   {512, 2, 12},   {256, 4,  9},  100,  112,  true},
+    {   1 << 18,     1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  {1024, 1,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
+    {   1 << 21,     1 << 19,  {1024, 1,  9},  { 512, 1, 16},  { 256, 4,  9},  100,  192,    0, false, false},
+    {  12000000,    12000000,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    0,  true, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    2,  true, false},
     {0},
 };
 
 static const struct sort_policy sort_narrow_sm80[] = {
-    /* max count   tile             partition       segments      fill bytes holds */
-    {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  { 256, 4, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  { 512, 2, 17},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
-    {   1 << 21,  { 512, 2, 17},   {512, 1, 16},   {256, 4, 17},   50,  192, false},
-    {ALL_COUNTS,  { 512, 2, 17},   {512, 2, 16},   {256, 4, 17},  100,   96,  true},
+    /* max count      floats   tile             partition        segments     fill bytes ahead  holds   keys */
+    {   1 << 18,     1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 256, 4, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
+    {   1 << 21,     1 << 19,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
     {0},
 };
 
 static const struct sort_policy sort_wide_sm80[] = {
-    {   1 << 18,  { 256, 4,  5},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {ALL_COUNTS,  { 512, 2,  9},   {  0, 0,  0},   {  0, 0,  0},    0,    0, false},
-    {   1 << 18,  { 512, 2,  5},   {512, 1,  4},   {256, 4,  5},   50,  256, false},
-    {   1 << 21,  {1024, 1,  9},   {512, 1, 16},   {256, 4,  9},  100,  192, false},
-    {ALL_COUNTS,  { 512, 2,  9},   {512, 2, 12},   {256, 4,  9},  100,  112,  true},
+    {   1 << 18,     1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
+    {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
+    {   1 << 21,     1 << 19,  {1024, 1,  9},  { 512, 1, 16},  { 256, 4,  9},  100,  192,    0, false, false},
+    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    0,  true, false},
     {0},
 };
 
 /* Within 64 KiB of shared memory. */
 static const struct sort_policy sort_rows_portable[] = {
-    {ALL_COUNTS,  { 512, 2,  9},   {256, 1, 16},   {256, 4,  9},  100,  128,  true},
+    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  { 256, 1, 16},  { 256, 4,  9},  100,  128,    0,  true, false},
     {0},
 };
 
 static const struct sort_tuning sort_sm90 = {
-    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .float_weight = 4, .chunk_bytes = 320 << 10,
-    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17},
-    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .least_counted_ahead = 3 << 26,
+    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 320 << 10,
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
+    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .networks = {128, 12, 1}, .network_waves = 8,
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_sm80 = {
-    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .float_weight = 4, .chunk_bytes = 320 << 10,
-    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17},
-    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .least_counted_ahead = ALL_COUNTS,
+    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 320 << 10,
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
+    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .networks = {128, 8, 1}, .network_waves = 8,
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_portable = {
-    .narrow = sort_rows_portable, .wide = sort_rows_portable, .float_weight = 4, .chunk_bytes = 320 << 10,
-    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 6, 17},
-    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .least_counted_ahead = ALL_COUNTS,
+    .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 320 << 10,
+    .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
+    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .networks = {128, 8, 1}, .network_waves = 8,
     .max_narrow_offset = 0xffff0000};
 
 static const struct tuned_gpu sort_tunings[] = {

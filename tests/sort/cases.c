@@ -58,6 +58,7 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
         case NARROW: bits = seed + bits % (width + 1); break;
         case POWERS: bits >>= 64 - 1 - random_below(random, type->bits); break;
         case HEAVY_HITTER: bits = one_in(random, 5) ? bits : seed; break;
+        case ZIPF: bits = nth_value(seed, (uint64_t)pow((double)count, uniform(random))); break;
         case OUTLIERS: bits = one_in(random, count / 3 + 1) ? bits : seed + bits % 100; break;
         case NESTED: bits = seed ^ bits >> (64 - 1 - random_below(random, type->bits)); break;
         case STAIRS: bits = seed ^ (one_in(random, count / 200 + 1) ? 1ull << bits % type->bits : bits % 2); break;

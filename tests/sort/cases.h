@@ -29,6 +29,7 @@ enum key_pattern {
     NARROW,
     POWERS, /* of every size, so that each split leaves most keys together */
     HEAVY_HITTER,
+    ZIPF,          /* the r-th most frequent has a share of 1 / r, and they lie anywhere */
     OUTLIERS,      /* too rare for a sample to find */
     NESTED,        /* ever tighter clusters around one key */
     STAIRS,        /* a crowd, from which a few keys part at each bit */

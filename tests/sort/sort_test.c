@@ -1,10 +1,11 @@
 /* The sort against a plain stable one.
  * Usage: sort_test cpu|gpu POLICIES FIRST END ROUNDS, which takes the variants from FIRST to END - 1. POLICIES are
  *   small     tiny tiles, so that a few thousand items need every level
- *   own       the device's own, at sizes around each tile and crossover
+ *   own       prepares the device's own, and runs them at sizes around each tile and crossover
  *   portable  the same for those of other GPUs
  *   prepare   only compiles the device's own, and checks the limit on scratch memory */
 #include "cases.h"
+#include "items.h"
 
 #include "core/context.h"
 #include "cuda/gpu.h"
@@ -34,7 +35,7 @@ static const struct sort_variant variants[] = {
     {CPRIM_U16,  VALUES,           8,  8,   true,  false},
 };
 
-static const struct sort_policy small_policies[] = {{ALL_COUNTS, {64, 2, 5}, {256, 1, 2}, {64, 2, 3}, 80, 64, true}, {0}};
+static const struct sort_policy small_policy = {ALL_COUNTS, ALL_COUNTS, {64, 2, 5}, {256, 1, 2}, {64, 2, 3}, 80, 64, 0, true};
 /* clang-format on */
 
 enum { SMALL_TILE = 64 * 5, LARGEST_CHECKED = 1 << 22 };
@@ -104,8 +105,11 @@ static void check_argsort_scratch(cprim_context *context, struct sort_variant va
 
 static void check_small(cprim_context *context, struct sort_variant variant, long rounds, struct random *random) {
     struct sort_tuning tuning = sort_portable;
-    tuning.narrow = tuning.wide = small_policies;
-    tuning.least_counted_ahead = variant.descending || variant.bit_range ? ALL_COUNTS : 0;
+    struct sort_policy policies[2] = {small_policy};
+    policies->ahead_buckets = variant.descending || variant.bit_range ? 0 : 20;
+    tuning.narrow = tuning.wide = policies;
+    tuning.networks = (struct sort_shape){32, 1, 1};
+    tuning.network_waves = 1;
     tuning.search_threads = 64;
     tuning.max_narrow_offset = variant.descending ? 0 : tuning.max_narrow_offset;
     context->sort_tuning = &tuning;
@@ -114,7 +118,7 @@ static void check_small(cprim_context *context, struct sort_variant variant, lon
         tuning.max_own_keys = round % 4 ? 0 : tuning.search_threads;
         check_round(context, variant, SMALL_TILE, 20 * SMALL_TILE, random);
     }
-    if (!tuning.least_counted_ahead && rounds > 3) /* for which every bucket must be too long for a tile */
+    if (policies->ahead_buckets && rounds > 3) /* for which every bucket must be too long for a tile */
         check_sort(context, (struct sort_case){variant, 270 * SMALL_TILE, EVEN, WHOLE, 0}, random);
     if (variant.payload == WIDE_INDICES) check_argsort_scratch(context, variant);
     if (variant.payload == KEYS_ALONE && !variant.bit_range)
@@ -126,21 +130,24 @@ static const struct sort_policy *policies_for(const struct sort_tuning *tuning, 
     return cprim_type_size(variant.type) == sizeof(int64_t) ? tuning->wide : tuning->narrow;
 }
 
+static int64_t limit_of(const struct sort_policy *policy, struct sort_variant variant) {
+    return item_type(variant.type)->fraction_bits ? policy->max_floats : policy->max_count;
+}
+
 /* Each row of the table by itself, and then the counts at which rows take over from each other. */
 static void check_policies(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant,
                            long rounds, struct random *random) {
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++) {
         struct sort_tuning tuning = *own;
         tuning.narrow = tuning.wide = policy;
-        tuning.float_weight = 1;
         tuning.max_own_keys = 0;
         context->sort_tuning = &tuning;
         const int64_t tile = policy->tile.threads * policy->tile.items;
         for (long round = 0; round < rounds; round++)
             check_round(context, variant, tile, policy->partition.threads ? 12 * tile : 2 * tile, random);
         context->sort_tuning = own;
-        if (policy->partition.threads && policy->max_count <= LARGEST_CHECKED)
-            check_drawn(context, variant, policy->max_count + random_below(random, 2), WHOLE, 0, random);
+        if (policy->partition.threads && limit_of(policy, variant) <= LARGEST_CHECKED)
+            check_drawn(context, variant, limit_of(policy, variant) + random_below(random, 2), WHOLE, 0, random);
     }
     for (int64_t each = LEAST_OWN; each <= own->max_own_keys; each *= 2) {
         const int64_t most = each * context->gpu->multiprocessors;
@@ -195,16 +202,20 @@ static void prepare_call(cprim_context *context, struct sort_variant variant, in
  * that are short of registers. */
 static void prepare(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant) {
     int turn = (int)variant.type;
+    int64_t least = 1 << 15;
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++, turn++) {
         struct sort_tuning tuning = *own;
         tuning.narrow = tuning.wide = policy;
-        tuning.float_weight = 1;
         context->sort_tuning = &tuning;
-        const int64_t count = min_i64(policy->max_count, INT32_MAX), tile = policy->tile.threads * policy->tile.items;
-        if (policy->partition.threads)
+        const int64_t count = min_i64(limit_of(policy, variant), INT32_MAX),
+                      tile = policy->tile.threads * policy->tile.items;
+        if (policy->partition.threads) { /* lists and counters weigh most in a row's smaller counts */
+            for (least = min_i64(least, count); least < count; least += least / 16)
+                prepare_call(context, variant, least, 1, !policy[1].max_count);
             prepare_call(context, variant, count, 1, !policy[1].max_count);
-        else if (policy->tile.threads >= 512 && policy->max_count == ALL_COUNTS)
+        } else if (policy->tile.threads >= 512 && policy->max_count == ALL_COUNTS) {
             prepare_call(context, variant, tile, turn % 2 ? 1 : 4, false);
+        }
     }
     context->sort_tuning = nullptr;
     prepare_call(context, variant, 2 * LEAST_OWN, 1, false);
@@ -224,9 +235,9 @@ int main(int argc, char **argv) {
             check_cpu(context, variants[number], rounds, &random);
         else if (strcmp(argv[2], "small") == 0)
             check_small(context, variants[number], rounds, &random);
-        else if (strcmp(argv[2], "prepare") == 0)
-            prepare(context, own, variants[number]);
         else
+            prepare(context, own, variants[number]);
+        if (is_gpu(context) && strcmp(argv[2], "small") != 0 && strcmp(argv[2], "prepare") != 0)
             check_policies(context, own, variants[number], rounds, &random);
     }
     cprim_context_destroy(context);

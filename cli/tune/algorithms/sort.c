@@ -33,7 +33,7 @@ static void add_sizes(struct workloads *workloads, const struct item *key, const
         add_workload(workloads, sorting(key, value, RANDOM, rows[at][0] * rows[at][1], rows[at][0]), type,
                      "%lld rows of %lld", rows[at][0], rows[at][1]);
 
-    static const i64 segments[][2] = {{1024, 128}, {1024, 1024}, {131072, 128}, {8192, 2048}};
+    static const i64 segments[][2] = {{1024, 128}, {1024, 1024}, {1 << 21, 8}, {131072, 128}, {8192, 2048}};
     for (size_t at = 0; at < COUNT_OF(segments); at++) {
         struct workload workload = sorting(key, value, RANDOM, segments[at][0] * segments[at][1], segments[at][0]);
         workload.inputs[2] = (struct input){OFFSETS, CPRIM_I32, segments[at][0] + 1, segments[at][1]};

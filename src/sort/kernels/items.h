@@ -11,6 +11,13 @@
 #define TILE (THREADS * ITEMS)
 #define KEY_BITS (8 * (u32)sizeof(bits_t))
 
+/* A position within a node, or among segments. */
+#if defined(WIDE) && WIDE
+typedef u64 offset_t;
+#else
+typedef u32 offset_t;
+#endif
+
 FN u32 halves(u32 low, u32 high) { return low + (high << 16); }
 FN u32 low_half(u32 word) { return word & 0xffff; }
 FN u32 high_half(u32 word) { return word >> 16; }
@@ -91,6 +98,12 @@ FN void load_keys(const struct tile *tile, bits_t *bits) {
     const bits_t first = keys[0];
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) bits[item] = holds_item(item, tile->count) ? own[item * WARP] : first;
+}
+
+FN void load_item_keys(const struct sort_params *params, const struct tile *tile, bits_t *keys) {
+    load_keys(tile, keys);
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) keys[item] = item_key(params, keys[item]);
 }
 
 /* Where the row of `period` items starts that has this position of a tile. */

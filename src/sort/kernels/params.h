@@ -6,6 +6,8 @@
 
 #define DIGIT_BITS 8
 #define DIGITS (1 << DIGIT_BITS)
+#define SHORT 16 /* the most keys in a segment for short.c, whose warps each have a stage with room to align them */
+#define SHORT_STAGE_BYTES(key_bytes) (32 * SHORT * (key_bytes) + 16)
 #define SPLIT_WORDS 8
 #define PIECES 32 /* of a split that is fitted to a sample */
 
@@ -50,8 +52,9 @@ typedef u64 leaf_t;
 /* Zero at the start of a call. */
 struct __attribute__((aligned(16))) sort_progress {
     u32 leaves, leaf_tickets;
-    u32 disordered; /* offsets that descend let nodes overlap, so none may be split */
-    u32 chunk_tasks[MAX_LEVELS], solo_tasks[MAX_LEVELS];
+    u32 groups_left; /* by short.c, at the end, of 32 segments each */
+    u32 disordered;  /* offsets that descend let nodes overlap, so none may be split */
+    u32 chunk_tasks[MAX_LEVELS], solo_tasks[MAX_LEVELS], hurried_tasks[MAX_LEVELS];
     u32 tickets[PHASES], finished[PHASES];
 };
 
@@ -66,7 +69,7 @@ struct sort_lists {
     u32 *digit_pairs;
     i64 chunk_items, even_items; /* the most for one block of a node, and of one among many that are alike */
     u32 max_chunks;              /* in one node */
-    u32 max_chunk_tasks, max_solo_tasks, max_leaves;
+    u32 max_chunk_tasks, max_solo_tasks, max_hurried_tasks, max_leaves;
 };
 
 /* The bits of a key that count. */
@@ -81,11 +84,12 @@ struct sort_params {
     struct int_array offsets;
     struct bit_range bits;
     i64 count, segments, row_items;
-    bool wants_keys;
+    bool wants_keys, tries_short;
 
     i64 span; /* for one block of tiles.c: rows, or items and segments together */
 
     u32 leaf_capacity, leaf_fill; /* neighbouring buckets share a leaf up to the latter */
+    u32 ahead_words;              /* level 0 counts four digits of level 1 in each; see ahead.h */
     u32 first_buffer;             /* that level 0 writes */
     u32 row_chunks;               /* the blocks for one row, at level 0 or in few.c */
     u32 first_phase, last_phase;  /* of this launch of partition.c */

@@ -46,8 +46,8 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
     struct split split = split_of(range, false, range.low, no_squeeze(), ways);
     if (thread_index() < DIGITS) counts[thread_index()] = 0;
     if (AHEAD && task->counted && task->chunks == 1) {
-        split = *(const struct split *)params->lists.first_split;
-        split.skipped_bits = DIGIT_BITS;
+        prefetch_tile(&chunk, chunk.begin);
+        split = second_split(params, task->digit);
         block_sync();
         add_counted_ahead(counts, params, task->digit);
         block_sync();
@@ -55,7 +55,7 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
         return census;
     }
     if (task->uneven && may_guess && range.high - range.low >= DIGITS) {
-        if (chunk.begin < chunk.end) prefetch_keys(chunk.source, chunk.begin, tile_at(&chunk, chunk.begin).count);
+        prefetch_tile(&chunk, last_tile(&chunk));
         split = sampled_split(team, &shared->census.sample, &shared->fit, params,
                               (const item_t *)chunk.source.keys + task->begin, task->count, range, level > 0, ways);
     } else {
@@ -69,7 +69,7 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
         block_sync();
     }
     NO_UNROLL
-    for (i64 begin = chunk.begin; !ahead && begin < chunk.end; begin += TILE) {
+    for (i64 begin = last_tile(&chunk); !ahead && begin >= chunk.begin; begin -= TILE) {
         const struct tile tile = tile_at(&chunk, begin);
         bits_t bits[ITEMS];
         u32 digits[ITEMS];
@@ -148,10 +148,39 @@ FN offset_t bucket_start(struct team *team, offset_t count) {
     return (high << 16) + team_exclusive_sum(team, (u32)count & 0xffff, &unused);
 }
 
-/* Lists what is left to do for this thread's bucket. Of the aligned groups of 2, 4, 8... buckets around it, the largest
- * that fits becomes one leaf. */
-FN void list_bucket(const struct partition_shared *shared, const struct sort_params *params, u32 level,
-                    const struct task *task, const struct census *census, bool alike) {
+/* Neighbouring buckets share a leaf for as long as they fit. Returns the end of those that this thread's bucket leads,
+ * or 0 if it follows another. Each thread finds that out by leaps of 128, 64, 32... leaves from the first bucket. */
+FN u32 pack_buckets(struct partition_shared *shared, u32 fill) {
+    const offset_t *const starts = shared->offsets;
+    const u32 digit = min_u32(thread_index(), DIGITS);
+    u32 end = min_u32(digit + 1, DIGITS), leader = 0;
+    UNROLL
+    for (u32 step = DIGITS / 2; step > 0; step /= 2)
+        if (end + step <= DIGITS && starts[end + step] - starts[digit] <= fill) end += step;
+    NO_UNROLL
+    for (u32 bit = 0, leap = end; bit < DIGIT_BITS; bit++) {
+        if (thread_index() < DIGITS) shared->leaps[bit][digit] = (u16)leap;
+        block_sync();
+        if (leap < DIGITS) leap = shared->leaps[bit][leap];
+    }
+    UNROLL
+    for (u32 bit = DIGIT_BITS; bit-- > 0;)
+        if (shared->leaps[bit][leader] <= digit && digit < DIGITS) leader = shared->leaps[bit][leader];
+    block_sync();
+    return leader == digit ? end : 0;
+}
+
+/* Deep levels mostly have a few nodes, for which all blocks wait. Those get a block for each tile, and one that only
+ * lists the buckets. Returns how many that makes, or 0. */
+FN u32 hurried_chunks(const struct sort_lists *lists, u32 level, i64 count) {
+    const u32 most = lists->max_hurried_tasks, chunks = (u32)min_i64(divide_up(count, TILE), most) + 1;
+    if (chunks > most || (level == 1 && lists->chunk_items > TILE)) return 0;
+    return global_fetch_add(&lists->progress->hurried_tasks[level], chunks) + chunks <= most ? chunks : 0;
+}
+
+/* Lists what is left to do for the buckets from this thread's to `end`. */
+FN void list_buckets(const struct partition_shared *shared, const struct sort_params *params, u32 level,
+                     const struct task *task, const struct census *census, u32 end, bool alike) {
     const struct sort_lists *const lists = &params->lists;
     const offset_t *const starts = shared->offsets;
     const u32 digit = thread_index(), buffer = buffer_after(params, level);
@@ -161,13 +190,9 @@ FN void list_bucket(const struct partition_shared *shared, const struct sort_par
                    buffer);
         return;
     }
-    u32 width = 1;
-    UNROLL
-    for (u32 wider = 2; wider < DIGITS; wider *= 2)
-        if (starts[(digit & -wider) + wider] - starts[digit & -wider] <= params->leaf_fill) width = wider;
-    if (digit & (width - 1) || starts[digit + width] == starts[digit]) return;
+    if (!end || starts[end] == starts[digit]) return;
 
-    const i64 begin = task->begin + (i64)starts[digit], count = (i64)(starts[digit + width] - starts[digit]);
+    const i64 begin = task->begin + (i64)starts[digit], count = (i64)(starts[end] - starts[digit]);
     if (count <= params->leaf_capacity) {
         add_leaf(lists, begin, count, buffer);
         return;
@@ -177,10 +202,12 @@ FN void list_bucket(const struct partition_shared *shared, const struct sort_par
         add_sorted(params, begin, begin + count, buffer);
         return;
     }
-    struct task node = node_of(begin, count, range, !alike || holds_zero(range));
+    u32 chunks = alike ? count <= lists->even_items : hurried_chunks(lists, level + 1, count);
+    if (!chunks) chunks = chunks_for(lists, count);
+    struct task node = node_of(begin, count, range, chunks, !alike || holds_zero(range));
     node.counted = census->counted_ahead && alike;
     node.digit = (u8)digit;
-    add_node(lists, level + 1, node, alike ? lists->even_items : lists->chunk_items);
+    add_node(lists, level + 1, node);
 }
 
 FN void scatter_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 level,
@@ -197,7 +224,8 @@ FN void scatter_chunk(struct team *team, struct partition_shared *shared, const 
         if (thread_index() == 0) shared->offsets[DIGITS] = (offset_t)task->count;
         if (AHEAD && level == 0 && thread_index() == 0) *(struct split *)params->lists.first_split = census->split;
         const bool alike = !block_sync_any(census->total > (offset_t)task->count / ALIKE_SHARE);
-        if (thread_index() < DIGITS) list_bucket(shared, params, level, task, census, alike);
+        const u32 end = pack_buckets(shared, params->leaf_fill);
+        if (thread_index() < DIGITS) list_buckets(shared, params, level, task, census, end, alike);
     }
 
     struct columns destination = params->buffers[buffer_after(params, level)];
@@ -211,10 +239,9 @@ FN struct task task_at(const struct sort_params *params, u32 level, u32 number, 
     if (level > 0 || params->offsets.data)
         return params->lists
             .tasks[level % 2][number < chunk_tasks ? number : params->lists.max_chunk_tasks + number - chunk_tasks];
-    struct task task =
-        node_of(number / params->row_chunks * params->row_items, params->row_items, all_keys(params), true);
+    struct task task = node_of(number / params->row_chunks * params->row_items, params->row_items, all_keys(params),
+                               params->row_chunks, true);
     task.chunk = number % params->row_chunks;
-    task.chunks = params->row_chunks;
     return task;
 }
 

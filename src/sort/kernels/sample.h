@@ -1,4 +1,5 @@
-/* Choosing a node's split from a sample of its keys, one for each thread. All blocks of a node choose the same. */
+/* Choosing a node's split from a sample of its keys, two neighbours for each thread. All blocks of a node choose the
+ * same. */
 #ifndef CPRIM_SORT_KERNELS_SAMPLE_H
 #define CPRIM_SORT_KERNELS_SAMPLE_H
 
@@ -6,17 +7,19 @@
 
 #define SAMPLE_MARGIN 64
 #define VOTERS 128
+#define NEIGHBOURS 2 /* they mostly share a sector, so they cost no more than one */
+#define SAMPLE (NEIGHBOURS * THREADS)
 #define REPEAT_SLOTS (8 * THREADS)
-#define FREQUENT 6                            /* so many sampled keys hardly share a slot by chance */
-#define DOMINANT (THREADS / 8)                /* a key that is sampled so often is no reason for a centre */
-#define FULL_PIECE (2 * THREADS / PIECES + 2) /* even keys hardly put more of a sample in one piece */
-#define BASE_WEIGHT (THREADS / PIECES / 3)    /* of each piece, since a sample may miss its keys */
+#define FREQUENT 6                               /* so many sampled keys hardly share a slot by chance */
+#define DOMINANT (SAMPLE / 8)                    /* a key that is sampled so often is no reason for a centre */
+#define FULL_PIECE (7 * SAMPLE / PIECES / 4 + 6) /* even keys hardly put more of a sample in one piece */
+#define BASE_WEIGHT (SAMPLE / PIECES / 4)        /* of each piece, since a sample may miss its keys */
 static_assert(PIECES == WARP, "each piece has a lane");
 
 struct __attribute__((aligned(16))) sample_shared {
     u32 repeats[REPEAT_SLOTS]; /* of the keys that hash to each */
     u32 counts[PIECES];
-    u32 favourites[PIECES]; /* the thread with the piece's most frequent key, and above it the repeats */
+    u32 favourites[PIECES]; /* the sampled one that is the piece's most frequent key, and above it the repeats */
 };
 
 /* A barrier must follow. */
@@ -50,8 +53,8 @@ FN struct squeeze squeeze_of(struct key_range sample) {
 
 /* What one thread knows of the sample. */
 struct sample {
-    bits_t key, any; /* its own, and one that all threads have */
-    u32 repeats;     /* of its own, or a few more */
+    bits_t keys[NEIGHBOURS], any; /* its own, and one that all threads have */
+    u32 repeats[NEIGHBOURS];      /* of its own, or a few more */
     struct key_range range;
 };
 
@@ -59,13 +62,13 @@ struct sample {
  * within a digit of it, or else any key that has half so near. */
 FN struct split choose_steps(struct team *team, const struct sample *sample, struct key_range range,
                              bool range_is_known) {
-    const bits_t key = sample->key, any = sample->any;
+    const bits_t key = sample->keys[0], any = sample->any;
     struct squeeze squeeze = squeeze_of(sample->range);
     const bits_t near = width_of(range_is_known ? range : sample->range, no_squeeze()) / DIGITS;
     const bool tiny = key - squeeze.first <= squeeze.width && key != key_of(0, item_order());
     u32 votes = (u32)(key - sample->range.low < near) | (u32)(sample->range.high - key < near) << 8 |
                 (u32)(max_key(key, any) - min_key(key, any) < near) << 16 | (u32)tiny << 24;
-    votes = block_sum(team, thread_index() % (THREADS / VOTERS) || sample->repeats >= DOMINANT ? 0 : votes);
+    votes = block_sum(team, thread_index() % (THREADS / VOTERS) || sample->repeats[0] >= DOMINANT ? 0 : votes);
     const u32 low = votes & 0xff, high = votes >> 8 & 0xff, around_any = votes >> 16 & 0xff, squeezable = votes >> 24;
     const bool at_end = max_u32(low, high) >= VOTERS / 4, centred = at_end || around_any >= VOTERS / 2;
     if (centred || squeezable > VOTERS / 8) squeeze = no_squeeze();
@@ -78,10 +81,16 @@ FN struct split choose_steps(struct team *team, const struct sample *sample, str
  * digit is left for BEST_KEY, which counts as frequent. */
 FN bool fit_sample(struct sample_shared *shared, struct fit *fit, const struct split *split,
                    const struct sample *sample, u32 ways) {
-    const u32 piece = scaled_step(split, split->centred, sample->key) / PIECE_SPAN;
-    const u32 claim = halves(thread_index(), sample->repeats);
-    shared_add(&shared->counts[piece], 1);
-    if (sample->repeats >= FREQUENT) shared_max(&shared->favourites[piece], claim);
+    u32 pieces[NEIGHBOURS], claims[NEIGHBOURS];
+    UNROLL
+    for (u32 at = 0; at < NEIGHBOURS; at++) {
+        pieces[at] = scaled_step(split, split->centred, sample->keys[at]) / PIECE_SPAN;
+        claims[at] = halves(at * THREADS + thread_index(), sample->repeats[at]);
+        shared_add(&shared->counts[pieces[at]], 1);
+    }
+    UNROLL
+    for (u32 at = 0; at < NEIGHBOURS; at++)
+        if (sample->repeats[at] >= FREQUENT) shared_max(&shared->favourites[pieces[at]], claims[at]);
     block_sync();
     const u32 count = shared->counts[lane_index()], repeats = high_half(shared->favourites[lane_index()]);
     const u32 frequent = warp_ballot(repeats > 0);
@@ -93,7 +102,9 @@ FN bool fit_sample(struct sample_shared *shared, struct fit *fit, const struct s
     const u32 first = warp_inclusive_sum(width) - width + 2 * LINE_UNIT * bit_count(frequent & lanes_below());
     if (thread_index() < PIECES) fit->lines[thread_index()] = halves(first, width);
     if (thread_index() < PIECES && !repeats) fit->frequent[thread_index()] = BEST_KEY;
-    if (claim == shared->favourites[piece]) fit->frequent[piece] = sample->key;
+    UNROLL
+    for (u32 at = 0; at < NEIGHBOURS; at++)
+        if (claims[at] == shared->favourites[pieces[at]]) fit->frequent[pieces[at]] = sample->keys[at];
     block_sync();
     return true;
 }
@@ -102,18 +113,26 @@ FN bool fit_sample(struct sample_shared *shared, struct fit *fit, const struct s
 FN struct split sampled_split(struct team *team, struct sample_shared *shared, struct fit *fit,
                               const struct sort_params *params, const item_t *keys, i64 count, struct key_range range,
                               bool range_is_known, u32 ways) {
-    const item_t own = keys[(count - 1) * thread_index() / (THREADS - 1)], any = keys[count / 2];
+    const item_t *const own = keys + (count - NEIGHBOURS) * thread_index() / (THREADS - 1);
+    struct sample sample = {{0}, item_key(params, keys[count / 2]), {0}, no_keys()};
+    UNROLL
+    for (u32 at = 0; at < NEIGHBOURS; at++) sample.keys[at] = own[at];
     clear_sample(shared);
     block_sync();
-    const bits_t key = item_key(params, own);
-    struct sample sample = {key, item_key(params, any), 0, {key, key}};
-    shared_add(&shared->repeats[repeat_slot(key)], 1);
+    UNROLL
+    for (u32 at = 0; at < NEIGHBOURS; at++) {
+        sample.keys[at] = item_key(params, sample.keys[at]);
+        include_key(&sample.range, sample.keys[at]);
+        shared_add(&shared->repeats[repeat_slot(sample.keys[at])], 1);
+    }
     sample.range = block_key_range(team, sample.range);
-    sample.repeats = shared->repeats[repeat_slot(key)];
+    UNROLL
+    for (u32 at = 0; at < NEIGHBOURS; at++) sample.repeats[at] = shared->repeats[repeat_slot(sample.keys[at])];
 
     struct split split = choose_steps(team, &sample, range, range_is_known);
-    split.fitted = split.range.high - split.range.low >= DIGITS &&
-                   fit_sample(shared, fit, &split, &sample, split.shift ? ways : DIGITS);
+    split.fitted =
+        split.range.high - split.range.low >= DIGITS &&
+        fit_sample(shared, fit, &split, &sample, is_narrow(width_of(split.range, split.squeeze)) ? DIGITS : ways);
     return split.fitted ? split : split_of(split.range, false, split.range.low, split.squeeze, ways);
 }
 

@@ -16,13 +16,6 @@ static_assert(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
               "each digit has a thread, and places fit half a word");
 static_assert(SECTOR == 1 || VALUE_WORDS <= 1, "only one word of a value is held");
 
-/* A position within a node. */
-#if WIDE
-typedef u64 offset_t;
-#else
-typedef u32 offset_t;
-#endif
-
 struct __attribute__((aligned(16))) partition_shared {
     union {
         struct {
@@ -35,8 +28,9 @@ struct __attribute__((aligned(16))) partition_shared {
             struct sample_shared sample;
         } census;
         struct {
-            u32 counts[DIGITS], pairs[AHEAD ? DIGITS * DIGITS / 2 : 1];
+            u32 counts[DIGITS], pairs[AHEAD ? DIGITS * DIGITS / 4 : 1];
         } ahead;
+        u16 leaps[DIGIT_BITS][DIGITS];
         offset_t sums[2][TALLY_GROUPS][DIGITS];
     };
     struct team_slots team;
@@ -62,6 +56,16 @@ FN struct tile tile_at(const struct portion *chunk, i64 begin) {
     return tile;
 }
 
+/* Where the last tile starts; before the chunk if that is empty. Counting goes backwards from there, so that the first
+ * tiles are still in the cache for scattering. */
+FN i64 last_tile(const struct portion *chunk) {
+    return chunk->begin + (divide_up(max_i64(chunk->end - chunk->begin, 0), TILE) - 1) * TILE;
+}
+
+FN void prefetch_tile(const struct portion *chunk, i64 begin) {
+    if (begin >= chunk->begin && begin < chunk->end) prefetch_keys(chunk->source, begin, tile_at(chunk, begin).count);
+}
+
 /* Half the bits at a time: ptxas would put seven into all its predicates at once, and can then fail to allocate them.
  */
 FN u32 lanes_with_digit(u32 digit) {
@@ -73,6 +77,8 @@ FN u32 lanes_with_digit(u32 digit) {
     return lanes;
 }
 
+FN bool warp_has_items(u32 count) { return uniform(team_warp()) * (WARP * ITEMS) < count; }
+
 FN bool is_skewed(u32 digit) { return bit_count(warp_ballot(digit == uniform(digit))) > SKEWED_LANES; }
 
 /* Puts above each digit its item's number among the warp's with that digit. Positions past the tile's end come last. */
@@ -81,6 +87,7 @@ FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
     UNROLL
     for (u32 at = 0; at < DIGITS / 4; at += WARP) ((struct vector *)counters)[at + lane_index()] = zeros;
     warp_sync();
+    if (!warp_has_items(count)) return;
 
     bool any_order = holds_item(ITEMS - 1, count);
     UNROLL
@@ -141,7 +148,7 @@ FN u32 place_of(const u32 *counters, u32 spot) {
 /* Keys go with the first word. */
 FN void write_item(const struct partition_shared *shared, struct columns destination, u32 word, u32 place, bool present,
                    bits_t bits, u32 digit) {
-    const offset_t offset = shared->offsets[digit] + place;
+    const offset_t offset = shared->offsets[AHEAD ? digit % DIGITS : digit] + place; /* an absent key may be any */
     item_t *const key = (item_t *)pinned((item_t *)destination.keys + offset);
     if (present && word == 0) *key = (item_t)bits;
     if (!VALUE_WORDS) return;
@@ -171,9 +178,9 @@ FN void write_stage(const struct partition_shared *shared, const struct sort_par
     u32 first = thread_index();
     if (split->fitted) {
         NO_UNROLL
-        for (; first < TILE - TILE % (BATCH * THREADS); first += BATCH * THREADS)
+        for (; first < count - count % (BATCH * THREADS); first += BATCH * THREADS)
             write_items(shared, params, split, true, destination, word, first, BATCH, count);
-    } else {
+    } else if (count > TILE / 2) {
         UNROLL
         for (u32 item = 0; item < ITEMS; item++, first += THREADS)
             write_items(shared, params, split, false, destination, word, first, 1, count);
@@ -204,12 +211,13 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         number_items(counters, bits, tile.count, places);
         if (VALUE_WORDS) load_words(&tile, 0, words);
         block_sync();
-        if (!last) prefetch_keys(chunk->source, tile.begin + TILE, tile_at(chunk, tile.begin + TILE).count);
+        prefetch_tile(chunk, tile.begin + TILE);
         const u32 phase = (u32)((u64)destination.keys / ITEM_BYTES);
-        const u32 count = place_digits(team, shared, &bucket, phase, last) - (TILE - tile.count);
+        const u32 count = place_digits(team, shared, &bucket, phase, last) - (TILE - tile.count) % (WARP * ITEMS);
         block_sync();
+        const bool has_items = warp_has_items(tile.count);
         UNROLL
-        for (u32 item = 0; item < ITEMS; item++) {
+        for (u32 item = 0; item < ITEMS && has_items; item++) {
             places[item] = place_of(counters, places[item]);
             shared->stage.keys[places[item]] = (item_t)bits[item];
             if (VALUE_WORDS) shared->stage.words[places[item]] = words[item];
@@ -226,7 +234,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
             load_words(&current, word, words);
             block_sync();
             UNROLL
-            for (u32 item = 0; item < ITEMS; item++) shared->stage.words[places[item]] = words[item];
+            for (u32 item = 0; item < ITEMS && has_items; item++) shared->stage.words[places[item]] = words[item];
         }
     }
 }

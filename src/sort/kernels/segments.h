@@ -2,6 +2,7 @@
 #ifndef CPRIM_SORT_KERNELS_SEGMENTS_H
 #define CPRIM_SORT_KERNELS_SEGMENTS_H
 
+#include "sort/kernels/offsets.h"
 #include "sort/kernels/places.h"
 #include "sort/kernels/tasks.h"
 
@@ -15,10 +16,9 @@ struct __attribute__((aligned(8))) heads {
     u32 bits, before;
 };
 
-/* With their width known, loads of offsets need no branch and can overlap. */
-FN i64 offset_at(const struct sort_params *params, i64 segment) {
-    const struct int_array offsets = {params->offsets.data, WIDE};
-    return clamp_i64(int_at(offsets, segment), 0, params->count);
+/* The first segment that short.c has left, if that ran. */
+FN i64 first_unsorted(const struct sort_params *params) {
+    return params->tries_short ? (divide_up(params->segments, WARP) - params->lists.progress->groups_left) * WARP : 0;
 }
 
 /* The first segment of this block's span, and of the next one's. Half of the block searches for each. Neighbours get
@@ -47,7 +47,7 @@ FN void list_long_segment(const struct sort_params *params, i64 segment) {
     else if (count <= params->leaf_capacity)
         add_leaf(lists, begin, count, INPUT_BUFFER);
     else
-        add_node(lists, 0, node_of(begin, count, all_keys(params), true), lists->chunk_items);
+        add_node(lists, 0, node_of(begin, count, all_keys(params), chunks_for(lists, count), true));
 }
 
 FN void list_long_segments(const struct sort_params *params, i64 first, i64 end) {

@@ -23,8 +23,8 @@ struct split {
     struct squeeze squeeze;
     bits_t centre;
     bool centred, fitted; /* the first only with the second */
-    u8 skipped_bits;      /* of a digit that level 0 has taken; see ahead.h */
     u32 shift, centre_step, scale;
+    u32 base; /* added to scaled steps where digits divide one of level 0; see ahead.h */
 };
 
 /* It lies in shared memory, where a warp reads any 32 pieces at once. */
@@ -55,13 +55,16 @@ FN bool holds_zero(struct key_range range) {
     return SQUEEZES && range.low <= key_of(0, item_order()) && key_of(0, item_order()) <= range.high;
 }
 
-/* It makes only `ways` digits, unless all of them would isolate some keys. */
+/* Whether it pays to make all DIGITS, as they isolate many keys. */
+FN bool is_narrow(bits_t width) { return width < DIGITS * DIGITS / 2; }
+
+/* It makes only `ways` digits of a wide range. */
 FN struct split split_of(struct key_range range, bool centred, bits_t centre, struct squeeze squeeze, u32 ways) {
     const bits_t width = width_of(range, squeeze);
     const u32 shift = key_length(width >> STEP_BITS), below = growing_steps(centre - range.low);
     const u32 last = centred ? below + growing_steps(range.high - centre) : (u32)(width >> shift);
-    const u32 scale = ((shift == 0 ? DIGITS : ways) << SCALE_BITS) / (last + 1);
-    const struct split split = {range, squeeze, centre, centred, false, 0, shift, below, scale};
+    const u32 scale = ((is_narrow(width) ? DIGITS : ways) << SCALE_BITS) / (last + 1);
+    const struct split split = {range, squeeze, centre, centred, false, shift, below, scale, 0};
     return split;
 }
 
@@ -70,13 +73,10 @@ FN struct split split_of(struct key_range range, bool centred, bits_t centre, st
 FN u32 scaled_step(const struct split *split, bool centred, bits_t key) {
     key = min_key(max_key(key, split->range.low), split->range.high);
     const struct key_range below = {split->range.low, key};
-    if (!centred) return (u32)(width_of(below, split->squeeze) >> split->shift) * split->scale;
+    const u32 base = AHEAD ? split->base : 0;
+    if (!centred) return (u32)(width_of(below, split->squeeze) >> split->shift) * split->scale + base;
     const u32 steps = growing_steps(max_key(key, split->centre) - min_key(key, split->centre));
     return (key < split->centre ? split->centre_step - steps : split->centre_step + steps) * split->scale;
-}
-
-FN u32 plain_digit(const struct split *split, u32 step) {
-    return AHEAD ? (step >> (SCALE_BITS - split->skipped_bits)) % DIGITS : step >> SCALE_BITS;
 }
 
 FN u32 fitted_digit(const struct fit *fit, u32 step, bits_t key) {
@@ -98,7 +98,7 @@ FN void digits_of(const struct split *split, const struct fit *fit, bool fitted,
     }
     UNROLL
     for (u32 at = 0; at < count; at++)
-        digits[at] = fitted ? fitted_digit(fit, digits[at], keys[at]) : plain_digit(split, digits[at]);
+        digits[at] = fitted ? fitted_digit(fit, digits[at], keys[at]) : digits[at] >> SCALE_BITS;
 }
 
 FN void find_digits(const struct sort_params *params, const struct split *split, const struct fit *fit,

@@ -4,20 +4,23 @@
 
 #include "sort/kernels/items.h"
 
-FN struct task node_of(i64 begin, i64 count, struct key_range range, bool uneven) {
-    const struct task task = {begin, count, range.low, range.high, 0, 1, uneven, false, 0};
+FN struct task node_of(i64 begin, i64 count, struct key_range range, u32 chunks, bool uneven) {
+    const struct task task = {begin, count, range.low, range.high, 0, chunks, uneven, false, 0};
     return task;
 }
 
+FN u32 chunks_for(const struct sort_lists *lists, i64 count) {
+    return (u32)min_i64(divide_up(count, lists->chunk_items), lists->max_chunks);
+}
+
 /* One thread calls this. The lists have room for all nodes, unless disordered offsets made them overlap. */
-FN void add_node(const struct sort_lists *lists, u32 level, struct task task, i64 solo_items) {
+FN void add_node(const struct sort_lists *lists, u32 level, struct task task) {
     struct task *const tasks = lists->tasks[level % 2];
-    if (task.count <= solo_items) {
+    if (task.chunks == 1) {
         const u32 slot = global_fetch_add(&lists->progress->solo_tasks[level], 1);
         if (slot < lists->max_solo_tasks) tasks[lists->max_chunk_tasks + slot] = task;
         return;
     }
-    task.chunks = (u32)min_i64(divide_up(task.count, lists->chunk_items), lists->max_chunks);
     const u32 first = global_fetch_add(&lists->progress->chunk_tasks[level], task.chunks);
     NO_UNROLL
     for (; task.chunk < task.chunks && first + task.chunk < lists->max_chunk_tasks; task.chunk++)

@@ -8,7 +8,6 @@
 
 #define WINDOW (ITEMS + 1) /* the keys of one thread */
 #define MARGIN (WARP / 2)
-#define HAS_HEADS (TILES == PACKED_ROWS || TILES == SEGMENT_TILES)
 static_assert(CROWD <= MARGIN && WINDOW < WARP, "margins hold a bin, and a word the heads of a window");
 
 struct __attribute__((aligned(2 * sizeof(bits_t)))) key_pair {
@@ -53,7 +52,7 @@ FN void tidy_keys(bits_t *shared, const struct sort_params *params, const struct
                   const u32 *spots, u32 fullest, u32 heads) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
-        shared[MARGIN + spots[item]] = holds_item(item, tile->count) ? keys[item] : BEST_KEY;
+        shared[MARGIN + low_half(spots[item])] = holds_item(item, tile->count) ? keys[item] : BEST_KEY;
     if (thread_index() < MARGIN) {
         shared[thread_index()] = 0;
         shared[MARGIN + TILE + thread_index()] = BEST_KEY;

@@ -1,5 +1,5 @@
 /* Sorts whatever fits a block's shared memory: short rows, short segments, or the leaves that partition.c left. */
-#include "sort/kernels/short.h"
+#include "sort/kernels/segments.h"
 #include "sort/kernels/tidy.h"
 
 struct tiles_shared {
@@ -83,23 +83,24 @@ FN void sort_tile(struct team *team, struct tiles_shared *shared, const struct s
     if (BARE_KEYS && FORMAT != 0) bare = !block_sync_any(!bare);
 
     if (!bare || needs_bins(shared, tile)) {
-        fullest = find_bins(team, &shared->places, params, tile, bare, keys, spots);
+        struct verdicts verdicts = {0, 0, 0, 0, 0, 0};
+        fullest = find_bins(team, &shared->places, params, tile, bare, keys, spots, &verdicts);
         if (!bare) {
             prefetch_values(tile);
-            compare_in_bins(&shared->places, keys, spots);
+            compare_in_bins(team, &shared->places, fullest, keys, spots);
             prefetch_next(params, next);
             move_items(shared, params, tile, spots);
             return;
         }
-        load_keys(tile, keys);
-        UNROLL
-        for (u32 item = 0; item < ITEMS; item++) {
-            keys[item] = item_key(params, keys[item]);
-            spots[item] = low_half(shared_next(bin_at(&shared->places, spots[item])));
+        if (fullest > CROWD) place_bare_keys(&shared->places, params, tile, &verdicts, spots);
+        load_item_keys(params, tile, keys);
+        if (fullest <= CROWD) {
+            UNROLL
+            for (u32 item = 0; item < ITEMS; item++) spots[item] = shared_next(bin_at(&shared->places, spots[item]));
         }
     }
     prefetch_next(params, next);
-    tidy_keys(shared->places.windows, params, tile, keys, spots, fullest, window_heads(shared, tile));
+    tidy_keys(shared->places.windows, params, tile, keys, spots, min_u32(fullest, CROWD), window_heads(shared, tile));
 }
 
 FN void sort_rows(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
@@ -113,11 +114,14 @@ FN void sort_rows(struct team *team, struct tiles_shared *shared, const struct s
 
 FN void sort_segments(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
     const struct columns input = params->buffers[INPUT_BUFFER];
+    await_previous_launch();
+    copy_loose_items(params);
+    const i64 first = first_unsorted(params);
+    if (first >= params->segments) return;
     i64 span[2];
     find_span(team, params, span);
-    if (BARE_KEYS) span[0] = sort_short_segments(shared->places.windows, params, span[0], span[1]);
+    span[0] = max_i64(span[0], first);
     if (params->count > TILE) list_long_segments(params, span[0], span[1]);
-    copy_loose_items(params);
     NO_UNROLL
     for (i64 segment = span[0]; segment < span[1];) {
         const i64 begin = offset_at(params, segment);

@@ -15,6 +15,12 @@ FN u64 global_fetch_add_64(u64 *counter, u64 amount) {
     return (*counter += amount) - amount;
 }
 
+FN u32 global_max(u32 *word, u32 value) {
+    const u32 before = global_fetch_add(word, 0);
+    *word = max_u32(before, value);
+    return before;
+}
+
 FN u32 take_ticket(u32 *counter) { return global_fetch_add(counter, 1); }
 FN void global_fence() {}
 

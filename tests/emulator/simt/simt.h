@@ -112,6 +112,7 @@ FN void start_vector_copy(struct vector *shared, const struct vector *global) {
 
 FN u32 pinned_word(u32 value) { return value; }
 FN void *pinned(const void *pointer) { return (void *)pointer; }
+FN void *pinned_shared(const void *pointer) { return (void *)pointer; }
 
 #include "simt/floats.h"
 #include "simt/global.h"
