@@ -39,6 +39,7 @@ enum { EARLY, SPINE, LATE, STRAY_KINDS };
 enum loop_kind {
     RUN,         /* finds the one at the start */
     RANGE,       /* finds the least and the greatest key */
+    PACK,        /* fills the destination's keys with words, and after those with the keys if they are wide */
     PROBE,       /* counts the drops in PROBED_PAIRS pairs of keys that lie `distance` apart */
     COUNT,       /* the digits */
     COUNT_BYTES, /* the two low bytes of key - least, at once */
@@ -54,6 +55,7 @@ struct survey {
     struct run run;
     u64 least, greatest;
     int drops;
+    u32 shift; /* the low bits that words lack of their keys */
 };
 
 struct loop {
@@ -79,6 +81,12 @@ static inline enum sort_buffer other_buffer(const struct sort_job *job, enum sor
     return in_output ? SPARE_BUFFER : OUTPUT_BUFFER;
 }
 
+/* A word has an item's key above its position in a short node. */
+enum { WORD_POSITION_BITS = 16 };
+
+HOT i64 word_of(i64 key, i64 position) { return (i64)((u64)key << WORD_POSITION_BITS) | position; }
+HOT u16 position_of(i64 word) { return (u16)word; }
+
 HOT void put_index(void *indices, i64 at, i64 index, u32 bytes) {
     if (bytes == sizeof(i64))
         ((i64 *)indices)[at] = index;
@@ -102,6 +110,12 @@ void cprim_sort_node(const struct sort_job *job, struct node node);
 /* Sorts a node if it is largely in order, or in the reverse, and says whether it did. Otherwise it may have moved it.
  */
 bool cprim_sort_runs(const struct sort_job *job, struct node *node);
+
+/* Sorts a node in the input of up to SORT_CPU_SHORT items, unless memory runs out, and says whether it did. */
+bool cprim_sort_short(const struct sort_job *job, struct node node);
+
+/* `spare` has room for as many. */
+void cprim_sort_words(i64 *first, i64 count, i64 *spare);
 
 /* Sorts a node of narrow integers on one thread if it suits that, and says whether it did. */
 bool cprim_sort_narrow(const struct sort_job *job, struct node node);

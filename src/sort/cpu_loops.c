@@ -139,6 +139,24 @@ HOT i64 insert_items(struct layout layout, struct loop loop, struct columns held
     return at;
 }
 
+/* Wide keys go in as their differences from the first, and without as many low bits as would not fit. */
+HOT u32 pack_keys(struct layout layout, struct loop loop, i64 *restrict words) {
+    const i64 count = loop.end - loop.begin;
+    if (layout.key_bytes <= sizeof(u32) && !layout.has_bit_range) {
+        for (i64 at = 0; at < count; at++) words[at] = word_of(short_key_at(layout, loop.source, loop.begin + at), at);
+        return 0;
+    }
+    u64 *const keys = (u64 *)words + count, spread = 0;
+    const u64 first = key_at(layout, loop.source, loop.begin);
+    for (i64 at = 0; at < count; at++) {
+        const u64 key = keys[at] = key_at(layout, loop.source, loop.begin + at);
+        spread |= key < first ? first - key : key - first;
+    }
+    const u32 shift = 63 - __builtin_clzll(spread >> (ITEM_BITS - 3 - WORD_POSITION_BITS) | 1);
+    for (i64 at = 0; at < count; at++) words[at] = word_of((i64)((keys[at] >> shift) - (first >> shift)), at);
+    return shift;
+}
+
 enum { QUAD = 4 };
 typedef i64 quad_t [[gnu::vector_size(QUAD * sizeof(i64))]];
 
@@ -223,6 +241,7 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
     switch (kind) {
     case RUN: given->survey.run = find_run(layout, loop); break;
     case RANGE: given->survey = find_range(layout, loop); break;
+    case PACK: given->survey.shift = pack_keys(layout, loop, loop.destination.keys); break;
     case TIES: reverse_ties(layout, loop, held); break;
     case PROBE: given->survey = probe_pairs(layout, loop); break;
     case INSERT:
@@ -280,11 +299,15 @@ HOT void run_loop_of_kind(const struct sort_job *job, struct loop *loop, enum lo
 
 /* Only these gain from wider vectors. */
 VECTORISED static void run_survey(const struct sort_job *job, struct loop *loop) {
-    run_loop_of_kind(job, loop, loop->kind == TIES ? TIES : loop->kind == RUN ? RUN : RANGE);
+    run_loop_of_kind(job, loop,
+                     loop->kind == TIES    ? TIES
+                     : loop->kind == RUN   ? RUN
+                     : loop->kind == RANGE ? RANGE
+                                           : PACK);
 }
 
 void cprim_sort_loop(const struct sort_job *job, struct loop *loop) {
-    if (loop->kind == TIES || loop->kind == RUN || loop->kind == RANGE)
+    if (loop->kind == TIES || loop->kind == RUN || loop->kind == RANGE || loop->kind == PACK)
         run_survey(job, loop);
     else
         run_loop_of_kind(job, loop, loop->kind);

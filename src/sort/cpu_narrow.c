@@ -10,13 +10,20 @@ struct starts {
     u32 low[BYTE_VALUES], high[BYTE_VALUES]; /* a lone byte is the high one */
 };
 
-/* Buckets lie in the order of byte ^ flip. */
-static void counts_to_starts(u32 *counts, u32 flip) {
-    for (u32 rank = 0, next = 0; rank < BYTE_VALUES; rank++) {
-        const u32 count = counts[rank ^ flip];
-        counts[rank ^ flip] = next;
+HOT u32 count_on(u32 *counts, u32 next, int step) {
+#pragma GCC unroll 8
+    for (int rank = 0; rank < BYTE_VALUES / 2; rank++) {
+        const u32 count = counts[rank * step];
+        counts[rank * step] = next;
         next += count;
     }
+    return next;
+}
+
+/* Buckets lie in the order of byte ^ flip, which goes up or down through one half and then the other. */
+static void counts_to_starts(u32 *counts, u32 flip) {
+    for (u32 half = 0, next = 0; half < BYTE_VALUES; half += BYTE_VALUES / 2)
+        next = flip % 2 ? count_on(counts + (half ^ flip), next, -1) : count_on(counts + (half ^ flip), next, 1);
 }
 
 static void count_bytes(const u8 *keys, u32 count, u32 *restrict counts) {
@@ -37,7 +44,8 @@ static void fill_bytes(u8 *sorted, const u32 *counts, u32 flip) {
         memset(sorted, (int)(rank ^ flip), counts[rank ^ flip]);
 }
 
-static void scatter_bytes(u8 *restrict to, const u8 *from, u32 count, u32 *starts) {
+static void scatter_bytes(u8 *restrict to, const u8 *from, u32 count, u32 *restrict starts) {
+#pragma GCC unroll 4
     for (size_t at = 0; at < count; at++) to[starts[from[at]]++] = from[at];
 }
 
@@ -81,7 +89,8 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
     const u32 count = (u32)(node.end - node.begin), low_flip = order.smallest ? BYTE_VALUES - 1 : 0;
     const u32 high_flip = low_flip ^ (order.is_signed ? BYTE_VALUES / 2 : 0);
     const void *const keys = (const char *)buffers[INPUT_BUFFER].keys + node.begin * bytes;
-    struct starts starts = {};
+    struct starts starts;
+    memset(bytes == 1 ? (void *)starts.high : &starts, 0, bytes * sizeof starts.high);
     if (bytes == 1) {
         count_bytes(keys, count, starts.high);
         if (!job->has_indices && count >= SORT_CPU_FILLS) {
@@ -94,9 +103,9 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
     }
     counts_to_starts(starts.high, high_flip);
     if (!job->has_indices && bytes == 1) {
-        scatter_bytes((u8 *)buffers[SPARE_BUFFER].keys + node.begin, keys, count, starts.high);
-        node.buffer = SPARE_BUFFER;
-        cprim_sort_finish(job, node, false);
+        node.buffer = other_buffer(job, node.buffer);
+        scatter_bytes((u8 *)buffers[node.buffer].keys + node.begin, keys, count, starts.high);
+        if (node.buffer != OUTPUT_BUFFER) cprim_sort_finish(job, node, false);
     } else if (!job->has_indices) {
         u16 *const spare = (u16 *)buffers[SPARE_BUFFER].keys + node.begin;
         scatter_keys(spare, keys, count, starts.low, 0);

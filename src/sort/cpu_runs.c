@@ -4,7 +4,9 @@
 #include "tuning/sort.h"
 #include <cprim/merge.h>
 
-enum { SKIPPED_FRACTION = 4, STRAY_PAIRS = 2, STRAY_FRACTION = 4 };
+enum { SKIPPED_FRACTION = 4, STRAY_PAIRS = 2, STRAY_FRACTION = 4, UNLIKELY_RUN = 6, UNLIKELY_DROPS = 3 };
+
+static bool is_narrow(const struct sort_job *job) { return job->type.key.bytes <= sizeof(u16); }
 
 static struct survey survey_node(const struct sort_job *job, struct node node, enum loop_kind kind, i64 distance) {
     struct loop loop = loop_over(job, node, kind, OUTPUT_BUFFER);
@@ -82,14 +84,13 @@ static struct columns merge_runs(const struct sort_job *job, struct node node, c
 /* Completes a list that has the node's first run, and returns its length, or 0 if that would be more than `most`. The
  * longer a stretch without long runs gets, the more of it is skipped. */
 static int list_runs(const struct sort_job *job, struct node node, struct run *runs, int most) {
-    const i64 count = node.end - node.begin, long_run = min_i64(SORT_CPU_RUN_ITEMS, count / SKIPPED_FRACTION);
     i64 unsorted = node.begin;
     int listed = 0;
     for (struct run run = runs[0];; run = survey_node(job, node, RUN, 0).run) {
-        if (run.end - node.begin >= long_run || (run.end == node.end && node.begin == unsorted)) {
+        if (run.end - node.begin >= SORT_CPU_RUN_ITEMS || (run.end == node.end && node.begin == unsorted)) {
             unsorted = run.end;
         } else {
-            const i64 skipped = max_i64(long_run, (node.begin - unsorted) / SKIPPED_FRACTION);
+            const i64 skipped = max_i64(SORT_CPU_RUN_ITEMS, (node.begin - unsorted) / SKIPPED_FRACTION);
             run = (struct run){min_i64(node.begin + skipped, node.end), NO_TREND};
             listed -= node.begin > unsorted;
         }
@@ -133,8 +134,7 @@ static bool merge_if_few_strays(const struct sort_job *job, struct node node) {
 
 /* For items that seem to lie near their places. Whether or not it gets to the end, it leaves them in the output. */
 static bool insert_if_near(const struct sort_job *job, struct node *node) {
-    const int strays = node->end - node->begin < SORT_CPU_STRAYS ? STRAY_PAIRS : 0;
-    if (survey_node(job, *node, PROBE, SORT_CPU_NEAR).drops > strays) return false;
+    if (survey_node(job, *node, PROBE, SORT_CPU_NEAR).drops) return false;
     cprim_sort_number(job, *node);
     const i64 end = survey_node(job, *node, INSERT, SORT_CPU_NEAR).run.end;
     cprim_sort_copy(job, node_within(*node, end, node->end), job->params.buffers[OUTPUT_BUFFER], false);
@@ -142,25 +142,38 @@ static bool insert_if_near(const struct sort_job *job, struct node *node) {
     return end == node->end;
 }
 
-bool cprim_sort_runs(const struct sort_job *job, struct node *node) {
+/* Narrow keys partition faster, so they get one run for each of their bytes. */
+static bool merge_if_few_runs(const struct sort_job *job, struct node node, struct run first) {
+    const i64 worth = min_i64((node.end - node.begin) / SORT_CPU_MERGE_ITEMS, SORT_CPU_RUNS);
+    if (job->has_bit_range || worth < 2) return false;
     struct run runs[SORT_CPU_RUNS];
-    runs[0] = survey_node(job, *node, RUN, 0).run;
-    if (runs[0].end == node->end) {
-        if (!ties_show(job, runs[0].trend))
-            cprim_sort_finish(job, *node, runs[0].trend != RISING);
+    runs[0] = first;
+    const int count = list_runs(job, node, runs, is_narrow(job) ? (int)job->type.key.bytes : (int)worth);
+    if (!count || !is_mostly_runs(node, runs, count)) return false;
+    merge_runs(job, node, runs, runs + count - 1, OUTPUT_BUFFER);
+    return true;
+}
+
+/* Keys in no order seldom pass either test. */
+static bool seems_ordered(const struct sort_job *job, struct node node, struct run first) {
+    const i64 distance = min_i64(SORT_CPU_NEAR, (node.end - node.begin) / SKIPPED_FRACTION);
+    return first.end - node.begin >= UNLIKELY_RUN || survey_node(job, node, PROBE, distance).drops <= UNLIKELY_DROPS;
+}
+
+bool cprim_sort_runs(const struct sort_job *job, struct node *node) {
+    const struct run first = survey_node(job, *node, RUN, 0).run;
+    if (first.end == node->end) {
+        if (!ties_show(job, first.trend))
+            cprim_sort_finish(job, *node, first.trend != RISING);
         else if (!cprim_sort_narrow(job, *node))
-            reverse_run(job, *node, runs[0].trend, OUTPUT_BUFFER);
+            reverse_run(job, *node, first.trend, OUTPUT_BUFFER);
         return true;
     }
-    /* Narrow keys partition faster, so they get one run for each of their bytes. */
-    const bool is_narrow = job->type.key.bytes <= sizeof(u16);
-    if (node->buffer != INPUT_BUFFER || job->has_bit_range || node->end - node->begin <= SORT_CPU_PLACED) return false;
-    const i64 worth = clamp_i64((node->end - node->begin) / SORT_CPU_MERGE_ITEMS, 2, SORT_CPU_RUNS);
-    const int count = list_runs(job, *node, runs, is_narrow ? (int)job->type.key.bytes : (int)worth);
-    if (!count || !is_mostly_runs(*node, runs, count)) {
-        const bool is_short = node->end - node->begin < SORT_CPU_STRAYS;
-        return !is_narrow && ((!is_short && merge_if_few_strays(job, *node)) || insert_if_near(job, node));
-    }
-    merge_runs(job, *node, runs, runs + count - 1, OUTPUT_BUFFER);
-    return true;
+    if (node->buffer != INPUT_BUFFER) return false;
+    const i64 count = node->end - node->begin;
+    const bool is_short = count <= (is_narrow(job) ? SORT_CPU_SHORT_NARROW : SORT_CPU_SHORT);
+    if (is_short && !seems_ordered(job, *node, first)) return false;
+    if (merge_if_few_runs(job, *node, first)) return true;
+    if (is_short) return cprim_sort_short(job, *node);
+    return !is_narrow(job) && !job->has_bit_range && (merge_if_few_strays(job, *node) || insert_if_near(job, node));
 }

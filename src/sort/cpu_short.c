@@ -1,0 +1,77 @@
+/* Sorting a short input that is largely in order. Each item becomes one word, of its key above its position. Words
+ * are distinct, so any way to sort them is stable, and one way serves all types. */
+#include "sort/cpu.h"
+
+#include "core/loops.h"
+#include "tuning/sort.h"
+
+#include <stdlib.h>
+
+enum { WORD_ARRAYS = 3, ON_STACK = 512 };
+static_assert(SORT_CPU_SHORT <= 1 << WORD_POSITION_BITS, "positions fit their bits");
+
+HOT bool are_alike(const i64 *pair) { return (u64)(pair[0] ^ pair[1]) >> WORD_POSITION_BITS == 0; }
+
+/* Sorts each stretch of words whose keys seemed equal by the bits that had to go. */
+VECTORISED static void settle_ties(const u64 *keys, i64 count, u32 shift, i64 *words, i64 *spare) {
+    i64 ties = 0;
+    for (i64 at = 1; at < count; at++) ties += are_alike(words + at - 1);
+    for (i64 begin = 0, end = 1; ties > 0; begin = end++) {
+        bool in_order = true;
+        for (; end < count && are_alike(words + end - 1); end++, ties--)
+            in_order &= keys[position_of(words[end - 1])] <= keys[position_of(words[end])];
+        if (in_order) continue;
+        for (i64 *word = words + begin; word < words + end; word++)
+            *word = word_of((i64)(keys[position_of(*word)] % (1u << shift)), position_of(*word));
+        cprim_sort_words(words + begin, end - begin, spare);
+    }
+}
+
+HOT void gather_as(char *restrict to, const char *restrict from, const i64 *words, i64 count, size_t bytes) {
+#pragma GCC unroll 4
+    for (i64 at = 0; at < count; at++) memcpy(to + at * bytes, from + position_of(words[at]) * bytes, bytes);
+}
+
+static void gather_column(char *output, char *spare, const char *input, struct node node, const i64 *words,
+                          size_t bytes) {
+    const i64 count = node.end - node.begin;
+    const char *const from = input + node.begin * bytes;
+    char *const to = (input == output ? spare : output) + node.begin * bytes;
+    switch (bytes) {
+    case 1: gather_as(to, from, words, count, 1); break;
+    case 2: gather_as(to, from, words, count, 2); break;
+    case 4: gather_as(to, from, words, count, 4); break;
+    case 8: gather_as(to, from, words, count, 8); break;
+    default: gather_as(to, from, words, count, bytes);
+    }
+    if (input == output) memcpy(output + node.begin * bytes, to, count * bytes);
+}
+
+VECTORISED static void put_indices(void *restrict indices, struct node node, const i64 *words, u32 bytes) {
+    for (i64 at = node.begin; at < node.end; at++)
+        put_index(indices, at, node.begin - node.origin + position_of(words[at - node.begin]), bytes);
+}
+
+bool cprim_sort_short(const struct sort_job *job, struct node node) {
+    const i64 count = node.end - node.begin;
+    i64 local[WORD_ARRAYS * ON_STACK];
+    i64 *const words = count <= ON_STACK ? local : malloc(WORD_ARRAYS * count * sizeof *words);
+    if (!words) return false;
+    i64 *const spare = words + 2 * count;
+    struct loop loop = loop_over(job, node, PACK, OUTPUT_BUFFER);
+    loop.destination.keys = words;
+    cprim_sort_loop(job, &loop);
+    cprim_sort_words(words, count, spare);
+    if (loop.survey.shift) settle_ties((u64 *)words + count, count, loop.survey.shift, words, spare);
+
+    const struct columns *const buffers = job->params.buffers;
+    const struct columns input = buffers[INPUT_BUFFER], output = buffers[OUTPUT_BUFFER], other = buffers[SPARE_BUFFER];
+    const u32 value_bytes = job->type.value.bytes;
+    if (job->params.wants_keys) gather_column(output.keys, other.keys, input.keys, node, words, job->type.key.bytes);
+    if (job->has_indices)
+        put_indices(output.values, node, words, value_bytes);
+    else if (value_bytes)
+        gather_column(output.values, other.values, input.values, node, words, value_bytes);
+    if (words != local) free(words);
+    return true;
+}

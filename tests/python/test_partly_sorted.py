@@ -1,0 +1,44 @@
+"""The CPU's paths for input that is largely in order, against NumPy's stable sort."""
+
+import numpy as np
+import pytest
+
+import cprim
+
+
+def drawn_keys(random: np.random.Generator, dtype: str, count: int) -> np.ndarray:
+    """Spread out, repeated, or crowded between outliers, so that they differ only in their lowest bits."""
+    keys = random.integers(0, random.choice([3, count + 1, 1 << 62]), count)
+    if random.random() < 0.3:
+        keys[random.integers(count, size=2)] = [-(1 << 63), (1 << 63) - 1]
+    typed = keys.view(dtype) if np.dtype(dtype).itemsize == keys.itemsize else keys.astype(dtype)
+    return np.sort(typed)
+
+
+def disturbed(random: np.random.Generator, keys: np.ndarray) -> np.ndarray:
+    count = len(keys)
+    match random.integers(4):
+        case 0:  # strays
+            places = random.integers(count, size=random.integers(1, count // 8 + 2))
+            keys[places] = random.choice(keys, len(places))
+            return keys
+        case 1:  # near their places
+            return keys[np.argsort(np.arange(count) + random.random(count) * random.integers(2, 30))]
+        case 2:
+            return np.roll(keys, random.integers(count))
+    run_of = random.geometric(random.uniform(0.2, 0.99), count)
+    return np.concatenate([keys[run_of == run][:: random.choice([1, 1, -1])] for run in np.unique(run_of)])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "uint32", "float32", "int64", "uint64", "float64"])
+def test_partly_sorted_keys(dtype: str) -> None:
+    random = np.random.default_rng(0)
+    for count in np.geomspace(25, 9000, 200).astype(int):
+        keys = disturbed(random, drawn_keys(random, dtype, count))
+        order = np.argsort(keys, kind="stable")
+        expected, values = keys[order].tobytes(), np.arange(3 * count, dtype="int16").reshape(count, 3)
+        assert np.array_equal(cprim.argsort(keys), order)
+        assert cprim.sort(keys).tobytes() == expected
+        cprim.sort(keys, values, out=(keys, values))
+        assert keys.tobytes() == expected
+        assert np.array_equal(values[:, 0], 3 * order)
