@@ -44,7 +44,7 @@ static void choose_tile(const struct map_tuning *tuning, const struct map_proble
         const u32 least = problem->neighbour ? ITEMS_PER_EDGE : VECTOR;
         plan->tile = max_u32(tuning->staged_bytes / (read + written) / SECTOR * SECTOR, least);
     } else {
-        plan->group = VECTOR / widest;
+        plan->group = max_u32(tuning->group_bytes / widest, 1);
         const i64 loads = divide_up(tuning->thread_bytes, max_u32(read * plan->group, 1));
         plan->tile = tuning->threads * plan->group * min_u32((u32)loads, tuning->max_loads);
     }

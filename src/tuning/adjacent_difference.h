@@ -6,16 +6,16 @@
 
 /* clang-format off */
 static const struct map_tuning difference_sm90 = {
-    /* threads  bytes  loads    threads   bytes  blocks  spare */
-           512,    16,     4,       256,  32768,      6,    28};
+    /* threads  group  bytes  loads    threads   bytes  blocks  spare */
+           512,    16,    16,     4,       256,  32768,      6,    28};
 
 static const struct map_tuning difference_sm80 = {
-    /* threads  bytes  loads    threads   bytes  blocks  spare */
-           256,    32,     4,       256,  24576,      6,    28};
+    /* threads  group  bytes  loads    threads   bytes  blocks  spare */
+           256,    16,    32,     4,       256,  24576,      6,    28};
 
 static const struct map_tuning difference_portable = {
-    /* threads  bytes  loads    threads   bytes  blocks  spare */
-           256,    32,     4,       256,  14336,      4,    28};
+    /* threads  group  bytes  loads    threads   bytes  blocks  spare */
+           256,    16,    32,     4,       256,  14336,      4,    28};
 
 static const struct tuned_gpu difference_tunings[] = {
     {        90, &difference_sm90,     "H100 80GB HBM3"},
