@@ -5,13 +5,19 @@
 #include "cuda/kernel.h"
 #include "tuning/batch_copy.h"
 
-enum { WARP = 32, SHARED_BYTES_PER_THREAD = 58, SHARED_BYTES_BESIDES = MAX_REGIONS * sizeof(u64) + 64 };
+/* These mirror the kernel's struct, which asserts that it fits. */
+enum {
+    WARP = 32,
+    SHARED_BYTES_PER_THREAD = 75,
+    SHARED_BYTES_BESIDES = MAX_REGIONS * sizeof(u64) + 64,
+    SHARE_PER_SHARED_BYTE = 128
+};
 
 static const struct kernel_source measure_source = {"copy/kernels/measure.c", "copy_measure", {"TILE"}};
 static const struct kernel_source copy_source = {
     "copy/kernels/copy.c",
     "copy_batch",
-    {"MODE", "HAS_LIST", "LOADS", "LOOSE_LOADS", "MIN_SHARE", "MAX_SHARE", "END_SHARE", "TAPER", "ROUND_LOOSE_LOADS"}};
+    {"MODE", "HAS_LIST", "LOADS", "LOOSE_LOADS", "MIN_SHARE", "MAX_SHARE", "END_SHARE", "TAPER"}};
 
 cprim_status cprim_batch_copy_plan(const cprim_context *context, i64 count, bool lists_on_host, struct copy_plan *plan,
                                    size_t *scratch_bytes) {
@@ -25,11 +31,12 @@ cprim_status cprim_batch_copy_plan(const cprim_context *context, i64 count, bool
     plan->mode = lists_on_host ? LISTED : tiles == 1 ? ONE_TILE : MEASURED;
     const struct kernel_spec copy = {.source = &copy_source,
                                      .threads = tuning->threads,
-                                     .shared_bytes = tuning->threads * SHARED_BYTES_PER_THREAD + SHARED_BYTES_BESIDES,
+                                     .shared_bytes = tuning->threads * SHARED_BYTES_PER_THREAD + SHARED_BYTES_BESIDES +
+                                                     (tuning->max_share + tuning->end_share) / SHARE_PER_SHARED_BYTE,
                                      .min_blocks = tuning->min_blocks,
                                      .values = {plan->mode, lists_on_host, tuning->loads, tuning->loose_loads,
-                                                tuning->min_share, tuning->max_share, tuning->end_share, tuning->taper,
-                                                tuning->round_loose_loads}};
+                                                tuning->min_share, tuning->max_share, tuning->end_share,
+                                                tuning->taper}};
     TRY(cprim_kernel_get(gpu, &copy, &plan->copy));
     if (plan->mode != MEASURED) return CPRIM_OK;
 

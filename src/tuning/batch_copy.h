@@ -7,8 +7,7 @@
 struct copy_tuning {
     u32 threads, min_blocks; /* resident on a multiprocessor */
 
-    /* What a thread has under way: vectors, words of the ends after them, and words where no copy has a body. */
-    u32 loads, round_loose_loads, loose_loads;
+    u32 loads, loose_loads; /* that a thread has under way: of bodies, and of ends */
 
     /* The bytes that a block takes at a time: in a small batch, at the end of a large one, and at most. In between,
      * a share is what is left over `taper` times the blocks. */
@@ -19,11 +18,10 @@ struct copy_tuning {
 
 /* clang-format off */
 static const struct parameter copy_parameters[] = {
-    TUNED(copy_tuning, threads, 128, 256, 512),
+    TUNED(copy_tuning, threads, 256, 512),
     TUNED(copy_tuning, min_blocks, 2, 3, 4, 5, 6, 8),
-    TUNED(copy_tuning, loads, 2, 3, 4, 6, 8),
-    TUNED(copy_tuning, round_loose_loads, 1, 2, 4),
-    TUNED(copy_tuning, loose_loads, 2, 4, 8),
+    TUNED(copy_tuning, loads, 2, 3, 4, 6),
+    TUNED(copy_tuning, loose_loads, 3, 4, 5, 6, 8),
     TUNED(copy_tuning, min_share, 2048, 4096, 8192),
     TUNED(copy_tuning, end_share, 8192, 12288, 16384, 24576),
     TUNED(copy_tuning, max_share, 24576, 32768, 36864, 49152, 65536),
@@ -33,16 +31,16 @@ static const struct parameter copy_parameters[] = {
 };
 
 static const struct copy_tuning copy_sm90 = {
-    /* threads  blocks     loads               shares  taper  measure */
-           256,      5,  3, 2, 4,  4096, 12288, 36864,     2,     256};
+    /* threads  blocks  loads               shares  taper  measure */
+           256,      6,  3, 5,  2048, 12288, 24576,     1,     256};
 
 static const struct copy_tuning copy_sm80 = {
-    /* threads  blocks     loads               shares  taper  measure */
-           256,      4,  4, 2, 4,  4096, 16384, 32768,     2,     256};
+    /* threads  blocks  loads               shares  taper  measure */
+           256,      4,  4, 5,  4096, 16384, 32768,     2,     256};
 
 static const struct copy_tuning copy_portable = {
-    /* threads  blocks     loads               shares  taper  measure */
-           256,      3,  4, 2, 8,  4096, 16384, 32768,     2,     256};
+    /* threads  blocks  loads               shares  taper  measure */
+           256,      3,  4, 6,  4096, 16384, 32768,     2,     256};
 
 static const struct tuned_gpu copy_tunings[] = {
     {        90, &copy_sm90,     "H100 80GB HBM3"},

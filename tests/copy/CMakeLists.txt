@@ -11,6 +11,6 @@ add_gpu_test(copy copy_test gpu 40000000)
 add_emulated_test(copy_arguments 90 copy_arguments_test gpu)
 add_emulated_test(copy 90 copy_test gpu 600000)
 
-lint_kernel(copy/kernels/copy.c MODE=0 HAS_LIST=0 LOADS=4 ROUND_LOOSE_LOADS=2 LOOSE_LOADS=8 MIN_SHARE=4096
+lint_kernel(copy/kernels/copy.c MODE=0 HAS_LIST=0 LOADS=4 LOOSE_LOADS=8 MIN_SHARE=4096
             END_SHARE=16384 MAX_SHARE=32768 TAPER=2)
 lint_kernel(copy/kernels/measure.c TILE=256)

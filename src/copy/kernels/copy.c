@@ -27,7 +27,7 @@ FN struct placed_copy place_copy(struct tile_table *table, const struct copy_par
         own.copy =
             MODE == LISTED ? ((const struct listed_params *)params)->copies[index] : copy_at(&params->batch, index);
     const u64 grains = present ? grains_of(own.copy.bytes) : 0;
-    own.end = block_inclusive_grains(table->sums, grains, &own.total);
+    own.end = block_inclusive_grains(table->grain_sums, grains, &own.total);
     own.begin = own.end - grains;
     return own;
 }
@@ -92,7 +92,7 @@ FN void copy_measured(struct copy_shared *shared, const struct copy_params *para
     await_previous_launch();
     const u64 grains = thread_index() < params->regions ? params->measures->region_grains[thread_index()] : 0;
     u64 total = 0;
-    const u64 region_end = block_inclusive_grains(shared->table.sums, grains, &total);
+    const u64 region_end = block_inclusive_grains(shared->table.grain_sums, grains, &total);
     if (thread_index() < MAX_REGIONS) shared->region_ends[thread_index()] = region_end;
     block_sync();
     for (bool first = true;; first = false) {

@@ -10,6 +10,7 @@
 
 #define WARPS (THREADS / WARP)
 #define GRAIN 32
+#define LOW_GRAIN_BITS 27
 #define MAX_LOOSE_BYTES (2 * GRAIN) /* a copy up to this size has no body of vectors */
 
 /* Enough for the body wherever it starts, which spares the measuring kernel the addresses. */
@@ -23,10 +24,9 @@ FN u64 lane_read_64(u64 value, u32 lane) {
 
 /* The sum of 32 low parts fits one word, and most often the rest is 0. */
 FN u64 warp_inclusive_grains(u64 value) {
-    const u32 low_width = 27;
     u64 sum = 0;
-    for (u32 shift = 0; shift == 0 || warp_ballot(value != 0); shift += low_width, value >>= low_width)
-        sum += (u64)warp_inclusive_sum((u32)value % (1u << low_width)) << shift;
+    for (u32 shift = 0; shift == 0 || warp_ballot(value != 0); shift += LOW_GRAIN_BITS, value >>= LOW_GRAIN_BITS)
+        sum += (u64)warp_inclusive_sum((u32)value % (1u << LOW_GRAIN_BITS)) << shift;
     return sum;
 }
 

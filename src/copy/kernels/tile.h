@@ -1,101 +1,70 @@
-/* Copying what one tile has of a block's share. A copy is a body of aligned vectors, and loose bytes at its two ends.
- * The bodies of all copies are one sequence that the threads go through together, a round at a time. */
+/* Copying what one tile has of a block's share. A copy is a body of whole grains, and loose bytes at its two ends. The
+ * bodies are one sequence, at which the warps take turns. The ends are another. */
 #ifndef CPRIM_COPY_KERNELS_TILE_H
 #define CPRIM_COPY_KERNELS_TILE_H
 
 #include "copy/kernels/ends.h"
 
-#define ROUND_SLOTS (LOADS * THREADS)
-#define GRAIN_VECTORS (GRAIN / VECTOR_BYTES)
+#define TURN_BYTES (LOADS * WARP * VECTOR_BYTES)
+#define END_STRETCHES (THREADS * MAX_ENDS_BYTES / STRETCH)
+#define BODY_STRETCHES ((MAX_SHARE + END_SHARE) / GRAIN / STRETCH + 1)
 
-static_assert(MAX_SHARE / VECTOR_BYTES <= WARP * ROUND_SLOTS, "each round has a lane");
-
-/* A slot is a vector's place among the grains, counted from the first that this block has of the tile. */
-struct slots {
-    alignas(8) u32 begin;
-    u32 end;
-};
+static_assert(END_STRETCHES * STRETCH < ONE_PART && BODY_STRETCHES * STRETCH < ONE_PART &&
+                  2 * THREADS * ONE_PART < 1 << LOW_GRAIN_BITS,
+              "places fit their bits");
 
 struct tile_table {
-    struct ends_table loose;
-    struct addresses bodies[THREADS]; /* as if they started at slot 0 */
-    struct slots slots[THREADS];
-    u64 sums[WARPS];
-    u32 longest_ends[WARPS];
-    struct copies touched; /* by the share */
+    struct addresses ends[2 * THREADS], bodies[THREADS];
+    struct stretch end_stretches[END_STRETCHES], body_stretches[BODY_STRETCHES];
+    u16 ends_before[THREADS]; /* each body, in bytes */
+    u64 grain_sums[WARPS], place_sums[WARPS];
 };
 
-/* `grain` is the copy's first, counted like the slots. Whoever has that grain copies the ends. Returns their bytes. */
-FN u32 enter_copy(struct tile_table *table, struct copy copy, i64 grain, u32 slot_count) {
-    struct ends ends = ends_of(copy);
-    const i64 slot = grain * GRAIN_VECTORS;
-    const u64 shift = ends.head - (u64)slot * VECTOR_BYTES;
-    const struct addresses start = {copy.source + ends.lead, copy.destination + ends.lead};
-    const struct addresses body = {start.source + shift, start.destination + shift};
-    const struct slots slots = {(u32)clamp_i64(slot, 0, slot_count),
-                                (u32)clamp_i64(slot + (i64)(body_bytes(ends) / VECTOR_BYTES), 0, slot_count)};
-    if (grain < 0) ends.head = ends.tail = ends.lead = ends.trail = 0;
-    if (grain >= 0 && copy.bytes) prefetch_line(global_at(copy.source)); /* ends are loaded only a few at a time */
-    table->loose.starts[thread_index()] = start;
-    table->loose.ends[thread_index()] = ends;
-    table->bodies[thread_index()] = body;
-    table->slots[thread_index()] = slots;
-    return ends.head + ends.tail;
+FN struct sequence ends_in(struct tile_table *table) {
+    const struct sequence ends = {table->ends, table->end_stretches, 1};
+    return ends;
 }
 
-/* A slot's owner is the last copy that begins at or before it. Finds those of `count` slots, THREADS apart. */
-FN void find_owners(const struct tile_table *table, struct copies among, u32 slot, u32 *owners, u32 count) {
-    UNROLL
-    for (u32 at = 0; at < count; at++) owners[at] = among.first;
-    NO_UNROLL
-    for (u32 step = (u32)(0x80000000ULL >> leading_zeros(among.last - among.first)); step > 0; step /= 2) {
-        UNROLL
-        for (u32 at = 0; at < count; at++) {
-            const u32 other = min_u32(owners[at] + step, among.last);
-            if (table->slots[other].begin <= slot + at * THREADS) owners[at] = other;
-        }
-    }
+FN struct sequence bodies_in(struct tile_table *table) {
+    const struct sequence bodies = {table->bodies, table->body_stretches, GRAIN};
+    return bodies;
 }
 
-/* Copies the vectors of one round of slots, which `owning` has, and the ends of the copies from `unstarted` on. Ends
- * share sectors with their bodies, so they follow at once, before the cache forgets. */
-FN void copy_round(const struct tile_table *table, u32 round, struct copies owning, u32 unstarted,
-                   struct looseness loose) {
-    const u32 first_slot = round + thread_index();
-    u32 owners[LOADS];
-    find_owners(table, owning, first_slot, owners, LOADS);
+/* The bytes in a share's two sequences. */
+struct sizes {
+    u32 bodies, ends;
+    bool ragged;
+};
 
+/* Where the ends stand once the bodies are done up to `byte`. */
+FN u32 ends_at(struct tile_table *table, struct sizes sizes, u32 byte) {
+    if (byte >= sizes.bodies || !sizes.ends) return sizes.ends;
+    return byte ? table->ends_before[part_with(bodies_in(table), byte / GRAIN - 1)] : 0;
+}
+
+/* A warp copies TURN_BYTES of the bodies, and the ends among them, which share their lines. Lanes past the last vector
+ * load that again. */
+FN void copy_turn(struct tile_table *table, struct sizes sizes, u32 first) {
+    const struct sequence bodies = bodies_in(table);
+    const u32 own = first + lane_index() * VECTOR_BYTES;
+    u32 parts[LOADS];
     struct fetched vectors[LOADS];
     UNROLL
     for (u32 load = 0; load < LOADS; load++) {
-        const u32 slot = first_slot + load * THREADS;
-        const struct slots slots = table->slots[owners[load]];
-        const char *const source = global_at(table->bodies[owners[load]].source + slot * VECTOR_BYTES);
-        const struct fetched none = {{0}, VECTOR_BYTES};
-        vectors[load] = slot >= slots.begin && slot < slots.end ? fetch_piece(source, VECTOR_BYTES, 1) : none;
+        const u32 byte = min_u32(own + load * WARP * VECTOR_BYTES, sizes.bodies - VECTOR_BYTES);
+        parts[load] = part_with(bodies, byte / GRAIN);
+        vectors[load] = fetch_piece(global_at(bodies.parts[parts[load]].source + byte), VECTOR_BYTES, 1);
     }
     UNROLL
     for (u32 load = 0; load < LOADS; load++) {
-        if (vectors[load].skew == VECTOR_BYTES) continue;
+        const u32 byte = own + load * WARP * VECTOR_BYTES;
         u32 words[PIECE_WORDS];
         straighten_piece(words, vectors[load], VECTOR_BYTES);
-        const u64 destination = table->bodies[owners[load]].destination + (first_slot + load * THREADS) * VECTOR_BYTES;
-        store_piece(global_at(destination), words, VECTOR_BYTES);
+        if (byte < sizes.bodies)
+            store_piece(global_at(bodies.parts[parts[load]].destination + byte), words, VECTOR_BYTES);
     }
-    const struct copies starting = {unstarted, owning.last};
-    copy_ends(&table->loose, starting, loose, ROUND_LOOSE_LOADS);
-}
-
-FN void copy_rounds(const struct tile_table *table, struct copies left, u32 slot_count, struct looseness loose) {
-    u32 unstarted = left.first, last_owner = 0; /* of the round with the lane's number */
-    find_owners(table, left, (lane_index() + 1) * ROUND_SLOTS - 1, &last_owner, 1);
-    NO_UNROLL
-    for (u32 round = 0; round < slot_count; round += ROUND_SLOTS) {
-        const struct copies owning = {left.first, lane_read(last_owner, round / ROUND_SLOTS)};
-        copy_round(table, round, owning, unstarted, loose);
-        left.first = owning.last;
-        unstarted = owning.last + 1;
-    }
+    copy_some_ends(ends_in(table), ends_at(table, sizes, first), ends_at(table, sizes, first + TURN_BYTES),
+                   sizes.ragged);
 }
 
 /* A thread's copy, which has the grains from `begin` to `end` of its tile's `total`. */
@@ -104,28 +73,54 @@ struct placed_copy {
     u64 begin, end, total;
 };
 
+/* What a share has of one copy. */
+struct portion {
+    struct ends ends; /* all if it has the first grain */
+    u64 body_offset;
+    u32 grains;
+};
+
+FN struct portion portion_of(struct placed_copy own, u64 begin, u64 end) {
+    struct portion portion = {{0, 0}, 0, 0};
+    if (own.begin >= end || own.end <= begin) return portion;
+    const struct ends ends = ends_of(own.copy);
+    if (own.begin >= begin) portion.ends = ends;
+    if (own.copy.bytes <= MAX_LOOSE_BYTES) return portion;
+    const u64 body_end = own.begin + (u64)(own.copy.bytes - ends.head - ends.tail) / GRAIN;
+    const u64 first = own.begin > begin ? own.begin : begin;
+    portion.body_offset = ends.head + (first - own.begin) * GRAIN;
+    portion.grains = body_end > first ? (u32)(min_u64(body_end, end) - first) : 0;
+    return portion;
+}
+
 /* Copies the tile's grains from `begin` to `end`. A barrier must come before the next call. */
 FN void copy_grains(struct tile_table *table, struct placed_copy own, u64 begin, u64 end) {
-    const u32 grains = (u32)(end - begin);
-    u32 loose = 0;
-    if (own.begin < end && own.end > begin) {
-        loose = enter_copy(table, own.copy, (i64)(own.begin - begin), grains * GRAIN_VECTORS);
-        if (own.begin <= begin) table->touched.first = thread_index();
-        if (own.end >= end) table->touched.last = thread_index();
-    }
-    const u32 warp_longest = warp_max(loose);
-    if (lane_index() == 0) table->longest_ends[thread_index() / WARP] = warp_longest;
-    const bool has_ends = own.begin >= begin && own.begin < end && own.copy.bytes;
-    const bool ragged =
-        block_sync_any(has_ends && (own.copy.source | own.copy.destination | own.copy.bytes) % WORD_BYTES);
+    const struct portion portion = portion_of(own, begin, end);
+    const u32 head = length_of_part(portion.ends.head), ends = head + length_of_part(portion.ends.tail);
+    if (ends) prefetch_line(global_at(own.copy.source)); /* ends are loaded only a few at a time */
+    clear_stretches(table->end_stretches, END_STRETCHES);
+    clear_stretches(table->body_stretches, BODY_STRETCHES);
 
-    const struct copies copies = table->touched;
-    const struct looseness looseness = {warp_max(table->longest_ends[lane_index() % WARPS]), ragged};
-    const struct ends *const ends = table->loose.ends;
-    if (grains == copies.last - copies.first + 1 && !body_bytes(ends[copies.first]) && !body_bytes(ends[copies.last]))
-        copy_ends(&table->loose, copies, looseness, LOOSE_LOADS); /* each has one grain, and so no body */
-    else
-        copy_rounds(table, copies, grains * GRAIN_VECTORS, looseness);
+    /* One sum gives the places in both sequences. */
+    const u64 lengths = (u64)length_of_part(portion.grains) << LOW_GRAIN_BITS | ends;
+    u64 total = 0;
+    const u64 places = block_inclusive_grains(table->place_sums, lengths, &total) - lengths;
+    const u32 end_place = (u32)places % (1u << LOW_GRAIN_BITS), body_place = (u32)(places >> LOW_GRAIN_BITS);
+    enter_part(ends_in(table), end_place, own.copy, 0, portion.ends.head);
+    enter_part(ends_in(table), end_place + head, own.copy, (u64)own.copy.bytes - portion.ends.tail, portion.ends.tail);
+    enter_part(bodies_in(table), body_place, own.copy, portion.body_offset, portion.grains);
+    if (portion.grains) table->ends_before[body_place / ONE_PART] = (u16)(end_place + head);
+    const bool ragged = block_sync_any(ends && (own.copy.source | own.copy.destination | own.copy.bytes) % WORD_BYTES);
+
+    struct sizes sizes = {(u32)(total >> LOW_GRAIN_BITS) % ONE_PART * GRAIN, (u32)total % ONE_PART, ragged};
+    if (sizes.ends > sizes.bodies) { /* too few warps would have them all */
+        copy_all_ends(ends_in(table), sizes.ends, ragged);
+        sizes.ends = 0;
+    }
+    const u32 turn = WARPS - 1 - thread_index() / WARP; /* the first warp ends soonest, and finds the next share */
+    NO_UNROLL
+    for (u32 first = turn * TURN_BYTES; first < sizes.bodies; first += WARPS * TURN_BYTES)
+        copy_turn(table, sizes, first);
 }
 
 #endif
