@@ -44,6 +44,7 @@ bench: all $(VENV)/pip
 	$(VENV)/python bench/host_cost.py
 	$(VENV)/python bench/scan.py
 	$(VENV)/python bench/sort.py
+	$(VENV)/python bench/merge.py
 	$(VENV)/python bench/map.py --library $(BUILD)/libcprim.so
 
 install: all

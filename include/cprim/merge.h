@@ -1,4 +1,4 @@
-/* Merging, and sorting by the user's comparison. Both are stable. docs/sort.md is the manual. */
+/* Merging, and sorting by the user's comparison. Both are stable. docs/merge.md is the manual. */
 #ifndef CPRIM_MERGE_H
 #define CPRIM_MERGE_H
 

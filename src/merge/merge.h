@@ -9,11 +9,11 @@
 #include <cprim/merge.h>
 
 struct merge_plan {
-    const struct kernel *few, *first, *cuts, *merge; /* those that the call needs */
-    u32 first_tile, tile;                            /* in items */
+    const struct kernel *few, *check, *first, *cuts, *merge; /* those that the call needs */
+    u32 first_tile, tile, slack;                             /* in items */
     u32 cut_lanes, lead;
     u32 levels, passes; /* of the sort: the doublings of its runs, and the passes among which they are shared */
-    size_t list, spare_keys, spare_values; /* in scratch memory; the list has cuts, or the places of few.c */
+    size_t list, spare_keys, spare_values; /* in scratch memory; the list has cuts, or the checksums of few.c */
 };
 
 struct merge_job {

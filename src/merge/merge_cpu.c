@@ -127,32 +127,60 @@ HOT void copy_streak(const struct merge_job *job, struct span a, struct span b, 
     *(in_b ? &at->b : &at->a) += taken;
 }
 
-/* Steps with a branch, which are faster where it can be foreseen. */
-HOT void foreseen_steps(const struct merge_job *job, struct span a, struct span b, struct span merged,
-                        struct stretch *at, int steps, struct form form) {
-    for (; steps > 0; steps--) {
-        if (precedes_as(job, b.keys + at->b * form.key_bytes, a.keys + at->a * form.key_bytes, form)) {
-            move_item(merged, at->a + at->b, b, at->b, form);
-            if (++at->b == at->b_end) return;
-        } else {
-            move_item(merged, at->a + at->b, a, at->a, form);
-            if (++at->a == at->a_end) return;
-        }
-    }
+enum { LEAP_WAYS = 4, LEAP = LEAP_WAYS * LEAP_WAYS };
+
+/* Copies the first `count` of LEAP items, or all of them where that takes no call. */
+HOT void copy_leap(char *to, const char *from, i64 count, size_t bytes) {
+    if (bytes) memcpy(to, from, (__builtin_constant_p(bytes) ? LEAP : count) * bytes);
 }
 
-/* Goes on for as long as nearly all items since `before` came from one input. */
+/* Each leap takes, without a branch, the items of one input that come before the other's next, and then that one. It
+ * needs LEAP items, and takes fewer. */
+HOT void leap(const struct merge_job *job, struct span a, struct span b, struct span merged, struct stretch *at,
+              i64 leaps, bool in_b, struct form form) {
+    const size_t key = form.key_bytes, value = form.value_bytes;
+    const struct span own = in_b ? b : a, other = in_b ? a : b;
+    i64 from = in_b ? at->b : at->a, next = in_b ? at->a : at->b;
+    for (; leaps > 0; leaps--) {
+        const char *const keys = own.keys + from * key, *const rival = other.keys + next * key;
+        i64 fours = 0, taken = 0;
+#pragma GCC unroll 4
+        for (int way = 1; way < LEAP_WAYS; way++) fours += leads(job, keys, way * LEAP_WAYS - 1, rival, in_b, form);
+#pragma GCC unroll 4
+        for (int way = 0; way < LEAP_WAYS - 1; way++)
+            taken += leads(job, keys + fours * LEAP_WAYS * key, way, rival, in_b, form);
+        taken += fours * LEAP_WAYS;
+        copy_leap(merged.keys + (from + next) * key, keys, taken, key);
+        if (value) copy_leap(merged.values + (from + next) * value, own.values + from * value, taken, value);
+        from += taken;
+        move_item(merged, from + next, other, next, form);
+        next += taken < LEAP - 1;
+    }
+    at->a = in_b ? next : from;
+    at->b = in_b ? from : next;
+}
+
+/* Goes some way through the input that has most of the items, and says whether it could. */
+HOT bool skip_through(const struct merge_job *job, struct span a, struct span b, struct span merged, struct stretch *at,
+                      bool in_b, bool has_streak, struct form form) {
+    if (has_streak && safe_steps(*at)) copy_streak(job, a, b, merged, at, in_b, form);
+    const i64 left = in_b ? at->b_end - at->b : at->a_end - at->a;
+    const i64 leaps = min_i64(min_i64(left / LEAP, safe_steps(*at)), has_streak ? 1 : MERGE_CPU_LEAPS);
+    leap(job, a, b, merged, at, leaps, in_b, form);
+    return leaps;
+}
+
+/* Goes on for as long as nearly all items come from one input. So many of each came last, or are left. */
 HOT struct stretch merge_lopsided(const struct merge_job *job, struct span a, struct span b, struct span merged,
-                                  struct stretch before, struct stretch at, struct form form) {
-    while (safe_steps(at)) {
-        const i64 of_a = at.a - before.a, of_b = at.b - before.b, fewer = min_i64(of_a, of_b);
-        if (fewer * MERGE_CPU_LOPSIDED > of_a + of_b) break;
+                                  i64 of_a, i64 of_b, struct stretch at, struct form form) {
+    for (i64 fewer = 0; (fewer = min_i64(of_a, of_b)) * MERGE_CPU_LOPSIDED <= of_a + of_b;) {
+        const struct stretch before = at;
         const bool has_streak = fewer * MERGE_CPU_STREAK < of_a + of_b;
-        before = at;
-        if (has_streak) copy_streak(job, a, b, merged, &at, of_b > of_a, form);
-        const i64 copied = at.a + at.b - before.a - before.b;
-        if (safe_steps(at))
-            foreseen_steps(job, a, b, merged, &at, 2 * copied >= MERGE_CPU_STREAK ? 1 : MERGE_CPU_FORESEEN, form);
+        if (!(of_b > of_a ? skip_through(job, a, b, merged, &at, true, has_streak, form)
+                          : skip_through(job, a, b, merged, &at, false, has_streak, form)))
+            break;
+        of_a = at.a - before.a;
+        of_b = at.b - before.b;
     }
     return at;
 }
@@ -160,7 +188,16 @@ HOT struct stretch merge_lopsided(const struct merge_job *job, struct span a, st
 /* Each step waits for the one before, so the two halves of a long merge take turns. */
 HOT void merge_as(const struct merge_job *restrict job, struct span a, struct span b, struct span merged,
                   struct stretch *halves, struct form form) {
-    while (safe_steps(halves[0]) || safe_steps(halves[1])) {
+    struct stretch earlier[2]; /* as if all that is left had just gone */
+    for (int half = 0; half < 2; half++)
+        earlier[half] =
+            (struct stretch){2 * halves[half].a - halves[half].a_end, .b = 2 * halves[half].b - halves[half].b_end};
+    for (;;) {
+#pragma GCC unroll 1
+        for (int half = 0; half < 2; half++)
+            earlier[half] = halves[half] = merge_lopsided(job, a, b, merged, halves[half].a - earlier[half].a,
+                                                          halves[half].b - earlier[half].b, halves[half], form);
+        if (!safe_steps(halves[0]) && !safe_steps(halves[1])) return;
         struct stretch *const first = &halves[!safe_steps(halves[0])], *const second = &halves[first == halves];
         struct stretch one = *first, other = *second;
         i64 steps = min_i64(min_i64(safe_steps(one), safe_steps(other)), MERGE_CPU_STEPS);
@@ -170,9 +207,8 @@ HOT void merge_as(const struct merge_job *restrict job, struct span a, struct sp
             step(job, a, b, merged, &one, form);
             step(job, a, b, merged, &other, form);
         }
-#pragma GCC unroll 1
-        for (struct stretch *half = halves; half < halves + 2; half++)
-            *half = merge_lopsided(job, a, b, merged, *half, half == first ? one : other, form);
+        *first = one;
+        *second = other;
     }
 }
 

@@ -7,33 +7,28 @@
 
 #define VARIANT_MACROS                                                                                                 \
     "KEY_WORD_BYTES", "KEY_WORDS", "FORMAT", "SIGNED", "DESCENDING", "WORD_BYTES", "VALUE_WORDS", "ITEMS", "WAYS",     \
-        "TILE_ITEMS", "SEARCH_LANES", "WIDE"
+        "TILE_ITEMS", "SLACK", "LISTED", "SEARCH_WIDTH", "WIDE"
 static const struct kernel_source few_source = {"merge/kernels/few.c", "merge_sort_few", {VARIANT_MACROS}};
+static const struct kernel_source check_source = {"merge/kernels/few_check.c", "merge_check_few", {VARIANT_MACROS}};
 static const struct kernel_source first_source = {"merge/kernels/sort_tiles.c", "merge_sort_tiles", {VARIANT_MACROS}};
 static const struct kernel_source cuts_source = {"merge/kernels/cuts.c", "merge_cuts", {VARIANT_MACROS}};
 static const struct kernel_source merge_source = {"merge/kernels/merge.c", "merge_tiles", {VARIANT_MACROS}};
 
-enum { LANES = 32, MIN_THREADS = 64, BYTES_PER_WAY = 36, ALIGNMENT_BYTES = 96 };
+enum { LANES = 32, MIN_THREADS = 64, BYTES_PER_WAY = 40, ALIGNMENT_BYTES = 96 };
 
 struct tile_shape {
-    u32 threads, min_blocks, items, ways, search_lanes;
-    bool wide; /* its offsets */
+    u32 threads, min_blocks, items, ways, search_width;
+    bool listed, wide; /* its cuts, and its offsets */
 };
 
 static u32 item_bytes(const struct pair_type *type) {
     return max_u32(type->key.bytes, sizeof(u32)) + (type->value.bytes ? type->value.bytes + (u32)sizeof(u16) : 0);
 }
 
-static u32 search_bytes(const struct pair_type *type, struct tile_shape shape, u32 threads) {
-    if (shape.ways == 2 || !shape.search_lanes) return 0;
-    return threads / (shape.ways * shape.search_lanes) * CUT_BYTES(shape.ways, shape.search_lanes, type->key.bytes);
-}
-
 /* This mirrors the kernels' struct, which asserts that it fits. */
 static u32 shared_bytes(const struct pair_type *type, struct tile_shape shape) {
     const u32 tile = ((shape.threads + 1) * shape.items + 1) * item_bytes(type);
-    return max_u32(tile, search_bytes(type, shape, shape.threads)) + shape.threads * (u32)sizeof(u32) +
-           shape.ways * BYTES_PER_WAY + ALIGNMENT_BYTES;
+    return tile + shape.threads * (u32)sizeof(u32) + shape.ways * BYTES_PER_WAY + ALIGNMENT_BYTES;
 }
 
 static struct tile_shape fit_shape(const struct gpu *gpu, const struct pair_type *type, struct merge_shape wanted) {
@@ -43,21 +38,22 @@ static struct tile_shape fit_shape(const struct gpu *gpu, const struct pair_type
     return shape;
 }
 
-static u32 tile_of(struct tile_shape shape) { return merged_tile(shape.threads, shape.items, shape.ways); }
+/* Threads do not straddle two merges, so each pair of pieces but the first may leave a thread partly idle. */
+static u32 room_of(struct tile_shape shape) { return (shape.threads - (shape.ways / 2 - 1)) * shape.items; }
 
 static cprim_status get_kernel(const struct gpu *gpu, const struct merge_job *job, const struct kernel_source *source,
                                struct tile_shape shape, u32 bytes, const struct kernel **kernel) {
     const struct pair_type *const type = &job->type;
     const struct user_code code = job->less ? user_comparison(job->less, type->key) : (struct user_code){};
-    const struct kernel_spec spec = {.source = source,
-                                     .threads = shape.threads,
-                                     .shared_bytes = bytes,
-                                     .min_blocks = shape.min_blocks,
-                                     .values = {word_bytes(&type->key), word_count(&type->key), type->order.infinity,
-                                                type->order.is_signed, type->order.smallest, word_bytes(&type->value),
-                                                word_count(&type->value), shape.items, shape.ways, job->plan.tile,
-                                                shape.search_lanes, shape.wide},
-                                     .user = job->less ? &code : nullptr};
+    const struct kernel_spec spec = {
+        .source = source,
+        .threads = shape.threads,
+        .shared_bytes = bytes,
+        .min_blocks = shape.min_blocks,
+        .values = {word_bytes(&type->key), word_count(&type->key), type->order.infinity, type->order.is_signed,
+                   type->order.smallest, word_bytes(&type->value), word_count(&type->value), shape.items, shape.ways,
+                   job->plan.tile, job->plan.slack, shape.listed, max_u32(shape.search_width, 1), shape.wide},
+        .user = job->less ? &code : nullptr};
     return cprim_kernel_get(gpu, &spec, kernel);
 }
 
@@ -68,28 +64,29 @@ static void reserve_spare(struct merge_job *job, size_t *scratch_bytes) {
     job->plan.spare_values = reserve_scratch(scratch_bytes, job->whole.count, job->type.value.bytes);
 }
 
-/* For each block of few.c, or 0 if that does not suit. Each of its threads checks a word's worth of places. */
+/* For each block of few.c, or 0 if that does not suit. */
 static u32 own_keys_of(const struct gpu *gpu, const struct merge_tuning *tuning, const struct merge_job *job) {
     const i64 count = job->whole.count;
-    if (count <= tuning->least_searched || count > 32 * tuning->search_threads ||
-        job->type.key.bytes > tuning->max_many_way_key_bytes)
-        return 0;
-    return own_keys(1, count, gpu->multiprocessors, tuning->max_own_keys);
+    if (count <= tuning->least_searched || job->type.key.bytes > tuning->max_many_way_key_bytes) return 0;
+    return own_keys(1, count, min_i64(gpu->multiprocessors, MAX_FEW_BLOCKS), tuning->max_own_keys);
 }
 
-static cprim_status plan_few(const struct gpu *gpu, u32 threads, u32 own, struct merge_job *job,
+static cprim_status plan_few(const struct gpu *gpu, const struct merge_tuning *tuning, u32 own, struct merge_job *job,
                              size_t *scratch_bytes) {
     job->plan.tile = own;
-    job->plan.list = reserve_scratch(scratch_bytes, job->whole.count, sizeof(u16));
+    job->plan.list = reserve_scratch(scratch_bytes, divide_up(job->whole.count, own), sizeof(struct checksum));
     reserve_spare(job, scratch_bytes);
-    const u32 bytes = max_u32(SEARCH_BYTES(own, job->type.key.bytes), threads * (u32)sizeof(u32));
-    return get_kernel(gpu, job, &few_source, (struct tile_shape){threads, 1, 1, .ways = 2}, bytes, &job->plan.few);
+    const u32 bytes = SEARCH_BYTES(own, job->type.key.bytes) + (u32)sizeof(struct checksum);
+    struct tile_shape shape = {tuning->search_threads, 1, .ways = 2};
+    TRY(get_kernel(gpu, job, &few_source, shape, bytes, &job->plan.few));
+    shape.threads = tuning->check_threads;
+    return get_kernel(gpu, job, &check_source, shape, 0, &job->plan.check);
 }
 
 static cprim_status plan_first_pass(const struct gpu *gpu, struct merge_shape wanted, struct merge_job *job) {
     struct merge_plan *const plan = &job->plan;
     const struct tile_shape shape = fit_shape(gpu, &job->type, wanted);
-    plan->first_tile = tile_of(shape);
+    plan->first_tile = room_of(shape);
     while ((i64)plan->first_tile << plan->levels < job->whole.count) plan->levels++;
     return get_kernel(gpu, job, &first_source, shape, shared_bytes(&job->type, shape), &plan->first);
 }
@@ -103,7 +100,9 @@ static cprim_status plan_passes(const struct gpu *gpu, const struct merge_tuning
     if (job->sorts && type->key.bytes <= tuning->max_many_way_key_bytes)
         shape.ways = min_u32(policy->ways, shape.threads / 4);
     const bool many = shape.ways > 2;
-    plan->tile = tile_of(shape);
+    const u32 room = room_of(shape), slack = many ? room * policy->slack_percent / 100 : 0;
+    plan->tile = (room - slack) / LANES * LANES;
+    plan->slack = slack ? min_u32(room - plan->tile, plan->tile - 1) : 0;
     i64 max_tiles = divide_up(count, plan->tile);
     if (job->sorts) {
         plan->passes = (u32)divide_up(plan->levels, log_2(shape.ways));
@@ -114,17 +113,17 @@ static cprim_status plan_passes(const struct gpu *gpu, const struct merge_tuning
     if (max_tiles > MAX_GRID)
         return FAIL(CPRIM_UNSUPPORTED, "%lld items make %lld tiles, but the limit is %d", count, max_tiles, MAX_GRID);
 
-    const bool wide = many && count > tuning->max_narrow_offset;
-    if (policy->search_lanes) {
-        plan->cut_lanes = policy->search_lanes * (many ? shape.ways : 1);
+    shape.listed = policy->listed;
+    const struct tile_shape cuts = {
+        tuning->cut_threads, 1, 0, shape.ways, policy->search_width, .wide = many && count > tuning->max_narrow_offset};
+    if (policy->listed) {
+        plan->cut_lanes = many ? LANES : policy->search_width;
         plan->list = reserve_scratch(scratch_bytes, max_tiles * shape.ways, sizeof *job->whole.cuts);
         plan->lead = tuning->lead_bytes / (plan->tile * item_bytes(type));
-        const struct tile_shape cuts = {
-            max_u32(tuning->cut_threads, plan->cut_lanes), 1, 0, shape.ways, policy->search_lanes, wide};
-        TRY(get_kernel(gpu, job, &cuts_source, cuts, search_bytes(type, cuts, cuts.threads), &plan->cuts));
+        TRY(get_kernel(gpu, job, &cuts_source, cuts, 0, &plan->cuts));
     } else if (many) {
-        shape.search_lanes = min_u32(shape.threads / (2 * shape.ways), LANES);
-        shape.wide = wide;
+        shape.search_width = cuts.search_width;
+        shape.wide = cuts.wide;
     }
     return get_kernel(gpu, job, &merge_source, shape, shared_bytes(type, shape), &plan->merge);
 }
@@ -140,7 +139,7 @@ cprim_status cprim_merge_plan(const cprim_context *context, void *own, size_t *s
     *scratch_bytes = 0;
     if (job->sorts) {
         const u32 each = own_keys_of(gpu, tuning, job);
-        if (each) return plan_few(gpu, tuning->search_threads, each, job, scratch_bytes);
+        if (each) return plan_few(gpu, tuning, each, job, scratch_bytes);
         TRY(plan_first_pass(gpu, policy->first, job));
         if (!job->plan.levels) return CPRIM_OK;
     }
@@ -154,13 +153,17 @@ static struct pairs spare_in(const struct merge_plan *plan, char *scratch) {
 static cprim_status launch_few(const struct gpu *gpu, const struct merge_job *job, char *scratch, void *stream) {
     const struct merge_plan *const plan = &job->plan;
     const struct merge_pass *const whole = &job->whole;
-    struct merge_few params = {whole->source,      spare_in(plan, scratch),
-                               whole->destination, (void *)(scratch + plan->list),
-                               (u32)whole->count,  .moves = false};
+    const bool in_place = whole->source.keys == whole->destination.keys ||
+                          (job->type.value.bytes && whole->source.values == whole->destination.values);
+    struct merge_few params = {.input = whole->source,
+                               .output = whole->destination,
+                               .placed = in_place ? spare_in(plan, scratch) : whole->destination,
+                               .sums = (void *)(scratch + plan->list),
+                               .count = (u32)whole->count};
     const u32 blocks = (u32)divide_up(whole->count, plan->tile);
     TRY(cprim_kernel_launch(plan->few, (struct grid){blocks, 1, false}, &params, stream));
-    params.moves = true;
-    return cprim_kernel_launch(plan->few, (struct grid){blocks, 1, can_overlap(gpu)}, &params, stream);
+    const u32 checkers = in_place ? (u32)divide_up(whole->count, plan->check->spec.threads) : 1;
+    return cprim_kernel_launch(plan->check, (struct grid){checkers, 1, can_overlap(gpu)}, &params, stream);
 }
 
 /* `follows` says whether the launch before it on the stream is this call's. */

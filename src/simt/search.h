@@ -7,6 +7,7 @@
 #define CPRIM_SIMT_SEARCH_H
 
 #include "simt/search_shape.h"
+#include "simt/ties.h"
 #include "simt/warp.h"
 
 #define KEY_LANES (THREADS / OWN) /* so many neighbours look after one of the block's own keys */
@@ -16,28 +17,44 @@ static_assert(KEY_LANES >= 1 && KEY_LANES <= WARP && OWN % WARP == 0, "a key's l
 struct __attribute__((aligned(8))) search_shared {
     struct key sorted[OWN];
     u32 claims[OWN];
-    u32 arrivals[OWN + 1]; /* of other keys just before each of the sorted ones */
+    u32 arrivals[OWN + 1]; /* of other keys just before each of the sorted ones; the last is not read */
 };
 static_assert(sizeof(struct search_shared) <= SEARCH_BYTES(OWN, sizeof(struct key)), "the host reserves enough");
 
 /* The position in the row of this thread's key, in the block whose keys start at `first`. It may lie past the end. */
 FN u32 own_position(u32 first) { return first + thread_index() / KEY_LANES; }
 
-FN bool comes_before(struct key a, struct key b, bool wins_ties) {
-    return wins_ties ? !precedes(b, a) : precedes(a, b);
+/* A warp takes neighbouring keys, so that nearly all warps have them on one side of the block's own. */
+FN u32 other_position(u32 begin, u32 load) {
+    return begin + (thread_index() / WARP * SEARCH_LOADS + load) * WARP + lane_index();
 }
 
 FN void load_others(const struct row *row, u32 count, u32 begin, struct key *keys) {
     UNROLL
     for (u32 load = 0; load < SEARCH_LOADS; load++)
-        keys[load] = row_key(row, min_u32(begin + load * THREADS + thread_index(), count - 1));
+        keys[load] = row_key(row, min_u32(other_position(begin, load), count - 1));
 }
 
-FN u32 sorted_before(const struct key *sorted, struct key key, bool is_later) {
-    const struct key *next = sorted;
+/* Counts those of a thread's keys that lie from `low` to `high` in the row. Their searches take turns, without a
+ * branch, so that none waits for its own last step. */
+FN void count_arrivals(struct search_shared *shared, const struct key *keys, u32 begin, u32 low, u32 high,
+                       bool are_later) {
+    if (other_position(begin, 0) >= high || other_position(begin, SEARCH_LOADS - 1) < low) return;
+    u32 offsets[SEARCH_LOADS] = {0};
     UNROLL
-    for (u32 step = OWN / 2; step > 0; step /= 2) next += comes_before(next[step - 1], key, is_later) ? step : 0;
-    return (u32)(next - sorted) + comes_before(*next, key, is_later);
+    for (u32 doubt = OWN; doubt > 0; doubt /= 2) {
+        const u32 step = (doubt + 1) / 2;
+        UNROLL
+        for (u32 load = 0; load < SEARCH_LOADS; load++) {
+            const struct key own = ((const struct key *)((const char *)shared->sorted + offsets[load]))[step - 1];
+            offsets[load] = add_if(offsets[load], step * sizeof own, comes_before(own, keys[load], are_later));
+        }
+    }
+    UNROLL
+    for (u32 load = 0; load < SEARCH_LOADS; load++) {
+        const bool counts = other_position(begin, load) >= low && other_position(begin, load) < high;
+        shared_add(&shared->arrivals[counts ? offsets[load] / sizeof(struct key) : OWN], 1);
+    }
 }
 
 /* Returns the key's slot in `sorted`, and above it its place among the block's own. Copies of the row's last key fill
@@ -69,17 +86,15 @@ FN u32 search_place(struct search_shared *shared, const struct row *row, u32 cou
     load_others(row, count, 0, keys);
     const u32 before = sort_own_keys(shared, row, count, first);
     NO_UNROLL
-    for (u32 begin = 0; begin < count; begin += SEARCH_LOADS * THREADS) {
+    for (u32 begin = 0;; begin += SEARCH_LOADS * THREADS) {
         struct key next[SEARCH_LOADS];
-        load_others(row, count, begin + SEARCH_LOADS * THREADS, next);
+        const bool has_next = begin + SEARCH_LOADS * THREADS < count;
+        if (has_next) load_others(row, count, begin + SEARCH_LOADS * THREADS, next);
+        count_arrivals(shared, keys, begin, 0, first, false);
+        count_arrivals(shared, keys, begin, first + OWN, count, true);
+        if (!has_next) break;
         UNROLL
-        for (u32 load = 0; load < SEARCH_LOADS; load++) {
-            const u32 other = begin + load * THREADS + thread_index();
-            if (other < first) shared_add(&shared->arrivals[sorted_before(shared->sorted, keys[load], false)], 1);
-            if (other >= first + OWN && other < count)
-                shared_add(&shared->arrivals[sorted_before(shared->sorted, keys[load], true)], 1);
-            keys[load] = next[load];
-        }
+        for (u32 load = 0; load < SEARCH_LOADS; load++) keys[load] = next[load];
     }
     block_sync();
     u32 others = 0;

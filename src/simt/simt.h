@@ -47,6 +47,14 @@ FN u32 add_if(u32 count, u32 amount, bool flag) {
     return count;
 }
 
+/* flag ? fresh : old, as a product with a zero that the compiler cannot see. That keeps it off the integer unit. */
+FN u32 replace_if(u32 old, u32 fresh, bool flag) {
+    asm("{.reg .pred p; setp.ne.u32 p, %2, 0; @p mad.lo.u32 %0, %0, %3, %1;}"
+        : "+r"(old)
+        : "r"(fresh), "r"((u32)flag), "r"(blockDim.y - 1));
+    return old;
+}
+
 FN u32 add_greater_64(u32 count, u64 a, u64 b) {
     asm("{.reg .pred p; setp.gt.u64 p, %1, %2; @p add.u32 %0, %0, 1;}" : "+r"(count) : "l"(a), "l"(b));
     return count;

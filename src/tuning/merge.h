@@ -15,7 +15,9 @@ struct merge_policy {
     struct merge_shape first; /* of the sort's first pass */
     struct merge_shape merge; /* of the others */
     u32 ways;                 /* at most; a power of two */
-    u32 search_lanes; /* in cuts.c, for two runs, or at least 2 for each of more; 0 lets merging blocks search */
+    u32 listed;               /* whether cuts.c finds the cuts ahead; if not, merging blocks search */
+    u32 search_width;         /* of two runs, the lanes in cuts.c; of more, half the parts of a step, at least 2 */
+    u32 slack_percent;        /* of a tile, by which cuts of more than two runs may fall short to end their search */
 };
 
 struct merge_tuning {
@@ -24,7 +26,7 @@ struct merge_tuning {
     u32 cut_threads;
     u32 lead_bytes;     /* how far ahead a pass with cuts.c prefetches */
     u32 least_searched; /* longer sorts take few.c, if a block on each multiprocessor has at most max_own_keys */
-    u32 max_own_keys, search_threads;
+    u32 max_own_keys, search_threads, check_threads;
     i64 max_narrow_offset; /* longer inputs take 64-bit offsets */
 };
 
@@ -35,12 +37,14 @@ static const struct parameter merge_policy_parameters[] = {
     FIXED(merge_policy, max_bytes),
     TUNED(merge_policy, first.threads, 64, 128, 256, 512, 1024),
     TUNED(merge_policy, first.min_blocks, 1, 2, 3, 4, 6, 8),
-    TUNED(merge_policy, first.bytes, 20, 28, 36, 44, 52, 68, 84, 100, 124, 132, 156),
+    TUNED(merge_policy, first.bytes, 20, 28, 36, 44, 52, 68, 84, 100, 124, 132, 156, 188),
     TUNED(merge_policy, merge.threads, 64, 128, 256, 512, 1024),
     TUNED(merge_policy, merge.min_blocks, 1, 2, 3, 4, 6, 8),
-    TUNED(merge_policy, merge.bytes, 20, 28, 36, 44, 52, 68, 84, 100, 124, 132, 156),
+    TUNED(merge_policy, merge.bytes, 20, 28, 36, 44, 60, 76, 92, 100, 124, 132, 156, 180, 188, 204, 252),
     TUNED(merge_policy, ways, 2, 4, 8, 16, 32),
-    TUNED(merge_policy, search_lanes, 0, 1, 2, 4, 8),
+    TUNED(merge_policy, listed, 0, 1),
+    TUNED(merge_policy, search_width, 1, 2, 4),
+    TUNED(merge_policy, slack_percent, 0, 1, 2, 4, 6, 10, 12, 20, 30, 45),
     {},
 };
 
@@ -53,39 +57,44 @@ static const struct parameter merge_parameters[] = {
 };
 
 static const struct merge_policy merge_rows[] = {
-    /*  max bytes  first pass      other passes    ways lanes */
-    {    8 << 20, {  0, 0,   0},  {256, 4,  44},     2,   0},
-    {   64 << 20, {  0, 0,   0},  {256, 4, 124},     2,   0},
-    {  512 << 20, {  0, 0,   0},  {256, 4, 124},     2,   2},
-    {  ALL_BYTES, {  0, 0,   0},  {256, 4, 124},     2,   1},
+    /*  max bytes  first pass      other passes    ways listed width slack */
+    {    8 << 20, {  0, 0,   0},  {128, 6,  44},     2,    0,    1,    0},
+    {   64 << 20, {  0, 0,   0},  {256, 4, 124},     2,    0,    1,    0},
+    {  512 << 20, {  0, 0,   0},  {256, 4, 124},     2,    1,    2,    0},
+    {  ALL_BYTES, {  0, 0,   0},  {256, 4, 124},     2,    1,    1,    0},
 };
 
 static const struct merge_policy merge_sort_rows[] = {
-    {    1 << 20, {256, 1,  36},  {256, 2,  20},    16,   0},
-    {    6 << 20, {512, 1,  68},  {256, 4,  36},    16,   0},
-    {  ALL_BYTES, {512, 2, 132},  {256, 4, 132},    16,   4},
+    /*  max bytes  first pass      other passes    ways listed width slack */
+    {  288 << 10, {256, 1,  36},  {256, 1,  28},    32,    0,    4,   45},
+    { 1088 << 10, {512, 1,  68},  {256, 2,  44},    32,    0,    4,   45},
+    { 4352 << 10, {512, 1,  68},  {512, 1,  76},    16,    0,    4,   12},
+    {   24 << 20, {256, 4, 132},  {256, 4,  92},    32,    0,    2,   10},
+    {  132 << 20, {256, 4, 132},  {256, 4, 180},    16,    0,    2,    4},
+    {  ALL_BYTES, {512, 2, 132},  {256, 3, 252},    16,    1,    2,    1},
 };
 
 static const struct merge_policy merge_rows_sm80[] = {
-    /*  max bytes  first pass      other passes    ways lanes */
-    {    6 << 20, {  0, 0,   0},  {256, 4,  44},     2,   0},
-    {   48 << 20, {  0, 0,   0},  {256, 4, 100},     2,   0},
-    {  ALL_BYTES, {  0, 0,   0},  {256, 4, 100},     2,   2},
+    /*  max bytes  first pass      other passes    ways listed width slack */
+    {    6 << 20, {  0, 0,   0},  {256, 4,  44},     2,    0,    1,    0},
+    {   48 << 20, {  0, 0,   0},  {256, 4, 100},     2,    0,    1,    0},
+    {  ALL_BYTES, {  0, 0,   0},  {256, 4, 100},     2,    1,    2,    0},
 };
 
 static const struct merge_policy merge_sort_rows_sm80[] = {
-    {    1 << 20, {512, 1,  36},  {128, 4,  20},     2,   0},
-    {    5 << 20, {512, 1,  68},  {256, 4,  36},     2,   0},
-    {   64 << 20, {512, 2, 132},  {256, 4, 100},     2,   0},
-    {  ALL_BYTES, {512, 2, 132},  {256, 4, 100},     8,   4},
+    /*  max bytes  first pass      other passes    ways listed width slack */
+    {  288 << 10, {256, 1,  36},  {256, 1,  28},    32,    0,    4,   45},
+    {    3 << 20, {512, 1,  68},  {512, 1,  76},    16,    0,    4,   12},
+    {   64 << 20, {256, 4, 132},  {256, 4, 132},    16,    0,    2,    6},
+    {  ALL_BYTES, {512, 2, 132},  {256, 3, 188},    16,    1,    2,    1},
 };
 
 static const struct merge_tuning merge_sm80 = {
     .merges = merge_rows_sm80, .sorts = merge_sort_rows_sm80, .max_many_way_key_bytes = 16, .cut_threads = 128, .lead_bytes = 4 << 20,
-    .least_searched = 1024, .max_own_keys = 128, .search_threads = 512, .max_narrow_offset = 0xffff0000};
+    .least_searched = 64, .max_own_keys = 128, .search_threads = 512, .check_threads = 32, .max_narrow_offset = 0x7fff0000};
 static const struct merge_tuning merge_portable = {
     .merges = merge_rows, .sorts = merge_sort_rows, .max_many_way_key_bytes = 16, .cut_threads = 128, .lead_bytes = 4 << 20,
-    .least_searched = 1024, .max_own_keys = 128, .search_threads = 512, .max_narrow_offset = 0xffff0000};
+    .least_searched = 64, .max_own_keys = 128, .search_threads = 512, .check_threads = 32, .max_narrow_offset = 0x7fff0000};
 
 static const struct tuned_gpu merge_tunings[] = {
     {        90, &merge_portable, "H100 80GB HBM3"},
@@ -99,8 +108,8 @@ enum {
     MERGE_CPU_INSERTION = 4, /* the length of the first runs */
     MERGE_CPU_HALVES = 64,   /* from so many in each input on, a thread merges two halves at once */
     MERGE_CPU_STEPS = 32,    /* after each so many, it looks at how they were shared between the inputs: */
-    MERGE_CPU_LOPSIDED = 6,  /* if one had at most this fraction, it branches */
-    MERGE_CPU_FORESEEN = 96, /* for so many steps, */
+    MERGE_CPU_LOPSIDED = 6,  /* if one had at most this fraction, it leaps through the other */
+    MERGE_CPU_LEAPS = 16,    /* so many times, */
     MERGE_CPU_STREAK = 24,   /* and below this fraction, it copies whole streaks of the other */
     MERGE_CPU_PART = 1 << 13 /* so many are worth a thread */
 };

@@ -232,8 +232,9 @@ def test_bad_arguments(call, error, words):
     assert X.tolist() == list(range(6))
 
 
-def test_the_manual_shows_true_results():
-    results = doctest.testfile(str(Path(__file__).parents[2] / "docs/sort.md"), False, globs={"cprim": cprim, "np": np})
+@pytest.mark.parametrize("page", ["sort.md", "merge.md"])
+def test_the_manual_shows_true_results(page):
+    results = doctest.testfile(str(Path(__file__).parents[2] / "docs" / page), False, globs={"cprim": cprim, "np": np})
     assert results.attempted and not results.failed
 
 

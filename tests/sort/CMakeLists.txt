@@ -37,7 +37,7 @@ foreach(kernel few partition short tiles widen)
     lint_kernel(sort/kernels/${kernel}.c ${variant} ITEM_BYTES=4 BIT_RANGE=0 INDICES=1 WIDE=0 SECTOR=8 AHEAD=0
                 TILES=2 OWN=32)
 endforeach()
-foreach(kernel cuts few merge sort_tiles)
-    lint_kernel(merge/kernels/${kernel}.c ${variant} KEY_WORD_BYTES=4 KEY_WORDS=1 WAYS=4 TILE_ITEMS=256 SEARCH_LANES=2
-                WIDE=0)
+foreach(kernel cuts few few_check merge sort_tiles)
+    lint_kernel(merge/kernels/${kernel}.c ${variant} KEY_WORD_BYTES=4 KEY_WORDS=1 WAYS=4 TILE_ITEMS=256 SEARCH_WIDTH=2
+                SLACK=32 LISTED=1 WIDE=0)
 endforeach()

@@ -75,10 +75,10 @@ static const struct variant variants[] = {
 
 /* clang-format off */
 static const struct merge_policy small_policies[] = {
-    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 2, 0},
-    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 8, 4},
-    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 2, 4},
-    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 4, 0},
+    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 2, 0, 1},
+    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 16, 1, 4, 20},
+    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 2, 1, 4},
+    {ALL_BYTES, {64, 1, 20}, {64, 1, 30}, 4, 0, 2, 30},
 };
 /* clang-format on */
 
@@ -245,6 +245,7 @@ static void check_policy(cprim_context *context, const struct variant *variant, 
         tuning.least_searched = policy.ways == 2 ? 0 : UINT32_MAX;
         tuning.max_own_keys = tuning.search_threads = SMALL_THREADS;
         tuning.max_narrow_offset = variant->descending ? 0 : tuning.max_narrow_offset;
+        policy.slack_percent = variant->descending ? 0 : policy.slack_percent;
     }
     context->merge_tuning = &tuning;
     const int64_t tile = tile_of(variant, sorts ? policy.first : policy.merge);

@@ -1,9 +1,6 @@
 /* One pass: each block loads the pieces of its tile, and merges them two by two. */
-#include "merge/kernels/runs.h"
-#include "merge/kernels/tile.h"
-#if SEARCH_LANES
 #include "merge/kernels/cut_many.h"
-#endif
+#include "merge/kernels/tile.h"
 
 #define PIECE_THREADS (WAYS == 2 ? THREADS : max_u32(THREADS / WAYS, WARP)) /* so many load one piece */
 static_assert(THREADS >= 2 * WARP && WAYS <= WARP, "a warp looks after each end of the tile");
@@ -14,31 +11,17 @@ FN i64 listed_cut(const struct merge_pass *pass, u32 group, u32 tile, u32 way) {
     return past_group ? run_of(pass, group, way).length : pass->cuts[(i64)tile * WAYS + way];
 }
 
-#if SEARCH_LANES
-/* Searches take turns between where the tile starts and where it ends. They work where the tile's keys will be. */
-FN void find_cuts(struct merge_shared *shared, const struct merge_pass *pass, u32 group, i64 rank, u32 count) {
-    const u32 search = thread_index() / CUT_THREADS;
-    const i64 cut = cut_many((struct cut_shared *)shared->keys + search, pass, group, rank + search % 2 * count);
-    if (search < 2 && thread_index() % PROBES == 0) shared->cuts[search][cut_way()] = cut;
-}
-#else
 /* The first warp finds where the tile starts, and the second where it ends. */
 FN void find_cuts(struct merge_shared *shared, const struct merge_pass *pass, u32 group, i64 rank, u32 count) {
     const u32 side = uniform(thread_index() / WARP), way = lane_index();
     if (side > 1) return;
-    if (WAYS == 2 && !pass->cuts) {
-        const struct run a = run_of(pass, group, 0), b = run_of(pass, group, 1);
-        const i64 cut = cut_two(&a, &b, rank + side * count, WARP);
-        if (way < 2) shared->cuts[side][way] = way ? rank + side * count - cut : cut;
-        return;
-    }
-    if (way < WAYS) shared->cuts[side][way] = listed_cut(pass, group, block_index() + side, way);
+    if (!LISTED) find_cut(shared->cuts[side], true, pass, group, rank + side * count, WARP);
+    if (LISTED && way < WAYS) shared->cuts[side][way] = listed_cut(pass, group, block_index() + side, way);
 }
-#endif
 
 FN void prefetch_ahead(const struct merge_pass *pass) {
     const u32 tile = block_index() + pass->lead, way = THREADS - 1 - thread_index();
-    if (!pass->lead || way >= WAYS || tile >= pass->tiles) return;
+    if (!LISTED || way >= WAYS || tile >= pass->tiles) return;
     const u32 group = tile / pass->group_tiles;
     const struct run run = run_of(pass, group, way);
     const i64 cut = listed_cut(pass, group, tile, way);
@@ -48,32 +31,55 @@ FN void prefetch_ahead(const struct merge_pass *pass) {
 }
 
 /* The first warp works out where the pieces come from and go to, and says whether the cuts are in order. If not, it
- * takes some `count` items all the same. */
-FN bool list_pieces(struct merge_shared *shared, const struct merge_pass *pass, u32 group, u32 count) {
+ * takes some `count` items all the same. Each two pieces start where a thread's items do, and so do all their merges.
+ */
+FN bool list_pieces(struct merge_shared *shared, const struct merge_pass *pass, u32 group, i64 rank, u32 count) {
     const u32 way = lane_index() % WAYS;
+    const u32 early = SLACK ? (u32)rank - neighbours_sum((u32)shared->cuts[0][way], WAYS) : 0;
+    if (SLACK) count = neighbours_sum((u32)(shared->cuts[1][way] - shared->cuts[0][way]), WAYS);
     const struct run run = run_of(pass, group, way);
     const i64 first = run.first + shared->cuts[0][way], length = shared->cuts[1][way] - shared->cuts[0][way];
-    const u32 end = leading_lanes_inclusive_sum((u32)clamp_i64(length, 0, count), WAYS);
+    const u32 own = (u32)clamp_i64(length, 0, count), sum = leading_lanes_inclusive_sum(own, WAYS);
+    const u32 items = min_u32(sum, count) - min_u32(sum - own, count), both = neighbours_sum(items, 2);
+    const u32 room = way % 2 ? (both + ITEMS - 1) / ITEMS * ITEMS - (both - items) : items;
+    const struct mark end = {leading_lanes_inclusive_sum(room, WAYS), min_u32(sum, count)}, start = {0, 0};
     if (lane_index() >= WAYS) return true;
     shared->pieces[way].keys = (struct key *)run.array.keys + first;
     shared->pieces[way].values = (word_t *)run.array.values + first * VALUE_WORDS;
-    shared->bounds[way + 1] = min_u32(end, count);
-    if (way == 0) shared->bounds[0] = 0;
+    shared->marks[way + 1] = end;
+    if (way == 0) shared->marks[0] = start;
+    if (way == 0) shared->early = early;
     return length >= 0;
 }
 
-/* This thread's share of the merges whose parts are `width` pieces each. */
-FN struct share share_of(const u32 *bounds, u32 width) {
-    u32 way = 0, thread = thread_index();
-    NO_UNROLL
-    for (; way + 2 * width < WAYS; way += 2 * width) {
-        const u32 threads = (bounds[way + 2 * width] - bounds[way] + ITEMS - 1) / ITEMS;
-        if (thread < threads) break;
-        thread -= threads;
+FN void load_pieces(struct merge_shared *shared, const struct key *real) {
+    const struct key filler = *real;
+    UNROLL_BY(2)
+    for (u32 way = thread_index() % THREADS / PIECE_THREADS; way < WAYS; way += THREADS / PIECE_THREADS) {
+        const struct mark start = shared->marks[way];
+        load_piece(shared, start.slot, shared->pieces[way], 0, shared->marks[way + 1].items - start.items,
+                   PIECE_THREADS);
     }
-    const struct share share = {bounds[way], bounds[way + width], bounds[way + 2 * width],
-                                bounds[way] + thread * ITEMS};
-    return share;
+    NO_UNROLL
+    for (u32 way = thread_index() / WARP * 2 + 1; way < WAYS; way += THREADS / WARP * 2) {
+        const struct mark start = shared->marks[way], end = shared->marks[way + 1];
+        pad_tile(shared, start.slot + end.items - start.items, end.slot + (way == WAYS - 1 ? ITEMS + 1 : 0), filler);
+    }
+}
+
+/* The first of the two pieces in which this thread's slots lie. */
+FN u32 own_way(const struct mark *marks) {
+    u32 way = 0;
+    UNROLL
+    for (u32 step = WAYS / 2; step > 1; step /= 2) way += marks[way + step].slot <= own_slot() ? step : 0;
+    return way;
+}
+
+/* The merge of the `width` pieces from `marks` on with as many more. */
+FN struct merge merge_of(const struct mark *marks, u32 width) {
+    const struct mark a = marks[0], b = marks[width];
+    const struct merge merge = {{a.slot, b.items - a.items}, {b.slot, marks[2 * width].items - b.items}};
+    return merge;
 }
 
 /* The last launch of a sort. It is given the buffer that is not the output, and the number of the last pass. */
@@ -107,20 +113,17 @@ KERNEL(merge_tiles, struct merge_pass) {
     find_cuts(shared, &params, group, rank, count);
     block_sync();
     if (broken && broken < params.number) return; /* the pass that breaks still fills its output with real keys */
-    bool sound = uniform(thread_index() / WARP) > 0 || list_pieces(shared, &params, group, count);
+    bool sound = uniform(thread_index() / WARP) > 0 || list_pieces(shared, &params, group, rank, count);
     block_sync();
-    UNROLL_BY(2)
-    for (u32 way = thread_index() % THREADS / PIECE_THREADS; way < WAYS; way += THREADS / PIECE_THREADS)
-        load_piece(shared, shared->bounds[way], shared->pieces[way], 0, shared->bounds[way + 1] - shared->bounds[way],
-                   PIECE_THREADS);
-    pad_tile(shared, count, (const struct key *)(params.second.keys ? params.second.keys : params.source.keys));
+    load_pieces(shared, (const struct key *)(params.second.keys ? params.second.keys : params.source.keys));
     prefetch_ahead(&params);
+    const u32 way = own_way(shared->marks);
     finish_copies();
     block_sync();
 
     NO_UNROLL
     for (u32 width = 1; width < WAYS && width < params.ways; width *= 2)
-        sound &= merge_round(shared, share_of(shared->bounds, width), width > 1);
+        sound &= merge_round(shared, merge_of(shared->marks + (way & -(2 * width)), width), width > 1);
     if (!sound && params.broken) store_relaxed(params.broken, params.number);
-    store_tile(shared, params.destination, first, count, true);
+    store_tile(shared, params.destination, first - shared->early, shared->marks[WAYS].items, true);
 }

@@ -25,19 +25,19 @@ struct merge_pass {
     u32 number; /* counts from 1; the last launch has no ways */
 };
 
-/* The two launches of few.c. */
-struct merge_few {
-    struct pairs input, spare, output;
-    u16 *places;
-    u32 count;
-    bool moves; /* in the second */
+#define CHECKSUM_WORDS 2
+#define MAX_FEW_BLOCKS 160
+
+struct checksum {
+    alignas(8) u32 words[CHECKSUM_WORDS];
 };
 
-/* The shared memory for one search of cut_many.h. */
-#define CUT_BYTES(ways, probes, key_bytes) (((ways) * (32 + (probes) * (key_bytes)) + 31) / 32 * 32)
-
-/* Threads do not straddle two merges, so each merge but the first may leave a thread partly idle. Tiles start at
- * whole sectors. */
-FN u32 merged_tile(u32 threads, u32 items, u32 ways) { return (threads - (ways / 2 - 1)) * items / 32 * 32; }
+/* For few.c and few_check.c. */
+struct merge_few {
+    struct pairs input, output;
+    struct pairs placed;   /* the output, unless that is the input */
+    struct checksum *sums; /* of each block of the first */
+    u32 count;
+};
 
 #endif

@@ -27,6 +27,7 @@ FN u32 funnel_left(u32 high, u32 low, u32 bits) { return high << bits | low >> (
 
 FN u32 add_at_least(u32 count, u32 amount, u32 a, u32 b) { return a >= b ? count + amount : count; }
 FN u32 add_if(u32 count, u32 amount, bool flag) { return flag ? count + amount : count; }
+FN u32 replace_if(u32 old, u32 fresh, bool flag) { return flag ? fresh : old; }
 FN u32 add_greater_64(u32 count, u64 a, u64 b) { return count + (a > b); }
 
 FN void block_sync() { emulator_block_sync(false); }
