@@ -31,9 +31,11 @@ static u32 shared_bytes(const struct pair_type *type, struct tile_shape shape) {
     return tile + shape.threads * (u32)sizeof(u32) + shape.ways * BYTES_PER_WAY + ALIGNMENT_BYTES;
 }
 
-static struct tile_shape fit_shape(const struct gpu *gpu, const struct pair_type *type, struct merge_shape wanted) {
-    struct tile_shape shape = {wanted.threads, wanted.min_blocks, wanted.bytes / item_bytes(type) | 1, .ways = 2};
+static struct tile_shape fit_shape(const struct gpu *gpu, const struct pair_type *type, struct merge_shape wanted,
+                                   u32 ways) {
+    struct tile_shape shape = {wanted.threads, wanted.min_blocks, wanted.bytes / item_bytes(type) | 1, .ways = ways};
     while (shape.threads > MIN_THREADS && shared_bytes(type, shape) > (u32)gpu->max_shared_bytes) shape.threads /= 2;
+    shape.ways = min_u32(ways, shape.threads / 4);
     shape.min_blocks = (u32)clamp_i64(gpu->max_shared_bytes / shared_bytes(type, shape), 1, shape.min_blocks);
     return shape;
 }
@@ -85,7 +87,7 @@ static cprim_status plan_few(const struct gpu *gpu, const struct merge_tuning *t
 
 static cprim_status plan_first_pass(const struct gpu *gpu, struct merge_shape wanted, struct merge_job *job) {
     struct merge_plan *const plan = &job->plan;
-    const struct tile_shape shape = fit_shape(gpu, &job->type, wanted);
+    const struct tile_shape shape = fit_shape(gpu, &job->type, wanted, 2);
     plan->first_tile = room_of(shape);
     while ((i64)plan->first_tile << plan->levels < job->whole.count) plan->levels++;
     return get_kernel(gpu, job, &first_source, shape, shared_bytes(&job->type, shape), &plan->first);
@@ -96,9 +98,8 @@ static cprim_status plan_passes(const struct gpu *gpu, const struct merge_tuning
     struct merge_plan *const plan = &job->plan;
     const struct pair_type *const type = &job->type;
     const i64 count = job->whole.count;
-    struct tile_shape shape = fit_shape(gpu, type, policy->merge);
-    if (job->sorts && type->key.bytes <= tuning->max_many_way_key_bytes)
-        shape.ways = min_u32(policy->ways, shape.threads / 4);
+    const bool may_take_many = job->sorts && type->key.bytes <= tuning->max_many_way_key_bytes;
+    struct tile_shape shape = fit_shape(gpu, type, policy->merge, may_take_many ? policy->ways : 2);
     const bool many = shape.ways > 2;
     const u32 room = room_of(shape), slack = many ? room * policy->slack_percent / 100 : 0;
     plan->tile = (room - slack) / LANES * LANES;
