@@ -33,8 +33,9 @@ struct tiled_plan {
     size_t state_bytes;
 };
 
-/* What a kernel combines: with argmin and argmax, a number and its position. */
+/* What a kernel combines: with argmin and argmax, a number and its position. A struct takes whole words. */
 static inline u32 value_bytes(const struct operation *operation) {
+    if (operation->value.type == CPRIM_STRUCT) return (operation->value.bytes + 3) / 4 * 4;
     return has_position(operation) ? 2 * max_u32(operation->value.bytes, sizeof(i64)) : operation->value.bytes;
 }
 

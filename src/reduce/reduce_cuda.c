@@ -2,11 +2,12 @@
 #include "reduce/reduce.h"
 
 #include "core/error.h"
+#include "core/types.h"
 #include "tuning/reduce.h"
 
 enum { BUFFERS = 2, HEADS_BYTES = 64 * sizeof(u32) };
 
-static const struct kernel_source whole = {"reduce/kernels/whole.c", "reduce_whole", {TILED_MACROS}};
+static const struct kernel_source whole = {"reduce/kernels/whole.c", "reduce_whole", {TILED_MACROS, "ANY_ORDER"}};
 static const struct kernel_source segments = {
     "reduce/kernels/segments.c", "reduce_segments", {TILED_MACROS, "OFFSET_BYTES", "OFFSETS_AHEAD"}};
 
@@ -17,22 +18,30 @@ static i64 tiles_for(const struct gpu *gpu, const struct tiled_kernel *kernel, i
     return clamp_i64(divide_up(steps, tile_items(kernel->policy)), fewest, most);
 }
 
+/* Minima and maxima of floats need their order: the first of two zeros or NaNs has the bits that count. */
+static bool takes_any_order(const struct operation *operation, i64 count) {
+    const bool commutes = operation->op != OP_USER && !has_position(operation) &&
+                          !(compares(operation) && cprim_element_type(operation->in.type)->infinity);
+    return commutes && (operation->in.bytes >= sizeof(u32) || count <= ANY_ORDER_NARROW_ITEMS);
+}
+
 static cprim_status plan_whole(const cprim_context *context, const struct operation *operation,
                                struct reduce_params *params, struct tiled_plan *plan) {
+    const bool any_order = takes_any_order(operation, params->count);
     struct tiled_kernel kernel = {&whole,
-                                  {0},
+                                  {any_order},
                                   operation,
                                   params->offsets.data ? segments_tunings : whole_tunings,
                                   .input_bytes = operation->in.bytes,
                                   .item_bytes = operation->in.bytes};
     cprim_choose_policy(context, &kernel, params->offsets.data ? 0 : params->count); /* few segments count as small */
-    kernel.stage_bytes *= BUFFERS;
+    kernel.stage_bytes = any_order ? 0 : BUFFERS * round_items(kernel.policy) * kernel.item_bytes;
     *plan = (struct tiled_plan){.tiles.count = (u32)params->segments};
     if (!params->offsets.data && params->count) {
         const i64 round = tile_items(kernel.policy);
         const i64 rounds =
             divide_up(params->count, tiles_for(context->gpu, &kernel, params->count, WHOLE_WAVES) * round);
-        params->warp_items = rounds * round_items(kernel.policy);
+        params->block_items = rounds * round;
         plan->tiles.count = (u32)divide_up(params->count, rounds * round);
         if (plan->tiles.count > 1) plan->state_bytes = plan->tiles.count * TALLY_BYTES(value_bytes(operation));
     }

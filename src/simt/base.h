@@ -13,11 +13,13 @@ typedef long long i64;
 
 #ifdef __CUDACC__
 #define FN static __device__ __forceinline__
+#define OUTLINED static __device__ __noinline__
 #define COPY_BYTES memcpy
 #define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(n) PRAGMA(unroll n)
 #else
 #define FN static inline
+#define OUTLINED static
 #define HOT static inline __attribute__((always_inline)) /* for loops of the CPU that their callers specialise */
 #define COPY_BYTES __builtin_memcpy
 #define UNROLL

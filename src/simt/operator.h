@@ -10,10 +10,27 @@
 #define HAS_POSITION (OPERATOR == OP_ARGMIN || OPERATOR == OP_ARGMAX)
 #define WANTS_LEAST (OPERATOR == OP_MIN || OPERATOR == OP_ARGMIN)
 
+/* Unrolled, the loops around a larger value would take seconds to compile. */
+#define MAX_UNROLLED_BYTES 16
+#if VALUE_BYTES > MAX_UNROLLED_BYTES
+#define UNROLL_IF_SMALL(n) NO_UNROLL
+#else
+#define UNROLL_IF_SMALL(n) UNROLL_BY(n)
+#endif
+
 #if STRUCT_UNIT
 typedef struct {
     UNSIGNED_OF(STRUCT_UNIT) units[IN_BYTES / STRUCT_UNIT];
-} in_t, number_t, out_t;
+} in_t, out_t;
+
+/* In whole words: the compiler would give each byte a register of its own. */
+#if STRUCT_UNIT < 4
+typedef struct {
+    u32 words[(IN_BYTES + 3) / 4];
+} number_t;
+#else
+typedef in_t number_t;
+#endif
 #define IN_ALIGNMENT STRUCT_UNIT
 #else
 typedef UNSIGNED_OF(IN_BYTES) in_t;
@@ -29,8 +46,17 @@ typedef float real_t;
 #endif
 
 #if STRUCT_UNIT
-FN number_t number_of(in_t item) { return item; }
-FN out_t out_of(number_t number) { return number; }
+FN number_t number_of(in_t item) {
+    number_t number = {{0}};
+    COPY_BYTES(&number, &item, sizeof item);
+    return number;
+}
+
+FN out_t out_of(number_t number) {
+    out_t out;
+    COPY_BYTES(&out, &number, sizeof out);
+    return out;
+}
 #else
 FN real_t real_of(number_t bits) {
     real_t real = 0;
@@ -84,7 +110,14 @@ typedef number_t value_t;
 
 FN value_t value_of(in_t item, [[maybe_unused]] i64 position) { return number_of(item); }
 
-FN value_t combine(value_t a, value_t b) {
+/* Each copy of a function that works on many single bytes would add a second to the compilation. */
+#if STRUCT_UNIT && STRUCT_UNIT < 4 && VALUE_BYTES > MAX_UNROLLED_BYTES
+#define COMBINE_FN OUTLINED
+#else
+#define COMBINE_FN FN
+#endif
+
+COMBINE_FN value_t combine(value_t a, value_t b) {
 #if IS_USER_OPERATOR
     user_combine(&a, &a, &b);
     return a;
@@ -102,6 +135,9 @@ FN value_t combine(value_t a, value_t b) {
 #endif
 
 #define VALUE_WORDS ((sizeof(value_t) + 3) / 4)
+
+/* A warp's items are staged at the end of its values, so that wider values overwrite only items that have been read. */
+FN in_t *items_among(value_t *values) { return (in_t *)(values + WARP_ITEMS) - WARP_ITEMS; }
 
 /* The value of the lane `distance` below. The lowest lanes get those of the highest. */
 FN value_t rotate_value(value_t value, u32 distance) {
@@ -131,7 +167,7 @@ FN struct carry carry_into_lane(struct carry *carry, value_t value, bool has_hea
     const u32 lane = lane_index(), heads = warp_ballot(has_head) | 1;
     const u32 reach = leading_zeros(heads << (WARP - 1 - lane)); /* lanes back to the nearest with a head */
     if (lane == 0 && carry->filled && !has_head) value = combine(carry->value, value);
-    UNROLL
+    UNROLL_IF_SMALL(5)
     for (u32 distance = 1; distance < WARP; distance *= 2) {
         const value_t below = rotate_value(value, distance);
         if (distance <= reach) value = combine(below, value);

@@ -95,48 +95,68 @@ FN void write_element(void *array, u32 index, const void *registers, u32 bytes) 
     }
 }
 
-/* For what no asynchronous copy can take: bytes at any address. The first and the last vector go byte by byte, so
- * that nothing around them is read. */
-FN void stage_misaligned(char *shared, const char *global, u32 bytes) {
-    const u32 inner = max_u32(bytes / VECTOR_BYTES, 2) - 2;
-    UNROLL_BY(2)
-    for (u32 at = 1 + lane_index(); at <= inner; at += WARP) {
-        u32 words[PIECE_WORDS];
-        load_piece(words, global + at * VECTOR_BYTES, VECTOR_BYTES);
-        store_piece(shared + at * VECTOR_BYTES, words, VECTOR_BYTES);
-    }
-    NO_UNROLL
-    for (u32 edge = lane_index(); edge < bytes - inner * VECTOR_BYTES; edge += WARP) {
-        const u32 at = edge < VECTOR_BYTES ? edge : edge + inner * VECTOR_BYTES;
-        shared[at] = global[at];
-    }
+/* Asynchronous copies take aligned words or vectors. Of narrower items, the whole vectors come to the stage's start and
+ * are later moved up by the `head` that lay before them. Each lane holds one byte of the head or the tail meanwhile. */
+struct skew {
+    u32 head, bytes;
+    u8 loose;
+};
+
+/* Past the end for a lane without a byte. */
+FN u32 loose_place(struct skew skew) {
+    const u32 lane = lane_index(), tail = skew.bytes - (skew.bytes - skew.head) % VECTOR_BYTES;
+    return lane < skew.head ? lane : tail + lane - skew.head;
 }
 
-/* Starts copying `bytes`, of at most the constant `room`. They are there after finish_staging. */
-FN void start_staging(void *shared, const void *global, u32 bytes, u32 room, u32 alignment) {
-    const u32 vectors = is_vector_aligned(global) ? bytes / VECTOR_BYTES : 0, lane = lane_index();
+/* Starts copying `bytes`, of at most the constant `room`. They are there after finish_staging and remove_skew. */
+FN struct skew start_staging(void *shared, const void *global, u32 bytes, u32 room, u32 alignment) {
+    const u32 lane = lane_index();
     struct vector *const to = (struct vector *)shared + lane;
-    const struct vector *const from = (const struct vector *)global + lane;
-    if (vectors == room / VECTOR_BYTES) {
+    struct skew skew = {0, 0, 0};
+    if (bytes == room && is_vector_aligned(global)) {
         UNROLL
         for (u32 at = 0; at < room / VECTOR_BYTES; at += WARP)
-            if (at + WARP <= room / VECTOR_BYTES || at + lane < vectors) start_vector_copy(to + at, from + at);
-        return;
+            if (at + WARP <= room / VECTOR_BYTES || at + lane < room / VECTOR_BYTES)
+                start_vector_copy(to + at, (const struct vector *)global + lane + at);
+        return skew;
     }
-    NO_UNROLL
-    for (u32 at = 0; at + lane < vectors; at += WARP) start_vector_copy(to + at, from + at);
-    const u32 done = vectors * VECTOR_BYTES;
     if (alignment < sizeof(u32)) {
-        stage_misaligned((char *)shared + done, (const char *)global + done, bytes - done);
-        return;
+        skew.head = min_u32((0 - low_bits(global, VECTOR_BYTES)) % VECTOR_BYTES, bytes);
+        skew.bytes = bytes;
+        if (loose_place(skew) < bytes) skew.loose = ((const u8 *)global)[loose_place(skew)];
     }
+    const char *const body = (const char *)global + skew.head;
+    const u32 vectors = is_vector_aligned(body) ? (bytes - skew.head) / VECTOR_BYTES : 0;
+    NO_UNROLL
+    for (u32 at = 0; at + lane < vectors; at += WARP)
+        start_vector_copy(to + at, (const struct vector *)body + lane + at);
+    if (alignment < sizeof(u32)) return skew;
     UNROLL_BY(4)
-    for (u32 at = done / sizeof(u32) + lane; at < bytes / sizeof(u32); at += WARP)
+    for (u32 at = vectors * VECTOR_BYTES / sizeof(u32) + lane; at < bytes / sizeof(u32); at += WARP)
         start_copy((u32 *)shared + at, (const u32 *)global + at);
+    return skew;
 }
 
 FN void finish_staging() {
     finish_copies();
+    warp_sync();
+}
+
+FN void remove_skew(void *shared, struct skew skew) {
+    if (!skew.bytes) return;
+    NO_UNROLL
+    for (i32 top = skew.head ? (i32)((skew.bytes - skew.head) / VECTOR_BYTES) : -1; top >= 0; top -= WARP) {
+        const i32 at = top - (i32)lane_index();
+        struct fetched piece = {{0}, VECTOR_BYTES - skew.head};
+        u32 words[PIECE_WORDS];
+        read_element(piece.words, shared, (u32)GREATER(at - 1, 0), VECTOR_BYTES);
+        read_element(piece.words + PIECE_WORDS, shared, (u32)GREATER(at, 0), VECTOR_BYTES);
+        straighten_piece(words, piece, VECTOR_BYTES);
+        warp_sync(); /* all lanes have read what is now overwritten */
+        if (at >= 0) write_element(shared, (u32)at, words, VECTOR_BYTES);
+    }
+    warp_sync();
+    if (loose_place(skew) < skew.bytes) ((u8 *)shared)[loose_place(skew)] = skew.loose;
     warp_sync();
 }
 

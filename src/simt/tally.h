@@ -37,7 +37,7 @@ FN struct tally join(struct tally a, struct tally b) {
 /* The join of the values of the lanes in `live`, for all lanes. Those are at least one, and neighbours. */
 FN value_t join_values(value_t value, u32 live) {
     if (live & (live - 1)) {
-        UNROLL
+        UNROLL_IF_SMALL(5)
         for (u32 distance = 1; distance < WARP; distance *= 2) {
             const value_t above = rotate_value(value, WARP - distance);
             if ((live & live >> distance) >> lane_index() & 1) value = combine(value, above);

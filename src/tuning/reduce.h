@@ -88,6 +88,7 @@ enum {
     WHOLE_WAVES = 2,   /* how often the blocks fill the GPU */
     SEGMENT_WAVES = 1, /* each of which starts with a search */
     OFFSETS_AHEAD = 128,
+    ANY_ORDER_NARROW_ITEMS = 1 << 16, /* of 1 or 2 bytes: more are staged, since that loads whole vectors */
 
     /* Within these limits a block for each segment is done before balanced pieces are found. The first bounds the loss
      * if one segment turns out to have nearly all items. */

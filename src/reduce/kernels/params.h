@@ -6,13 +6,18 @@
 
 #define MAX_WARP_STEPS (1 << 30) /* items and segments: a warp counts in 32 bits, with room to round up */
 
+/* The items from `start` up to `end`. */
+struct stretch {
+    i64 start, end;
+};
+
 struct reduce_params {
     struct tiles tiles;
     const void *in;
     i64 count;
     struct int_array offsets;
     i64 segments;
-    i64 warp_items; /* without offsets: how many each warp takes */
+    i64 block_items; /* without offsets: how many each block takes */
     void *out, *indices;
     bool wide_indices;
     struct any_item identity; /* as a result */

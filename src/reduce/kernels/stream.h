@@ -2,16 +2,24 @@
 #ifndef CPRIM_REDUCE_KERNELS_STREAM_H
 #define CPRIM_REDUCE_KERNELS_STREAM_H
 
-#include "reduce/kernels/params.h"
-#include "simt/tally.h"
+#include "reduce/kernels/result.h"
 
 static_assert(ROUNDS == 1, "a stream takes one round at a time");
 
 /* Starts staging a round, of which `left` items, if any, are wanted. */
-FN void start_round(in_t *staged, const in_t *items, i32 left) {
-    if (left > 0)
-        start_staging(staged, items, (u32)LESSER(left, ROUND_ITEMS) * sizeof(in_t), ROUND_ITEMS * sizeof(in_t),
-                      IN_ALIGNMENT);
+FN struct skew start_round(in_t *staged, const in_t *items, i32 left) {
+    const struct skew none = {0, 0, 0};
+    if (left <= 0) return none;
+    return start_staging(staged, items, (u32)LESSER(left, ROUND_ITEMS) * sizeof(in_t), ROUND_ITEMS * sizeof(in_t),
+                         IN_ALIGNMENT);
+}
+
+/* Waits for the round that is on its way to `staged` with `skew`, and starts the next, whose skew it returns. */
+FN struct skew turn_round(in_t *staged, struct skew skew, in_t *next_staged, const in_t *next_items, i32 left) {
+    finish_staging();
+    const struct skew next = start_round(next_staged, next_items, left);
+    remove_skew(staged, skew);
+    return next;
 }
 
 /* This lane's items of the round that starts at `first`, less the `absent` ones at their end. */
@@ -42,23 +50,6 @@ FN void fold_round(struct carry *carry, const in_t *staged, i64 first, u32 absen
     const value_t value = join_values(fold_lane(items, first, absent), warp_ballot(!(absent & 1)));
     carry->value = carry->filled && lane_index() == 0 ? combine(carry->value, value) : value;
     carry->filled = true;
-}
-
-/* `start` is the position of the segment's first item. */
-FN void write_result(const struct reduce_params *params, i64 segment, bool filled, value_t value,
-                     [[maybe_unused]] i64 start) {
-    out_t result;
-    COPY_BYTES(&result, &params->identity, sizeof result);
-#if HAS_POSITION
-    const i64 index = filled ? value.position - start : -1;
-    if (params->wide_indices)
-        ((i64 *)params->indices)[segment] = index;
-    else
-        ((i32 *)params->indices)[segment] = (i32)index;
-    if (params->out) ((out_t *)params->out)[segment] = filled ? out_of(value.number) : result;
-#else
-    ((out_t *)params->out)[segment] = filled ? out_of(value) : result;
-#endif
 }
 
 #endif

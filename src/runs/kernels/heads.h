@@ -67,9 +67,9 @@ FN run_key_t key_before(const struct runs_params *params, struct share share, u3
     return share.first && share.end >= 0 ? ((const run_key_t *)params->keys)[share.first - distance] : 0;
 }
 
-FN void start_staging_keys(run_key_t *staged, const struct runs_params *params, struct share share) {
-    start_staging(staged, (const run_key_t *)params->keys + share.first, share.count * KEY_BYTES,
-                  WARP_ITEMS * KEY_BYTES, KEY_BYTES);
+FN struct skew start_staging_keys(run_key_t *staged, const struct runs_params *params, struct share share) {
+    return start_staging(staged, (const run_key_t *)params->keys + share.first, share.count * KEY_BYTES,
+                         WARP_ITEMS * KEY_BYTES, KEY_BYTES);
 }
 
 /* Reads this lane's keys of a round, and returns a bit for each that is a head. All from the end on are.

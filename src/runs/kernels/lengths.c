@@ -40,11 +40,12 @@ FN void pack_keys(run_key_t *packed, u32 slot, const run_key_t *keys, u32 heads)
 
 /* The tally's value is the position of the last mark. */
 FN struct tally find_marks(struct marks *marks, const struct runs_params *params, union stage *stage,
-                           struct share share) {
+                           struct share share, struct skew skew) {
     run_key_t previous = key_before(params, share, 1);
     u32 after_head =
         NON_TRIVIAL && (!share.first || share.end < 0 || keys_differ(key_before(params, share, 2), previous));
     finish_staging();
+    remove_skew(stage->keys, skew);
     u32 count = 0, last = 0;
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
@@ -121,10 +122,10 @@ KERNEL(run_lengths, struct runs_params) {
     const u32 tile = claim_tile(&params.tiles, shared);
 
     const struct share share = share_of(&params, tile, warp);
-    start_staging_keys(stage->keys, &params, share);
+    const struct skew skew = start_staging_keys(stage->keys, &params, share);
     prefetch_tile(params.keys, KEY_BYTES, params.count, tile + params.tiles.tiles_ahead, warp);
     struct marks marks;
-    const struct tally own = find_marks(&marks, &params, stage, share);
+    const struct tally own = find_marks(&marks, &params, stage, share, skew);
     const struct tally prefix = prefix_of_warp(&params.tiles, shared, tile, warp, own, false);
 
     const u32 count = (u32)own.heads;

@@ -4,15 +4,10 @@
 #include "runs/kernels/heads.h"
 #include "simt/prefix.h"
 
-/* Items are staged at the end, so that wider values overwrite only items that have been read. */
 struct stage {
     run_key_t keys[WARP_ITEMS];
-    union {
-        value_t aggregates[WARP_ITEMS];
-        in_t items[WARP_ITEMS * sizeof(value_t) / sizeof(in_t)];
-    };
+    value_t aggregates[WARP_ITEMS];
 };
-#define FIRST_ITEM (WARP_ITEMS * (sizeof(value_t) / sizeof(in_t) - 1))
 static_assert(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 struct progress {
@@ -26,7 +21,7 @@ FN void pack_round(struct stage *stage, struct share share, u32 round, struct pr
     run_key_t keys[ITEMS];
     in_t items[ITEMS];
     const u32 heads = find_heads(keys, stage->keys, share, round, &progress->previous);
-    read_element(items, stage->items + FIRST_ITEM, round * WARP + lane_index(), sizeof items);
+    read_element(items, items_among(stage->aggregates), round * WARP + lane_index(), sizeof items);
     const u32 first = first_slot(heads, &progress->heads);
     if (round == 0) progress->starts_with_head = heads & 1;
     warp_sync(); /* all lanes have read what is now overwritten */
@@ -53,7 +48,7 @@ FN void write_aggregates(const struct runs_params *params, const value_t *packed
     out_t *const aggregates = (out_t *)pinned((out_t *)params->results + first);
     const struct sweep sweep = sweep_of(params, first, count);
     if (sweep.leads) aggregates[sweep.lead] = out_of(packed[sweep.lead]);
-    UNROLL_BY(4)
+    UNROLL_IF_SMALL(4)
     for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) aggregates[at] = out_of(packed[at]);
 }
 
@@ -71,11 +66,13 @@ KERNEL(reduce_by_key, struct runs_params) {
 
     const struct share share = share_of(&params, tile, warp);
     struct progress progress = {0, false, key_before(&params, share, 1), {false, no_value()}};
-    start_staging_keys(stage->keys, &params, share);
-    start_staging(stage->items + FIRST_ITEM, (const in_t *)params.values + share.first, share.count * sizeof(in_t),
-                  WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
+    const struct skew key_skew = start_staging_keys(stage->keys, &params, share);
+    const struct skew skew = start_staging(items_among(stage->aggregates), (const in_t *)params.values + share.first,
+                                           share.count * sizeof(in_t), WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
     prefetch_input(&params, tile + params.tiles.tiles_ahead, warp);
     finish_staging();
+    remove_skew(stage->keys, key_skew);
+    remove_skew(items_among(stage->aggregates), skew);
 
     i32 done = 0;
     NO_UNROLL

@@ -4,21 +4,18 @@
 #include "scan/kernels/params.h"
 #include "simt/prefix.h"
 
-/* Items are staged at the end, so that wider values overwrite only items that have been read. */
-union stage {
+struct stage {
     value_t values[WARP_ITEMS];
-    in_t items[WARP_ITEMS * sizeof(value_t) / sizeof(in_t)];
 };
-#define FIRST_ITEM (WARP_ITEMS * (sizeof(value_t) / sizeof(in_t) - 1))
-static_assert(STAGES_START + WARPS * sizeof(union stage) <= SHARED_BYTES, "the host reserves enough shared memory");
+static_assert(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
 
 /* A built-in operator may as well run over what lies past the end. */
-FN void scan_round(union stage *stage, u32 round, u32 count, struct carry *carry) {
+FN void scan_round(struct stage *stage, u32 round, u32 count, struct carry *carry) {
     const u32 lane = round * WARP + lane_index();
     const u32 absent = IS_USER_OPERATOR ? items_from((i32)(count - round * ROUND_ITEMS)) : 0;
     in_t items[ITEMS];
     value_t values[ITEMS];
-    read_element(items, stage->items + FIRST_ITEM, lane, sizeof items);
+    read_element(items, items_among(stage->values), lane, sizeof items);
     value_t running = number_of(items[0]);
     UNROLL
     for (u32 at = 1; at < ITEMS; at++)
@@ -44,9 +41,9 @@ FN out_t result_of(struct tally prefix, value_t value, bool is_warps_first) {
 
 #define STORE_ITEMS (VECTOR_BYTES % sizeof(out_t) ? 1 : VECTOR_BYTES / sizeof(out_t))
 
-FN void write_results(out_t *out, const union stage *stage, u32 count, struct tally prefix) {
+FN void write_results(out_t *out, const struct stage *stage, u32 count, struct tally prefix) {
     const u32 stores = is_vector_aligned(out) ? count / STORE_ITEMS : 0;
-    UNROLL_BY(4)
+    UNROLL_IF_SMALL(4)
     for (u32 store = lane_index(); store < stores; store += WARP) {
         value_t values[STORE_ITEMS];
         out_t results[STORE_ITEMS];
@@ -63,17 +60,18 @@ FN void write_results(out_t *out, const union stage *stage, u32 count, struct ta
 KERNEL(scan_tiles, struct scan_params) {
     const u32 warp = warp_in_block();
     struct block_shared *const shared = (struct block_shared *)shared_memory(0);
-    union stage *const stage = (union stage *)shared_memory(STAGES_START + warp * sizeof(union stage));
+    struct stage *const stage = (struct stage *)shared_memory(STAGES_START + warp * sizeof(struct stage));
     if (block_index() < params.tiles.tiles_ahead)
         prefetch_tile(params.in, sizeof(in_t), params.count, block_index(), warp);
     const u32 tile = claim_tile(&params.tiles, shared);
 
     const i64 first = first_of_warp(tile, warp);
     const u32 count = (u32)clamp_i64(params.count - first, 0, WARP_ITEMS);
-    start_staging(stage->items + FIRST_ITEM, (const in_t *)params.in + first, count * sizeof(in_t),
-                  WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
+    const struct skew skew = start_staging(items_among(stage->values), (const in_t *)params.in + first,
+                                           count * sizeof(in_t), WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
     prefetch_tile(params.in, sizeof(in_t), params.count, tile + params.tiles.tiles_ahead, warp);
     finish_staging();
+    remove_skew(items_among(stage->values), skew);
 
     struct carry carry = {params.has_initial && first == 0, no_value()};
     COPY_BYTES(&carry.value, &params.first, sizeof carry.value);
