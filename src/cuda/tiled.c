@@ -16,8 +16,9 @@ const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 i
 void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kernel, i64 count) {
     const struct tile_tuning *const tuning =
         context->tile_tuning ? context->tile_tuning : tuning_for(kernel->tunings, context->gpu->architecture);
-    const struct tile_policy *const table =
-        count * kernel->input_bytes > tuning->small_bytes ? tuning->large : tuning->small;
+    kernel->is_small = !context->tile_policy && count * kernel->input_bytes <= tuning->small_bytes;
+    kernel->clustered = kernel->is_small && context->gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE;
+    const struct tile_policy *const table = kernel->is_small ? tuning->small : tuning->large;
     kernel->tuning = tuning;
     kernel->policy = *(context->tile_policy ? context->tile_policy : cprim_policy_in(table, kernel->item_bytes));
     kernel->stage_bytes = kernel->policy.rounds * round_items(kernel->policy) * kernel->item_bytes;
@@ -25,7 +26,8 @@ void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kern
 
 static u32 shared_bytes(const struct tiled_kernel *kernel) {
     const u32 threads = kernel->policy.threads;
-    return BLOCK_SHARED_BYTES(threads, value_bytes(kernel->operation)) + threads / 32 * kernel->stage_bytes;
+    return BLOCK_SHARED_BYTES(threads, kernel->clustered, value_bytes(kernel->operation)) +
+           threads / 32 * kernel->stage_bytes;
 }
 
 u32 cprim_resident_blocks(const struct gpu *gpu, const struct tiled_kernel *kernel) {
@@ -43,17 +45,23 @@ cprim_status cprim_load_tiled(const struct gpu *gpu, const struct tiled_kernel *
         compares(operation) || in->bytes != value->bytes; /* elsewhere both kinds share a kernel */
     const struct user_code user =
         operation->op == OP_USER ? user_operator(operation->function, operation->value) : (struct user_code){};
-    struct kernel_spec spec = {.source = kernel->source,
-                               .threads = kernel->policy.threads,
-                               .shared_bytes = shared_bytes(kernel),
-                               .min_blocks = cprim_resident_blocks(gpu, kernel),
-                               .values = {kernel->policy.items, kernel->policy.rounds, operation->op,
-                                          operation->in.bytes, in->infinity, in->is_signed && sign_matters,
-                                          operation->value.bytes, value->infinity, operation->out.bytes,
-                                          is_struct ? min_u32(operation->in.alignment, WIDEST_UNIT) : 0},
-                               .user = operation->op == OP_USER ? &user : nullptr};
+    struct kernel_spec spec = {
+        .source = kernel->source,
+        .threads = kernel->policy.threads,
+        .shared_bytes = shared_bytes(kernel),
+        .min_blocks = cprim_resident_blocks(gpu, kernel),
+        .values = {kernel->policy.items, kernel->policy.rounds, operation->op, operation->in.bytes, in->infinity,
+                   in->is_signed && sign_matters, operation->value.bytes, value->infinity, operation->out.bytes,
+                   is_struct ? min_u32(operation->in.alignment, WIDEST_UNIT) : 0, kernel->clustered},
+        .user = operation->op == OP_USER ? &user : nullptr};
     memcpy(spec.values + TILED_MACRO_COUNT, kernel->own_macros, sizeof kernel->own_macros);
     return cprim_kernel_get(gpu, &spec, loaded);
+}
+
+u32 cprim_cluster_for(const struct tiled_kernel *kernel, const struct kernel *loaded, i64 blocks) {
+    u32 size = 1;
+    while (kernel->clustered && size < min_i64(blocks, loaded->max_cluster)) size *= 2;
+    return size;
 }
 
 cprim_status cprim_plan_tiles(const struct gpu *gpu, const struct tiled_kernel *kernel, i64 tiles,
@@ -63,13 +71,15 @@ cprim_status cprim_plan_tiles(const struct gpu *gpu, const struct tiled_kernel *
     const u32 tile_bytes = (u32)tile_items(kernel->policy) * kernel->input_bytes;
     const u32 slot_pairs = min_u32(SLOT_BYTES, tile_bytes / BYTES_PER_SLOT) / (2 * sizeof(u64));
     const u32 slot_words = max_u32(SLOT_WORDS(value_bytes(kernel->operation)), 2 * slot_pairs);
+    const u32 lookahead_bytes = min_u32(kernel->tuning->lookahead_bytes, MAX_LOOKAHEAD_ITEMS * kernel->input_bytes);
+    TRY(cprim_load_tiled(gpu, kernel, &plan->kernel));
+    const u32 cluster = cprim_cluster_for(kernel, plan->kernel, tiles);
     plan->tiles =
-        (struct tiles){nullptr, (u32)tiles, slot_words, kernel->tuning->lookahead_bytes / tile_bytes, SLOTS_AHEAD};
-    plan->state_bytes = tiles > 1 ? (size_t)(1 + tiles / TILE_GROUP + tiles) * slot_words * sizeof(u64) : 0;
+        (struct tiles){nullptr, (u32)max_i64(tiles, cluster), slot_words, lookahead_bytes / tile_bytes, SLOTS_AHEAD};
+    plan->state_bytes = tiles > cluster ? (size_t)(1 + tiles / TILE_GROUP + tiles) * slot_words * sizeof(u64) : 0;
 
     /* Loaded even for one tile, so that preparing a small call prepares a large one. */
-    TRY(cprim_load_clear(gpu, &plan->clear));
-    return cprim_load_tiled(gpu, kernel, &plan->kernel);
+    return cprim_load_clear(gpu, &plan->clear);
 }
 
 cprim_status cprim_launch_tiles(const struct gpu *gpu, const struct tiled_plan *plan, struct tiles *params,
@@ -77,7 +87,6 @@ cprim_status cprim_launch_tiles(const struct gpu *gpu, const struct tiled_plan *
     *params = plan->tiles;
     params->state = scratch;
     TRY(cprim_launch_clear(plan->clear, scratch, plan->state_bytes, stream));
-    return cprim_kernel_launch(
-        plan->kernel, (struct grid){.blocks = plan->tiles.count, .overlaps = plan->state_bytes && can_overlap(gpu)},
-        params, stream);
+    const struct grid grid = {plan->tiles.count, scratch ? 1 : plan->tiles.count, scratch && can_overlap(gpu)};
+    return cprim_kernel_launch(plan->kernel, grid, params, stream);
 }

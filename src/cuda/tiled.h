@@ -10,8 +10,8 @@
 /* The macros that such a kernel's source lists first. */
 #define TILED_MACROS                                                                                                   \
     "ITEMS", "ROUNDS", "OPERATOR", "IN_BYTES", "IN_FORMAT", "SIGNED", "VALUE_BYTES", "VALUE_FORMAT", "OUT_BYTES",      \
-        "STRUCT_UNIT"
-enum { TILED_MACRO_COUNT = 10, MAX_OWN_MACROS = 5 };
+        "STRUCT_UNIT", "CLUSTERED"
+enum { TILED_MACRO_COUNT = 11, MAX_OWN_MACROS = 5 };
 
 struct tiled_kernel {
     const struct kernel_source *source;
@@ -25,12 +25,14 @@ struct tiled_kernel {
     const struct tile_tuning *tuning;
     struct tile_policy policy;
     u32 stage_bytes;
+    bool is_small;  /* the input, by the tuning's measure */
+    bool clustered; /* whether its blocks can be launched as one cluster */
 };
 
 struct tiled_plan {
     const struct kernel *kernel, *clear;
     struct tiles tiles;
-    size_t state_bytes;
+    size_t state_bytes; /* 0 where the tiles are one cluster, or one block */
 };
 
 /* What a kernel combines: with argmin and argmax, a number and its position. A struct takes whole words. */
@@ -49,6 +51,9 @@ void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kern
 u32 cprim_resident_blocks(const struct gpu *gpu, const struct tiled_kernel *kernel);
 
 cprim_status cprim_load_tiled(const struct gpu *gpu, const struct tiled_kernel *kernel, const struct kernel **loaded);
+
+/* The blocks of the one cluster that has room for so many, or as many as it can have. */
+u32 cprim_cluster_for(const struct tiled_kernel *kernel, const struct kernel *loaded, i64 blocks);
 
 /* Loads it too. */
 cprim_status cprim_plan_tiles(const struct gpu *gpu, const struct tiled_kernel *kernel, i64 tiles,

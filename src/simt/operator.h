@@ -93,6 +93,29 @@ FN bool displaces(number_t earlier, number_t later) {
 }
 #endif
 
+/* Each copy of a function that works on many single bytes would add a second to the compilation. */
+#if STRUCT_UNIT && STRUCT_UNIT < 4 && VALUE_BYTES > MAX_UNROLLED_BYTES
+#define COMBINE_FN OUTLINED
+#else
+#define COMBINE_FN FN
+#endif
+
+COMBINE_FN number_t combine_numbers(number_t a, number_t b) {
+#if IS_USER_OPERATOR
+    user_combine(&a, &a, &b);
+    return a;
+#else
+    switch (OPERATOR) {
+    case OP_SUM: return VALUE_FORMAT ? bits_of_real(real_of(a) + real_of(b)) : (number_t)(a + b);
+    case OP_PRODUCT: return VALUE_FORMAT ? bits_of_real(real_of(a) * real_of(b)) : (number_t)(1u * a * b);
+    case OP_AND: return a & b;
+    case OP_OR: return a | b;
+    case OP_XOR: return a ^ b;
+    default: return displaces(a, b) ? b : a;
+    }
+#endif
+}
+
 #if HAS_POSITION
 typedef struct {
     number_t number;
@@ -104,35 +127,41 @@ FN value_t value_of(in_t item, i64 position) {
     return value;
 }
 
-FN value_t combine(value_t a, value_t b) { return displaces(a.number, b.number) ? b : a; }
+/* With ANY_ORDER, either operand may be the earlier. */
+FN value_t combine(value_t a, value_t b) {
+    bool takes_b = displaces(a.number, b.number);
+#if ANY_ORDER
+    takes_b |= (b.position < a.position) & !displaces(b.number, a.number);
+#endif
+    const value_t value = {takes_b ? b.number : a.number, takes_b ? b.position : a.position};
+    return value;
+}
 #else
 typedef number_t value_t;
 
 FN value_t value_of(in_t item, [[maybe_unused]] i64 position) { return number_of(item); }
-
-/* Each copy of a function that works on many single bytes would add a second to the compilation. */
-#if STRUCT_UNIT && STRUCT_UNIT < 4 && VALUE_BYTES > MAX_UNROLLED_BYTES
-#define COMBINE_FN OUTLINED
-#else
-#define COMBINE_FN FN
+FN value_t combine(value_t a, value_t b) { return combine_numbers(a, b); }
 #endif
 
-COMBINE_FN value_t combine(value_t a, value_t b) {
-#if IS_USER_OPERATOR
-    user_combine(&a, &a, &b);
-    return a;
-#else
-    switch (OPERATOR) {
-    case OP_SUM: return VALUE_FORMAT ? bits_of_real(real_of(a) + real_of(b)) : (value_t)(a + b);
-    case OP_PRODUCT: return VALUE_FORMAT ? bits_of_real(real_of(a) * real_of(b)) : (value_t)(1u * a * b);
-    case OP_AND: return a & b;
-    case OP_OR: return a | b;
-    case OP_XOR: return a ^ b;
-    default: return displaces(a, b) ? b : a;
+/* Of a constant `count` of items from `position` on, less the `absent` ones at their end. */
+FN value_t fold_items(const in_t *items, u32 count, i64 position, u32 absent) {
+    number_t number = number_of(items[0]);
+    [[maybe_unused]] u32 best = 0;
+    UNROLL
+    for (u32 at = 1; at < count; at++) {
+        const bool present = !(absent >> at & 1);
+#if HAS_POSITION
+        best = present && displaces(number, number_of(items[at])) ? at : best;
+#endif
+        if (present) number = combine_numbers(number, number_of(items[at]));
     }
+#if HAS_POSITION
+    const value_t value = {number, position + best};
+    return value;
+#else
+    return (void)position, number;
 #endif
 }
-#endif
 
 #define VALUE_WORDS ((sizeof(value_t) + 3) / 4)
 

@@ -3,11 +3,12 @@
  * A tile publishes its own tally. The last of each group of 32 tiles also publishes the group's, and for every 32nd
  * group that includes all that came before. So a prefix is at most 32 groups and 31 tiles, which a warp reads at once.
  * Which tallies are joined, and in what order, depends on the tile's number alone: floats repeat bit for bit.
- * Tiles are numbered by ticket, so a block waits only for blocks that are running. */
+ * Tiles are numbered by ticket, so a block waits only for blocks that are running. Where all tiles are one cluster,
+ * members.h takes the place of all that. */
 #ifndef CPRIM_SIMT_PREFIX_H
 #define CPRIM_SIMT_PREFIX_H
 
-#include "simt/tally.h"
+#include "simt/members.h"
 
 /* Each word of a slot holds 32 bits of the value and a mark that it is written, so that no fence is needed. The other
  * bits of the first two words hold the rest of the tally. */
@@ -71,26 +72,35 @@ FN struct tally look_back(const struct tiles *tiles, u32 tile, struct tally own,
     if (!wanted && !ends_group) return no_tally();
 
     const u32 watched_group = (group ? (group - 1) / TILE_GROUP * TILE_GROUP : 0) + lane;
-    struct watch near = watch_slot(tile_slot(tiles, tile - place + lane), lane < place);
-    struct watch far = watch_slot(group_slot(tiles, watched_group), watched_group < group && (wanted || sums_up));
-    for (;; wait_for_other_blocks()) {
-        poll(&near);
-        poll(&far);
-        const bool near_arrived = all_arrived(&near);
-        all_arrived(&far);
-        if (near_arrived) break;
+    struct watch watch = watch_slot(tile_slot(tiles, tile - place + lane), lane < place);
+    struct watch groups = watch_slot(group_slot(tiles, watched_group), watched_group < group && (wanted || sums_up));
+    struct tally before = no_tally();
+
+    /* First the group's tiles, and then the groups. Those are watched from the start if the registers allow. */
+    UNROLL_IF_SMALL(2)
+    for (u32 level = 0; level < 2; level++, watch = groups) {
+        for (;; wait_for_other_blocks()) {
+            const bool watches_both = level == 0 && VALUE_BYTES <= MAX_UNROLLED_BYTES;
+            poll(&watch);
+            if (watches_both) poll(&groups);
+            if (watches_both) all_arrived(&groups);
+            if (all_arrived(&watch)) break;
+        }
+        before = join(join_watched(&watch), before);
+        if (lane == 0 && ends_group && level == sums_up) publish(group_slot(tiles, group), join(before, own));
     }
-    const struct tally in_group = join_watched(&near);
-    if (lane == 0 && ends_group && !sums_up) publish(group_slot(tiles, group), join(in_group, own));
-    for (; !all_arrived(&far); wait_for_other_blocks()) poll(&far);
-    const struct tally before = join(join_watched(&far), in_group);
-    if (lane == 0 && sums_up) publish(group_slot(tiles, group), join(before, own));
     return before;
 }
 
 /* For the whole block, which it synchronises. */
 FN u32 claim_tile(const struct tiles *tiles, struct block_shared *shared) {
     if (tiles->count == 1) return 0;
+#if CLUSTERED
+    if (!tiles->state) {
+        open_to_members(shared);
+        return block_index();
+    }
+#endif
     await_previous_launch(); /* which clears the state */
     if (thread_index() == 0) shared->tile = take_ticket((u32 *)tiles->state);
 
@@ -110,12 +120,18 @@ FN struct tally prefix_of_warp(const struct tiles *tiles, struct block_shared *s
                                struct tally own, bool only_for_heads) {
     struct tally earlier = join_warps(shared, warp, own);
     if (tiles->count == 1) return warp ? earlier : no_tally();
-    if (warp == 0) {
+#if CLUSTERED
+    if (!tiles->state) {
+        const struct tally before = tally_of_earlier_members(shared, earlier);
+        if (thread_index() == 0) shared->before = before;
+    }
+#endif
+    if (warp == 0 && (!CLUSTERED || tiles->state)) {
         const bool wanted = !only_for_heads || earlier.heads;
         const struct tally before = look_back(tiles, tile, earlier, wanted);
         if (lane_index() == 0) shared->before = wanted ? before : no_tally();
-        earlier = no_tally();
     }
+    if (warp == 0) earlier = no_tally();
     block_sync();
     return join(shared->before, earlier);
 }

@@ -14,9 +14,13 @@ static_assert(sizeof(struct tally) <= TALLY_BYTES(sizeof(value_t)), "the host re
 
 struct block_shared {
     struct tally warps[WARPS], before;
+#if CLUSTERED
+    struct tally members[MAX_CLUSTER];
+    mailbox_t mailbox;
+#endif
     u32 tile;
 };
-#define STAGES_START BLOCK_SHARED_BYTES(THREADS, sizeof(value_t))
+#define STAGES_START BLOCK_SHARED_BYTES(THREADS, CLUSTERED, sizeof(value_t))
 static_assert(sizeof(struct block_shared) <= STAGES_START, "the host reserves enough shared memory");
 
 FN struct tally no_tally() {

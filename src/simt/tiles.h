@@ -22,7 +22,7 @@ struct any_item {
 };
 
 /* A launch's tiles, and the state by which they find their prefixes: a slot for the ticket counter, then one for each
- * group of tiles, then one for each tile. It starts out as zeros. A single tile has none. */
+ * group of tiles, then one for each tile. It starts out as zeros. A lone block or cluster has none. */
 struct tiles {
     u64 *state;
     u32 count;
@@ -36,8 +36,8 @@ struct tiles {
 #define TALLY_BYTES(value_bytes) (((value_bytes) + 31) / 16 * 16)
 
 /* Shared memory has this much for the block, and then a stage for each warp. */
-#define BLOCK_SHARED_BYTES(threads, value_bytes)                                                                       \
-    ((((threads) / 32 + 1) * TALLY_BYTES(value_bytes) + 16 + 127) / 128 * 128)
+#define BLOCK_SHARED_BYTES(threads, clustered, value_bytes)                                                            \
+    ((((threads) / 32 + 1 + (clustered) * MAX_CLUSTER) * TALLY_BYTES(value_bytes) + 16 + 127) / 128 * 128)
 
 struct clear_params {
     u64 *words;

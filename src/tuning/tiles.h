@@ -41,8 +41,9 @@ static const struct parameter tile_parameters[] = {
 
 /* Measured on an H100 80GB HBM3. */
 enum {
-    SLOT_BYTES = 128,    /* a cache line each, so that a write disturbs only those who wait for it */
-    BYTES_PER_SLOT = 64, /* but at least so many bytes of input for each byte of them */
+    SLOT_BYTES = 128,              /* a cache line each, so that a write disturbs only those who wait for it */
+    BYTES_PER_SLOT = 64,           /* but at least so many bytes of input for each byte of them */
+    MAX_LOOKAHEAD_ITEMS = 2 << 20, /* the wider results of narrow items would push more out of the cache */
     SLOTS_AHEAD = 128,
     CLEAR_THREADS = 256
 };

@@ -28,6 +28,9 @@ def reductions(make, read):
     values, indices = cprim.reduce(make(x), "argmax", offsets=offsets, return_values=True, identity=-7)
     assert read(values).tolist() == [-7, x[:5].max(), 3, -7, 3]
     assert read(indices).tolist() == [-1, x[:5].argmax(), x[5:].argmax(), -1, x[700:].argmax()]
+    lowest = np.full(9000, -np.inf, "f4")
+    assert read(cprim.reduce(make(lowest), "argmax")) == 0
+    assert read(cprim.reduce(make(lowest), "argmax", offsets=offsets)).tolist() == [-1, 0, 0, -1, 0]
 
 
 def scans(make, read):

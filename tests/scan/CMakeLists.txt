@@ -24,15 +24,15 @@ add_emulated_test(scan_deep 90 scan_cases_test deep 12 90000 2000)
 add_compile_tests(scan scan_compile_test 6)
 
 set(macros ITEMS=12 OPERATOR=0 IN_BYTES=2 IN_FORMAT=0x7c00 SIGNED=1 VALUE_BYTES=4 VALUE_FORMAT=0x7f800000
-           OUT_BYTES=2 STRUCT_UNIT=0)
+           OUT_BYTES=2 STRUCT_UNIT=0 CLUSTERED=1)
 lint_kernel(cuda/kernels/clear.c)
-lint_kernel(reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=0)
-lint_kernel(./reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=1)
+lint_kernel(reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=0 LAYOUT=2)
+lint_kernel(./reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=1 LAYOUT=1)
 lint_kernel(reduce/kernels/segments.c ${macros} ROUNDS=1 OFFSET_BYTES=4 OFFSETS_AHEAD=128)
 lint_kernel(scan/kernels/scan.c ${macros} ROUNDS=2 EXCLUSIVE=1)
 lint_kernel(runs/kernels/reduce_by_key.c ${macros} ROUNDS=2 KEY_BYTES=2 KEY_FORMAT=0)
 lint_kernel(runs/kernels/lengths.c ITEMS=12 ROUNDS=2 OPERATOR=3 IN_BYTES=8 IN_FORMAT=0 SIGNED=0 VALUE_BYTES=8 VALUE_FORMAT=0
-            OUT_BYTES=8 STRUCT_UNIT=0 KEY_BYTES=4 KEY_FORMAT=0x7f800000 INDEX_BYTES=4 NON_TRIVIAL=0 DENSE_PERCENT=25)
+            OUT_BYTES=8 STRUCT_UNIT=0 CLUSTERED=1 KEY_BYTES=4 KEY_FORMAT=0x7f800000 INDEX_BYTES=4 NON_TRIVIAL=0 DENSE_PERCENT=25)
 
 add_executable(example_scan ${PROJECT_SOURCE_DIR}/examples/scan.c)
 target_link_libraries(example_scan PRIVATE cprim)

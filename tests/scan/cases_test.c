@@ -1,6 +1,8 @@
 /* Usage: scan_cases_test cpu|gpu|large|deep VARIANTS MAX_COUNT [SEED]
  * Checks so many random variants, each at the sizes where something changes and at random ones. On a GPU, `large`
- * forces the kernels that large inputs get, and `deep` makes tiles so small that the prefix has all its levels. */
+ * forces the kernels that large inputs get, and `deep` makes tiles so small that the prefix has all its levels. Every
+ * other variant of a family then has the kernel for small inputs, which is launched as a cluster where that has room.
+ */
 #include "cases.h"
 
 #include "tuning/fold_cpu.h"
@@ -8,7 +10,8 @@
 #include <omp.h>
 #include <string.h>
 
-static const struct tile_policy tiny_tiles = {.threads = 64, .items = 1, .rounds = 1, .blocks = 20};
+static const struct tile_policy tiny_tiles = {UINT32_MAX, .threads = 64, .items = 1, .rounds = 1, .blocks = 20};
+static const struct tile_tuning tiny_and_small = {&tiny_tiles, &tiny_tiles, .small_bytes = INT64_MAX};
 
 static int check_variant(cprim_context *context, const char *mode, long number, int64_t max_count) {
     struct random random = {(uint64_t)number};
@@ -16,7 +19,8 @@ static int check_variant(cprim_context *context, const char *mode, long number, 
     const bool is_large = strcmp(mode, "large") == 0, is_deep = strcmp(mode, "deep") == 0;
     const struct tile_policy *const policy =
         is_deep ? &tiny_tiles : policy_of(&variant, context->gpu ? context->gpu->architecture : 0, is_large);
-    context->tile_policy = is_large || is_deep ? policy : nullptr;
+    context->tile_tuning = is_deep && number / FAMILIES % 2 ? &tiny_and_small : nullptr;
+    context->tile_policy = (is_large || is_deep) && !context->tile_tuning ? policy : nullptr;
 
     const int64_t stride = context->gpu ? tile_items(*policy) : FOLD_CHUNK_ITEMS;
     const int64_t most = max_count / (int64_t)(out_bytes(&variant) / 32 + 1);
@@ -28,7 +32,7 @@ static int check_variant(cprim_context *context, const char *mode, long number, 
                               stride - 1,
                               stride,
                               stride + 1,
-                              2 * stride,
+                              (is_deep ? random_between(&random, 2, MAX_CLUSTER) : 2) * stride,
                               random_between(&random, 1, most / 4),
                               random_between(&random, most * 3 / 4, most)};
     int failures = 0;

@@ -26,7 +26,7 @@ static cprim_type random_type(struct random *random) {
 }
 
 struct variant random_variant(enum family family, struct random *random) {
-    static const size_t spans[][2] = {{2, 1}, {3, 1}, {6, 2}, {12, 4}, {16, 8}, {24, 8}, {64, 32}, {256, 4}};
+    static const size_t spans[][2] = {{2, 1}, {3, 1}, {6, 2}, {12, 4}, {16, 8}, {24, 8}, {35, 1}, {64, 32}, {256, 4}};
     struct variant variant = {.family = family, .type = random_type(random), .key_type = random_type(random)};
     variant.exclusive = one_in(random, 2);
     variant.wide_indices = one_in(random, 2);

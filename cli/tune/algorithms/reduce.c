@@ -31,7 +31,7 @@ static void for_each_operation(struct workloads *workloads,
 }
 
 static void add_whole(struct workloads *workloads, const struct item *item, cprim_op op, const char *type) {
-    for (i64 bytes = 1 << 28; bytes >= 1 << 16; bytes /= 16)
+    for (i64 bytes = 1 << 28; bytes >= 1 << 12; bytes /= 16)
         add_workload(workloads, reduction(item, bytes / item->bytes, 0, op), type, "%lld KiB", bytes >> 10);
 }
 
@@ -68,15 +68,11 @@ static cprim_status reduce(const struct invocation *call) {
     return MAKE_CALL(call, cprim_reduce, args);
 }
 
-static bool has_one_round(const struct tile_policy *row) {
+/* The kernel for many segments streams through its input a round at a time. */
+static bool is_valid(const void *tuning) {
+    const struct tile_policy *row = ((const struct tile_tuning *)tuning)->large;
     while (row->rounds == 1 && row->max_bytes < CPRIM_MAX_STRUCT_BYTES) row++;
     return row->rounds == 1;
-}
-
-/* These kernels stream through their input a round at a time. */
-static bool is_valid(const void *tuning) {
-    const struct tile_tuning *const own = tuning;
-    return has_one_round(own->small) && has_one_round(own->large);
 }
 
 const struct algorithm reduce_algorithm = {.name = "reduce",
@@ -85,8 +81,7 @@ const struct algorithm reduce_algorithm = {.name = "reduce",
                                            .header_text = text,
                                            TUNINGS(whole_tunings, tile_parameters, tile_tuning),
                                            .list_workloads = list_whole,
-                                           .call = reduce,
-                                           .is_valid = is_valid};
+                                           .call = reduce};
 
 const struct algorithm segmented_reduce_algorithm = {.name = "segmented_reduce",
                                                      .weight = 2,

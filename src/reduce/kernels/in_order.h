@@ -1,36 +1,48 @@
-/* A block reduces a stretch by any operator. Its warps stream through equal parts. */
+/* A block reduces its part of a stretch by any operator. Its warps stage the items, a round at a time. */
 #ifndef CPRIM_REDUCE_KERNELS_IN_ORDER_H
 #define CPRIM_REDUCE_KERNELS_IN_ORDER_H
 
 #include "reduce/kernels/stream.h"
+
+static_assert(!HAS_POSITION, "argmin and argmax take any order");
 
 struct stage {
     in_t items[2][ROUND_ITEMS];
 };
 static_assert(STAGES_START + WARPS * sizeof(struct stage) <= SHARED_BYTES, "the host reserves enough shared memory");
 
-FN struct tally reduce_stretch(const struct reduce_params *params, struct stretch stretch) {
+/* Memory is faster if the warps take turns at rounds, which sums and products allow. Otherwise each has one piece. */
+#define TAKES_TURNS (OPERATOR == OP_SUM || OPERATOR == OP_PRODUCT)
+
+FN i32 round_of(i64 left) { return (i32)clamp_i64(left, 0, ROUND_ITEMS); }
+
+FN struct tally reduce_part(struct block_shared *shared, const struct reduce_params *params, struct stretch stretch,
+                            u32 part, u32 parts) {
     const u32 warp = warp_in_block();
-    const i64 each = (stretch.end - stretch.start + BLOCK_ROUND_ITEMS - 1) / BLOCK_ROUND_ITEMS * ROUND_ITEMS;
-    const i64 origin = stretch.start + warp * each;
-    const i32 count = (i32)clamp_i64(stretch.end - origin, 0, each);
+    [[maybe_unused]] const i64 rounds =
+        divide_up(parts > 1 ? params->block_items : stretch.end - stretch.start, TILE_ITEMS);
+    const i64 piece = ROUND_ITEMS * (TAKES_TURNS ? 1 : rounds);
+    const i64 origin = stretch.start + (part * WARPS + warp) * piece;
+    const i64 step = TAKES_TURNS ? (i64)parts * TILE_ITEMS : ROUND_ITEMS;
+    i64 left = TAKES_TURNS ? stretch.end - origin : min_i64(stretch.end - origin, piece);
+
     struct stage *const stage = (struct stage *)shared_memory(STAGES_START + warp * sizeof(struct stage));
-    const in_t *const items = (const in_t *)params->in + origin;
+    const in_t *items = (const in_t *)params->in + origin;
     struct carry carry = {false, no_value()};
-    struct skew skew = start_round(stage->items[0], items, count);
-    for (i32 first = 0, turn = 0; first < count; first += ROUND_ITEMS, turn ^= 1) {
-        const i32 next = first + ROUND_ITEMS;
-        skew = turn_round(stage->items[turn], skew, stage->items[turn ^ 1], items + next, count - next);
-        if (next <= count)
-            fold_round(&carry, stage->items[turn], origin + first, 0);
+    struct skew skew = start_round(stage->items[0], items, round_of(left));
+    for (u32 turn = 0; left > 0; left -= step, turn ^= 1) {
+        items += step;
+        skew = turn_round(stage->items[turn], skew, stage->items[turn ^ 1], items, round_of(left - step));
+        if (left >= ROUND_ITEMS)
+            fold_round(&carry, stage->items[turn], 0, 0);
         else
-            fold_round(&carry, stage->items[turn], origin + first, items_from(count - first));
+            fold_round(&carry, stage->items[turn], 0, items_from((i32)left));
     }
     const struct tally tally = {0, carry.filled, carry.value};
-    return join_warps((struct block_shared *)shared_memory(0), warp, tally);
+    return join_warps(shared, warp, tally);
 }
 
-FN struct tally join_blocks(const struct tally *tallies, u32 count) {
+FN struct tally join_blocks(struct block_shared *shared, const struct tally *tallies, u32 count) {
     enum { LOADS = sizeof(value_t) > MAX_UNROLLED_BYTES ? 1 : 4 }; /* under way at once */
     const u32 each = (count + THREADS - 1) / THREADS, end = min_u32((thread_index() + 1) * each, count);
     struct tally tally = no_tally();
@@ -45,7 +57,7 @@ FN struct tally join_blocks(const struct tally *tallies, u32 count) {
             tally = join(tally, loaded[at]);
         }
     }
-    return join_warps((struct block_shared *)shared_memory(0), warp_in_block(), join_lanes(tally));
+    return join_warps(shared, warp_in_block(), join_lanes(tally));
 }
 
 #endif

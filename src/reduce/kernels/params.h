@@ -6,6 +6,11 @@
 
 #define MAX_WARP_STEPS (1 << 30) /* items and segments: a warp counts in 32 bits, with room to round up */
 
+/* The values of LAYOUT in whole.c. */
+#define BLOCK_PER_SEGMENT 0
+#define ONE_LAUNCH 1 /* of a block or a cluster */
+#define TWO_LAUNCHES 2
+
 /* The items from `start` up to `end`. */
 struct stretch {
     i64 start, end;

@@ -23,7 +23,8 @@ struct progress {
     i32 first;             /* item of the round */
     i32 segment, next_end; /* the next segment to end, and where it does */
     struct carry carry;
-    struct carry opening; /* in lane 0: the piece's own part of its first segment */
+    value_t pending;      /* of the lane's latest segment, until those of all lanes can be written at once */
+    struct carry opening; /* the piece's own part of its first segment, in that segment's lane */
 };
 
 FN i32 end_of(const struct piece *piece, i32 segment) {
@@ -71,20 +72,30 @@ FN void scan_between_heads(union buffer *buffer, i64 first, u32 heads, struct ca
     warp_sync();
 }
 
+/* Counted from the piece's first segment, this lane's among the 32 neighbours that hold `segment`. */
+FN i32 segment_of_lane(const struct piece *piece, i32 segment) {
+    return segment - (i32)(((u32)piece->first_segment + (u32)segment) % WARP) + (i32)lane_index();
+}
+
+/* Results leave 32 at a time, since stores of parts of a sector slow the reads down. */
 FN void write_segments(const union buffer *buffer, const struct reduce_params *params, const struct piece *piece,
                        i32 segment_end, struct progress *progress) {
     NO_UNROLL
-    for (i32 segment = progress->segment + (i32)lane_index(); segment < segment_end; segment += WARP) {
-        const i32 start = bound_of(piece, segment), end = bound_of(piece, segment + 1);
-        const struct carry result = {end > start,
-                                     buffer->values[min_u32((u32)(end - progress->first - 1), ROUND_ITEMS - 1)]};
-        if (segment > 0)
-            write_result(params, piece->first_segment + segment, result.filled, result.value,
-                         (i64)piece->origin + start);
+    for (i32 own = segment_of_lane(piece, progress->segment); progress->segment < segment_end; own += WARP) {
+        const bool has_ended = own >= 0 && own < segment_end;
+        const i32 end = has_ended ? bound_of(piece, own + 1) : 0, line_end = own - (i32)lane_index() + WARP;
+        if (has_ended && own >= progress->segment)
+            progress->pending = buffer->values[min_u32((u32)(end - progress->first - 1), ROUND_ITEMS - 1)];
+        progress->segment = LESSER(line_end, segment_end);
+        if (!has_ended || progress->segment < LESSER(line_end, piece->segments)) continue;
+
+        const i32 start = bound_of(piece, own);
+        const struct carry result = {end > start, progress->pending};
+        if (own > 0)
+            write_result(params, piece->first_segment + own, result.filled, result.value, (i64)piece->origin + start);
         else
             progress->opening = result;
     }
-    progress->segment = segment_end;
 }
 
 /* For a round in which a segment or the piece starts or ends. What lies outside the piece is all heads. */
@@ -128,12 +139,12 @@ KERNEL(reduce_segments, struct reduce_params) {
     const struct piece piece = piece_of(&params, start, stop, tile * WARPS + warp);
 
     const struct skew skew = start_round(stage->buffers[0].items, (const in_t *)params.in + piece.origin, piece.high);
-    struct progress progress = {0, 0, end_of(&piece, 0), {false, no_value()}, {false, no_value()}};
+    struct progress progress = {0, 0, end_of(&piece, 0), {false, no_value()}, no_value(), {false, no_value()}};
     reduce_piece(stage, &params, &piece, skew, &progress);
 
     const struct tally own = {piece.segments > 0, progress.carry.filled, progress.carry.value};
     const struct tally prefix = prefix_of_warp(&params.tiles, shared, tile, warp, own, true);
-    if (!own.heads || lane_index() > 0) return;
+    if (!own.heads || segment_of_lane(&piece, 0) != 0) return;
     const struct tally opening = {0, progress.opening.filled, progress.opening.value}, all = join(prefix, opening);
     write_result(&params, piece.first_segment, all.filled, all.value, offset_at(&params, piece.first_segment));
 }

@@ -22,32 +22,12 @@ FN struct skew turn_round(in_t *staged, struct skew skew, in_t *next_staged, con
     return next;
 }
 
-/* This lane's items of the round that starts at `first`, less the `absent` ones at their end. */
-FN value_t fold_lane(const in_t *items, i64 first, u32 absent) {
-#if HAS_POSITION
-    in_t best = items[0];
-    u32 best_at = 0;
-    UNROLL
-    for (u32 at = 1; at < ITEMS; at++) {
-        const bool better = !(absent >> at & 1) && displaces(number_of(best), number_of(items[at]));
-        best = better ? items[at] : best;
-        best_at = better ? at : best_at;
-    }
-    return value_of(best, first + (lane_index() * ITEMS + best_at));
-#else
-    value_t value = value_of(items[0], first);
-    UNROLL
-    for (u32 at = 1; at < ITEMS; at++)
-        if (!(absent >> at & 1)) value = combine(value, number_of(items[at]));
-    return value;
-#endif
-}
-
 /* Adds a round to the carry. */
 FN void fold_round(struct carry *carry, const in_t *staged, i64 first, u32 absent) {
     in_t items[ITEMS];
     read_element(items, staged, lane_index(), sizeof items);
-    const value_t value = join_values(fold_lane(items, first, absent), warp_ballot(!(absent & 1)));
+    const value_t value =
+        join_values(fold_items(items, ITEMS, first + lane_index() * ITEMS, absent), warp_ballot(!(absent & 1)));
     carry->value = carry->filled && lane_index() == 0 ? combine(carry->value, value) : value;
     carry->filled = true;
 }

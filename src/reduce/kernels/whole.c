@@ -1,32 +1,47 @@
-/* Reduces all items to one. Blocks take equal stretches. Where there are several, each leaves its tally, and a second
- * launch joins those. A small input with few segments comes here too, and has a block for each. */
+/* Reduces all items to one, with all blocks. A small input with few segments comes here too, with a block for each. */
 #define HAS_HEADS 0
-#define BLOCK_ROUND_ITEMS (THREADS * ITEMS)
 #if ANY_ORDER
 #include "reduce/kernels/any_order.h"
 #else
 #include "reduce/kernels/in_order.h"
 #endif
+#include "simt/members.h"
 
-FN struct stretch stretch_of_block(const struct reduce_params *params) {
-    const i64 first = block_index() * params->block_items;
-    struct stretch stretch = {first, min_i64(first + params->block_items, params->count)};
-    if (!params->offsets.data) return stretch;
-    stretch.start = clamp_i64(int_at(params->offsets, block_index()), 0, params->count);
-    stretch.end = clamp_i64(int_at(params->offsets, block_index() + 1), stretch.start, params->count);
-    return stretch;
-}
-
+#if LAYOUT == BLOCK_PER_SEGMENT
 KERNEL(reduce_whole, struct reduce_params) {
-    struct tally *const tallies = (struct tally *)params.tiles.state;
-    const bool is_second = tallies && block_count() < params.tiles.count, needs_second = tallies && !is_second;
-    if (needs_second) let_next_launch_start();
-    if (is_second) await_previous_launch();
-    const struct stretch stretch = stretch_of_block(&params);
-    const struct tally all = is_second ? join_blocks(tallies, params.tiles.count) : reduce_stretch(&params, stretch);
-    if (thread_index() > 0) return;
-    if (needs_second)
-        tallies[block_index()] = all;
-    else
-        write_result(&params, block_index(), all.filled, all.value, stretch.start);
+    const i64 start = int_at(params.offsets, block_index()), end = int_at(params.offsets, block_index() + 1);
+    struct stretch stretch = {clamp_i64(start, 0, params.count), 0};
+    stretch.end = clamp_i64(end, stretch.start, params.count);
+    const struct tally all = reduce_part((struct block_shared *)shared_memory(0), &params, stretch, 0, 1);
+    if (thread_index() == 0) write_result(&params, block_index(), all.filled, all.value, stretch.start);
 }
+#elif LAYOUT == ONE_LAUNCH
+KERNEL(reduce_whole, struct reduce_params) {
+    struct block_shared *const shared = (struct block_shared *)shared_memory(0);
+    const struct stretch stretch = {0, params.count};
+#if CLUSTERED
+    if (block_count() > 1) open_to_members(shared);
+    struct tally all = reduce_part(shared, &params, stretch, block_index(), block_count());
+    if (block_count() > 1) all = join(tally_of_earlier_members(shared, all), all);
+#else
+    const struct tally all = reduce_part(shared, &params, stretch, 0, 1);
+#endif
+    if (thread_index() == 0 && block_index() == block_count() - 1) write_result(&params, 0, all.filled, all.value, 0);
+}
+#else
+/* Each block of the first launch leaves its tally, and the second joins those. */
+KERNEL(reduce_whole, struct reduce_params) {
+    struct block_shared *const shared = (struct block_shared *)shared_memory(0);
+    struct tally *const tallies = (struct tally *)params.tiles.state;
+    const struct stretch stretch = {0, params.count};
+    if (block_count() == params.tiles.count) {
+        let_next_launch_start();
+        const struct tally own = reduce_part(shared, &params, stretch, block_index(), block_count());
+        if (thread_index() == 0) tallies[block_index()] = own;
+    } else {
+        await_previous_launch();
+        const struct tally all = join_blocks(shared, tallies, params.tiles.count);
+        if (thread_index() == 0) write_result(&params, 0, all.filled, all.value, 0);
+    }
+}
+#endif
