@@ -16,13 +16,8 @@ FN void scan_round(struct stage *stage, u32 round, u32 count, struct carry *carr
     in_t items[ITEMS];
     value_t values[ITEMS];
     read_element(items, items_among(stage->values), lane, sizeof items);
-    value_t running = number_of(items[0]);
-    UNROLL
-    for (u32 at = 1; at < ITEMS; at++)
-        if (!(absent >> at & 1)) running = combine(running, number_of(items[at]));
-
-    const struct carry before = carry_into_lane(carry, running, absent & 1);
-    running = before.value;
+    const struct carry before = carry_into_lane(carry, fold_items(items, ITEMS, 0, absent), absent & 1);
+    value_t running = before.value;
     UNROLL
     for (u32 at = 0; at < ITEMS; at++) {
         if (EXCLUSIVE) values[at] = running;
@@ -39,7 +34,32 @@ FN out_t result_of(struct tally prefix, value_t value, bool is_warps_first) {
     return out_of(prefix.filled ? combine(prefix.value, value) : value);
 }
 
-#define STORE_ITEMS (VECTOR_BYTES % sizeof(out_t) ? 1 : VECTOR_BYTES / sizeof(out_t))
+#if OUT_BYTES > VECTOR_BYTES
+/* Stores of large items by their own lanes would each fill half a sector at most. So the results replace the values,
+ * and leave together. */
+FN void write_results(out_t *out, struct stage *stage, u32 count, struct tally prefix) {
+    NO_UNROLL
+    for (u32 first = 0; first < count; first += WARP) {
+        const u32 at = first + lane_index();
+        value_t value;
+        read_element(&value, stage->values, at, sizeof value);
+        const out_t result = at < count ? result_of(prefix, value, at == 0) : out_of(value);
+        if (sizeof value > sizeof result) warp_sync();
+        write_element(stage->values, at, &result, sizeof result);
+    }
+    warp_sync();
+    const u32 vectors = is_vector_aligned(out) ? count * OUT_BYTES / VECTOR_BYTES : 0;
+    UNROLL_BY(4)
+    for (u32 at = lane_index(); at < vectors; at += WARP) ((struct vector *)out)[at] = ((struct vector *)stage)[at];
+    typedef UNSIGNED_OF(STRUCT_UNIT) unit_t;
+    NO_UNROLL
+    for (u32 at = vectors * VECTOR_BYTES / STRUCT_UNIT + lane_index(); at < count * OUT_BYTES / STRUCT_UNIT; at += WARP)
+        ((unit_t *)out)[at] = ((unit_t *)stage)[at];
+}
+#else
+/* So many results make a vector, or else whole words. */
+#define STORE_ITEMS                                                                                                    \
+    (VECTOR_BYTES % OUT_BYTES == 0 ? VECTOR_BYTES / OUT_BYTES : OUT_BYTES % 2 ? 4 : OUT_BYTES % 4 ? 2 : 1)
 
 FN void write_results(out_t *out, const struct stage *stage, u32 count, struct tally prefix) {
     const u32 stores = is_vector_aligned(out) ? count / STORE_ITEMS : 0;
@@ -56,6 +76,7 @@ FN void write_results(out_t *out, const struct stage *stage, u32 count, struct t
     for (u32 at = stores * STORE_ITEMS + lane_index(); at < count; at += WARP)
         out[at] = result_of(prefix, stage->values[at], at == 0);
 }
+#endif
 
 KERNEL(scan_tiles, struct scan_params) {
     const u32 warp = warp_in_block();
