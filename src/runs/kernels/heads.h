@@ -108,9 +108,30 @@ FN struct sweep sweep_of(const struct runs_params *params, i64 first, u32 count)
     return sweep;
 }
 
+FN void write_word(u8 *to, const u32 *packed, i32 at, u32 skew) {
+    const u32 low = packed[at >> 2], high = skew ? packed[(at >> 2) + 1] : 0;
+    *(u32 *)(to + at) = (u32)(((u64)high << 32 | low) >> 8 * skew);
+}
+
+/* Writes one-byte items from `begin` up to `end` in words, and says so, if they are many: a store for each 32 would
+ * take four times the requests. The first lanes take the bytes at either end. */
+FN bool wrote_bytes(void *to, const void *packed, i32 begin, i32 end) {
+    if (end <= LINE_BYTES) return false;
+    const i32 lane = (i32)lane_index(), lead = 4 * lane - (i32)low_bits(to, LINE_BYTES);
+    const i32 loose = lane < 4 ? begin + lane : end + 3 - lane;
+    if (lane < 8) ((u8 *)to)[loose] = ((const u8 *)packed)[loose];
+    const u32 skew = (0 - low_bits(to, sizeof(u32))) % sizeof(u32);
+    if (lead >= begin) write_word((u8 *)to, (const u32 *)packed, lead, skew);
+    UNROLL_BY(2)
+    for (i32 at = lead + LINE_BYTES; at + 4 <= end; at += LINE_BYTES)
+        write_word((u8 *)to, (const u32 *)packed, at, skew);
+    return true;
+}
+
 FN void write_keys(const struct runs_params *params, const run_key_t *packed, i64 first, u32 count) {
     run_key_t *const keys = (run_key_t *)pinned((run_key_t *)params->starts + first);
     const struct sweep sweep = sweep_of(params, first, count);
+    if (KEY_BYTES == 1 && wrote_bytes(keys, packed, 0, sweep.end)) return;
     if (sweep.leads) keys[sweep.lead] = packed[sweep.lead];
     UNROLL_BY(4)
     for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) keys[at] = packed[at];

@@ -67,9 +67,10 @@ FN void list_positions(u16 *positions, const struct marks *marks, u32 count) {
     for (u32 round = 0; round < ROUNDS; round++) {
         u32 slot = marks->first_slots[round], bits = marks->bits[round];
         if (100 * count >= DENSE_PERCENT * WARP_ITEMS) {
+            const u32 first = pinned_word(lane_position(round)); /* or it is worked out again for each item */
             UNROLL
             for (u32 at = 0; at < ITEMS; at++)
-                if (bits & 1u << at) positions[slot++] = (u16)(lane_position(round) + at);
+                if (bits & 1u << at) positions[slot++] = (u16)(first + at);
         } else {
             NO_UNROLL
             for (; bits; bits &= bits - 1) positions[slot++] = (u16)(lane_position(round) + trailing_zeros(bits));
@@ -78,39 +79,30 @@ FN void list_positions(u16 *positions, const struct marks *marks, u32 count) {
     warp_sync();
 }
 
-FN void write_lengths(const struct runs_params *params, const u16 *positions, struct share share, u32 count,
-                      struct tally prefix) {
-    const i64 first = (i64)prefix.heads - 1;
-    const index_t previous = (index_t)(prefix.value - (u64)share.first);
+#define MARKS_PER_RUN (NON_TRIVIAL ? 2 : 1)
+
+/* Writes the lengths of `count` runs from `first` on. The first of them ends at mark `skipped`, and each starts at the
+ * mark before its end. */
+FN void write_lengths(const struct runs_params *params, const u16 *positions, index_t previous, i64 first, u32 count,
+                      u32 skipped) {
     index_t *const lengths = (index_t *)pinned((index_t *)params->results + first);
+    const u16 *const ends = positions + skipped;
     const struct sweep sweep = sweep_of(params, first, count);
-    if (sweep.leads) lengths[sweep.lead] = positions[sweep.lead] - (sweep.lead ? positions[sweep.lead - 1] : previous);
+    const i32 lead = MARKS_PER_RUN * sweep.lead;
+    if (sweep.leads) lengths[sweep.lead] = ends[lead] - (lead || skipped ? ends[lead - 1] : previous) + NON_TRIVIAL;
     UNROLL_BY(4)
-    for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) lengths[at] = positions[at] - positions[at - 1];
+    for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP)
+        lengths[at] = ends[MARKS_PER_RUN * at] - ends[MARKS_PER_RUN * at - 1] + NON_TRIVIAL;
 }
 
-/* Marks pair up as runs. The warp's first may end a run that is `open`, and its last may start one. */
-FN void write_non_trivial(const struct runs_params *params, const u16 *positions, struct share share, u32 count,
-                          struct tally prefix) {
-    const u32 open = prefix.heads % 2;
-    const i64 first = (i64)(prefix.heads / 2) + open;
+/* Of non-trivial runs, from every other mark. */
+FN void write_offsets(const struct runs_params *params, const u16 *seconds, struct share share, i64 first, u32 count) {
     index_t *const offsets = (index_t *)pinned((index_t *)params->starts + first);
-    index_t *const lengths = (index_t *)pinned((index_t *)params->results + first);
     const index_t before = (index_t)share.first - 1;
-    if (count == 0) return;
-    if (open && lane_index() == 0 && first <= params->max_runs)
-        lengths[-1] = (index_t)(share.first + positions[0] - prefix.value + 1);
-    positions += open;
-    count -= open;
-    if (count % 2 && lane_index() == 0 && first + count / 2 < params->max_runs)
-        offsets[count / 2] = before + positions[count - 1];
-
-    const struct sweep sweep = sweep_of(params, first, count / 2);
-    UNROLL_BY(2)
-    for (i32 at = sweep.lead + (sweep.lead < 0 ? WARP : 0); at < sweep.end; at += WARP) {
-        offsets[at] = before + positions[2 * at];
-        lengths[at] = positions[2 * at + 1] - positions[2 * at] + 1;
-    }
+    const struct sweep sweep = sweep_of(params, first, count);
+    if (sweep.leads) offsets[sweep.lead] = before + seconds[2 * sweep.lead];
+    UNROLL_BY(4)
+    for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) offsets[at] = before + seconds[2 * at];
 }
 
 KERNEL(run_lengths, struct runs_params) {
@@ -126,15 +118,21 @@ KERNEL(run_lengths, struct runs_params) {
     prefetch_tile(params.keys, KEY_BYTES, params.count, tile + params.tiles.tiles_ahead, warp);
     struct marks marks;
     const struct tally own = find_marks(&marks, &params, stage, share, skew);
+    if (NON_TRIVIAL) list_positions(stage->positions, &marks, (u32)own.heads); /* which need not wait */
     const struct tally prefix = prefix_of_warp(&params.tiles, shared, tile, warp, own, false);
 
     const u32 count = (u32)own.heads;
-    if (!NON_TRIVIAL) write_keys(&params, stage->keys, (i64)prefix.heads, count - holds_the_end(share));
-    list_positions(stage->positions, &marks, count);
-    if (NON_TRIVIAL)
-        write_non_trivial(&params, stage->positions, share, count, prefix);
-    else
-        write_lengths(&params, stage->positions, share, count, prefix);
+    const index_t previous = (index_t)(prefix.value - (u64)share.first);
+    if (NON_TRIVIAL) {
+        const u32 open = prefix.heads % 2; /* whether the first mark ends a run */
+        const i64 ended = (i64)(prefix.heads / 2);
+        write_offsets(&params, stage->positions + open, share, ended + open, (count + !open) / 2);
+        write_lengths(&params, stage->positions, previous, ended, (count + open) / 2, !open);
+    } else {
+        write_keys(&params, stage->keys, (i64)prefix.heads, count - holds_the_end(share));
+        list_positions(stage->positions, &marks, count);
+        write_lengths(&params, stage->positions, previous, (i64)prefix.heads - 1, count, 0);
+    }
     if (lane_index() == 0 && holds_the_end(share))
         *params.run_count = (i64)(NON_TRIVIAL ? (prefix.heads + count) / 2 : prefix.heads + count - 1);
 }

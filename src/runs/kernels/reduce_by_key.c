@@ -47,6 +47,7 @@ FN void pack_round(struct stage *stage, struct share share, u32 round, struct pr
 FN void write_aggregates(const struct runs_params *params, const value_t *packed, i64 first, u32 count) {
     out_t *const aggregates = (out_t *)pinned((out_t *)params->results + first);
     const struct sweep sweep = sweep_of(params, first, count);
+    if (sizeof(value_t) == 1 && wrote_bytes(aggregates, packed, first < 0, sweep.end)) return;
     if (sweep.leads) aggregates[sweep.lead] = out_of(packed[sweep.lead]);
     UNROLL_IF_SMALL(4)
     for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) aggregates[at] = out_of(packed[at]);
