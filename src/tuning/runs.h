@@ -1,4 +1,4 @@
-/* Policies for runs. Those for values of more than 16 bytes are estimates. */
+/* Policies for runs. */
 #ifndef CPRIM_TUNING_RUNS_H
 #define CPRIM_TUNING_RUNS_H
 
@@ -20,7 +20,7 @@ static const struct tile_policy by_key_large_sm90[] = {
     /* bytes  threads  items  rounds  blocks */
     {      2,     256,    28,      3,      5},
     {      3,     256,    28,      2,      5},
-    {      4,     256,    28,      2,      4},
+    {      4,     384,    28,      1,      4},
     {      5,     384,    28,      2,      2},
     {      6,     256,    18,      2,      4},
     {      8,     512,    14,      2,      2},
@@ -32,6 +32,17 @@ static const struct tile_policy by_key_large_sm90[] = {
     {     24,     512,     3,      3,      2},
     {     32,     256,     7,      1,      4},
     {     48,     128,     3,      3,      4},
+    {     80,     128,     3,      1,      4},
+    {    272,     256,     1,      3,      1},
+};
+
+static const struct tile_policy by_key_small_sm90[] = {
+    /* bytes  threads  items  rounds  blocks */
+    {      4,     256,    28,      1,      6},
+    {      8,     256,    12,      1,      4},
+    {     12,     256,    10,      1,      4},
+    {     20,     256,     6,      1,      4},
+    {     32,     256,     5,      1,      4},
     {     80,     128,     3,      1,      4},
     {    272,     128,     1,      1,      2},
 };
@@ -55,7 +66,7 @@ static const struct tile_policy by_key_large_sm80[] = {
 };
 
 static const struct tile_tuning by_key_sm90 = {
-    .small = by_key_small, .large = by_key_large_sm90, .small_bytes = 16 << 20, .lookahead_bytes = 4 << 20};
+    .small = by_key_small_sm90, .large = by_key_large_sm90, .small_bytes = 96 << 20, .lookahead_bytes = 4 << 20};
 static const struct tile_tuning by_key_sm80 = {
     .small = by_key_small, .large = by_key_large_sm80, .small_bytes = 16 << 20, .lookahead_bytes = 4 << 20};
 static const struct tile_tuning by_key_portable = {
@@ -71,9 +82,9 @@ static const struct tuned_gpu by_key_tunings[] = {
 static const struct tile_policy lengths_small[] = {
     /* bytes  threads  items  rounds  blocks */
     {      2,     256,    28,      1,      5},
-    {      4,     256,    20,      1,      4},
-    {      8,     256,    10,      1,      4},
-    {     16,     256,     5,      1,      4},
+    {      4,     256,    28,      1,      5},
+    {      8,     256,    14,      1,      5},
+    {     16,     256,     7,      1,      5},
 };
 
 static const struct tile_policy lengths_large_sm90[] = {
@@ -93,7 +104,7 @@ static const struct tile_policy lengths_large_sm80[] = {
 };
 
 static const struct tile_tuning lengths_sm90 = {
-    .small = lengths_small, .large = lengths_large_sm90, .small_bytes = 8 << 20, .lookahead_bytes = 4 << 20};
+    .small = lengths_small, .large = lengths_large_sm90, .small_bytes = 64 << 20, .lookahead_bytes = 4 << 20};
 static const struct tile_tuning lengths_sm80 = {
     .small = lengths_small, .large = lengths_large_sm80, .small_bytes = 8 << 20, .lookahead_bytes = 4 << 20};
 static const struct tile_tuning lengths_portable = {

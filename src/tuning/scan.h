@@ -1,4 +1,4 @@
-/* Policies for scans. Those for values of more than 16 bytes are estimates. */
+/* Policies for scans. */
 #ifndef CPRIM_TUNING_SCAN_H
 #define CPRIM_TUNING_SCAN_H
 
@@ -9,23 +9,23 @@ static const struct tile_policy scan_small[] = {
     /* bytes  threads  items  rounds  blocks */
     {      1,     256,    32,      1,      5},
     {      2,     256,    24,      1,      5},
-    {      4,     256,    12,      1,      6},
-    {      8,     256,     6,      1,      5},
-    {     16,     256,     3,      1,      4},
+    {      4,     256,    20,      1,      6},
+    {      8,     256,    10,      1,      6},
+    {     16,     256,     5,      1,      4},
     {     64,     128,     3,      1,      4},
     {    256,     128,     1,      1,      2},
 };
 
 static const struct tile_policy scan_large_sm90[] = {
     /* bytes  threads  items  rounds  blocks */
-    {      1,     256,    32,      6,      4},
+    {      1,     256,    24,      6,      4},
     {      2,     256,    24,      4,      4},
-    {      4,     256,    12,      4,      4},
-    {      8,     256,     6,      4,      4},
+    {      4,     256,    12,      2,      6},
+    {      8,     256,     6,      2,      6},
     {     16,     256,     3,      4,      4},
-    {     32,     256,     3,      2,      3},
+    {     32,     256,     3,      2,      4},
     {     64,     128,     3,      2,      4},
-    {    256,     128,     1,      1,      2},
+    {    256,     256,     1,      3,      1},
 };
 
 static const struct tile_policy scan_large_sm80[] = {
@@ -41,7 +41,7 @@ static const struct tile_policy scan_large_sm80[] = {
 };
 
 static const struct tile_tuning scan_sm90 = {
-    .small = scan_small, .large = scan_large_sm90, .small_bytes = 8 << 20, .lookahead_bytes = 2 << 20};
+    .small = scan_small, .large = scan_large_sm90, .small_bytes = 16 << 20, .lookahead_bytes = 2 << 20};
 static const struct tile_tuning scan_sm80 = {
     .small = scan_small, .large = scan_large_sm80, .small_bytes = 8 << 20, .lookahead_bytes = 2 << 20};
 static const struct tile_tuning scan_portable = {

@@ -9,7 +9,7 @@ static const char text[] = {
 };
 
 /* Bytes of input, and the mean length of a run. */
-static const i64 shapes[][2] = {{1 << 28, 500}, {1 << 28, 16}, {1 << 26, 2},
+static const i64 shapes[][2] = {{1 << 28, 500}, {1 << 28, 16}, {1 << 27, 2},
                                 {1 << 25, 100}, {1 << 22, 16}, {1 << 16, 16}};
 
 static void add_shapes(struct workloads *workloads, const struct item *key, const struct item *value, bool non_trivial,
