@@ -21,6 +21,7 @@ from timing import BYTES_PER_US, EventClock, host_us
 KEYS = ["i8", "i16", "i32", "i64", "i128"]
 VALUES = ["i8", "i16", "i32", "i64", "f32", "f64", "i128"]
 LONGEST_RUNS = [2, 16, 256]
+SMALL_TURNS = 9  # a median of brief calls moves in steps of 0.2 us, and at times by 1 us
 DTYPES = PLAIN_DTYPES | {"u32": torch.int32, "i128": torch.int64}  # int32 gives the same sums
 
 
@@ -108,7 +109,7 @@ class Gpu:
         call.scratch = scratch.data_ptr()
         return lambda kept=scratch: function(ctypes.byref(call))
 
-    def measure(self, case: Case) -> Times:
+    def measure(self, case: Case, turns: int = 1) -> Times:
         count, nothing = 1 << case.power, torch.empty(0)
         offsets = offsets_of(count, case.longest, "cuda") if case.longest else nothing
         keys = keys_of(offsets, case.keys) if case.keys else nothing
@@ -127,7 +128,8 @@ class Gpu:
         else:
             assert all(map(torch.equal, results, expected)), case
         traffic = sum(array.nbytes for array in inputs + results)
-        return Times(self._clock.time_us(own), self._clock.time_us(cub), traffic / BYTES_PER_US)
+        own_us, cub_us = np.mean([(self._clock.time_us(own), self._clock.time_us(cub)) for _ in range(turns)], axis=0)
+        return Times(own_us, cub_us, traffic / BYTES_PER_US)
 
 
 def print_table(heads: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
@@ -188,7 +190,7 @@ def small(gpu: Gpu) -> None:
     ]
 
     def cell(case: Case) -> str:
-        times = gpu.measure(case)
+        times = gpu.measure(case, SMALL_TURNS)
         return f"{times.own:.1f} / {times.cub:.1f}"
 
     rows = ([label(case), *(cell(case._replace(power=power)) for power in powers)] for case in cases)
@@ -198,6 +200,7 @@ def small(gpu: Gpu) -> None:
 def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], Callable[[], object]]]:
     x = np.random.default_rng(0).integers(-9, 10, 1 << power).astype(dtype)
     x[len(x) // 2] = 10  # a search for the maximum must not end at once
+    spread, square = x.repeat(2)[::2], x.reshape(1 << power // 2, -1).T
     bounds = offsets_of(len(x), 16, "cpu")
     keys, offsets, starts = keys_of(bounds, "i32").numpy(), bounds.numpy(), bounds[:-1].long().numpy()
 
@@ -207,7 +210,10 @@ def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], 
     return {
         "sum": (lambda: cprim.reduce(x), lambda: np.add.reduce(x, dtype=dtype)),
         "max": (lambda: cprim.reduce(x, "max"), lambda: np.maximum.reduce(x)),
-        "argmax": (lambda: cprim.reduce(x, "argmax"), lambda: x.argmax()),
+        "argmax, against the function": (lambda: cprim.reduce(x, "argmax"), lambda: np.argmax(x)),
+        "argmax, against the method": (lambda: cprim.reduce(x, "argmax"), lambda: x.argmax()),
+        "sum of every other item": (lambda: cprim.reduce(spread), lambda: np.add.reduce(spread, dtype=dtype)),
+        "sum, transposed": (lambda: cprim.reduce(square), lambda: np.add.reduce(square, None, dtype)),
         "segmented sum": (
             lambda: cprim.reduce(x, offsets=offsets),
             lambda: np.add.reduceat(x, starts, dtype=dtype),
