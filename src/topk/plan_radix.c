@@ -4,78 +4,101 @@
 #include "core/context.h"
 #include "core/error.h"
 #include "cuda/clear.h"
+#include "topk/topk.h"
 
-#include <stdckdint.h>
-
-enum { RADIX_EXCHANGE_BYTES = 2880, LIST_GRAIN = 8 /* items, which keeps each array aligned */ };
+enum { RADIX_EXCHANGE_BYTES = 2912, LIST_GRAIN = 8 /* items, which keeps each array aligned */ };
 
 static const struct kernel_source radix_source = {
     "topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS", "COUNT_BYTES"}};
+
+/* How the rows are cut, and the bytes of each array of struct radix_params, in their order in scratch memory. */
+struct layout {
+    i64 parts, cells, part_items;
+    size_t states, tallies, lists, offsets, items;
+    u32 capacity;
+};
+
+static size_t bytes_of_layout(const struct layout *layout) {
+    return layout->states + layout->tallies + layout->lists + layout->offsets + layout->items;
+}
 
 static size_t count_bytes(const struct radix_policy *policy, const struct topk_problem *problem) {
     return int_bytes(problem->item.size > policy->max_narrow_items);
 }
 
-/* Bytes per row of each array of struct radix_params, in their order in scratch memory. */
-struct row_scratch {
-    size_t state, tallies, lists, offsets, items;
-    u32 capacity;
-};
-
-static size_t total_of(struct row_scratch bytes) {
-    return bytes.state + bytes.tallies + bytes.lists + bytes.offsets + bytes.items;
+static size_t state_bytes(const struct radix_policy *policy, const struct topk_problem *problem) {
+    return RADIX_STATE_BYTES(problem->item_bytes, count_bytes(policy, problem));
 }
 
-static size_t row_allowance(const struct topk_problem *problem) {
-    return cprim_topk_scratch_allowance(problem) / (size_t)problem->rows;
+static size_t tally_bytes(const struct radix_policy *policy, const struct topk_problem *problem) {
+    return 2 * count_bytes(policy, problem) * (policy->threads / WARP_THREADS + 1);
 }
 
-/* A guess must be worth its sample in each block. */
-static i64 min_guessed_length(const struct radix_policy *policy, i64 parts) {
-    return max_i64((i64)policy->threads * policy->loads, parts * policy->min_guessed_items);
+/* So many parts of `items` keep the GPU busy, if so many `rows` have them each. */
+static i64 useful_parts(const struct gpu *gpu, const struct radix_policy *policy, i64 rows, i64 items) {
+    const i64 crowded = (i64)gpu->multiprocessors * policy->blocks_per_multiprocessor / rows;
+    if (crowded * policy->min_crowded_items <= items) return crowded;
+    return min_i64(gpu->multiprocessors / rows, items / policy->min_part_items);
 }
 
-static struct row_scratch scratch_for_parts(const struct radix_policy *policy, const struct topk_problem *problem,
-                                            i64 parts) {
-    if (parts == 1) return (struct row_scratch){};
-    return (struct row_scratch){.state = RADIX_STATE_BYTES(problem->item_bytes, count_bytes(policy, problem)),
-                                .tallies = 2 * count_bytes(policy, problem) * (size_t)parts *
-                                           (policy->threads / WARP_THREADS + 1)};
+static struct layout cut_rows(const struct gpu *gpu, const struct radix_policy *policy,
+                              const struct topk_problem *problem) {
+    const i64 width = problem->item.size;
+    const size_t allowance = cprim_topk_scratch_allowance(problem) / (size_t)problem->rows;
+    i64 parts = useful_parts(gpu, policy, problem->rows, width);
+    if (has_bounds(problem))
+        parts = max_i64(parts, min_i64(width / policy->max_ragged_items, useful_parts(gpu, policy, 1, width)));
+    if (state_bytes(policy, problem) + (size_t)parts * tally_bytes(policy, problem) > allowance) parts = 1;
+    parts = max_i64(parts, max_i64(divide_up(width, RADIX_MAX_ITEMS / 2), 1));
+    const size_t rows = parts > 1 ? (size_t)problem->rows : 0;
+    return (struct layout){.parts = parts,
+                           .part_items = max_i64(width / parts, 1),
+                           .states = rows * state_bytes(policy, problem),
+                           .tallies = rows * (size_t)parts * tally_bytes(policy, problem)};
 }
 
-/* Lists take the rest of the allowance. With offsets, they need room for the winners and what a guess adds to them. */
-static struct row_scratch row_scratch_of(const struct radix_policy *policy, const struct topk_problem *problem,
-                                         i64 parts) {
-    struct row_scratch bytes = scratch_for_parts(policy, problem, parts);
-    const size_t lists = (size_t)parts * (policy->threads / WARP_THREADS), allowance = row_allowance(problem);
-    const size_t taken = total_of(bytes) + lists * sizeof(struct radix_list);
-    if (problem->item.size < min_guessed_length(policy, parts) || taken > allowance) return bytes;
-    const size_t room = allowance - taken, expected = (size_t)(problem->k + problem->k / 2 + problem->item.size / 256);
-    const size_t offset_bytes = room / (problem->item_bytes + sizeof(u32)) >= expected ? sizeof(u32) : 0;
-    bytes.capacity = (u32)min_i64((i64)(room / lists / (problem->item_bytes + offset_bytes)), RADIX_MAX_ITEMS) /
-                     LIST_GRAIN * LIST_GRAIN;
-    bytes.lists = lists * sizeof(struct radix_list);
-    bytes.offsets = lists * bytes.capacity * offset_bytes;
-    bytes.items = lists * bytes.capacity * problem->item_bytes;
-    return bytes;
+/* States take up to half of the allowance. A row may have nearly twice a cell's items for each cell that it holds. */
+static struct layout cut_cells(const struct gpu *gpu, const struct radix_policy *policy,
+                               const struct topk_problem *problem) {
+    const i64 total = problem->item.size,
+              states = (i64)(cprim_topk_scratch_allowance(problem) / 2 / state_bytes(policy, problem));
+    i64 cells = min_i64(useful_parts(gpu, policy, 1, total), 2 * states);
+    cells = max_i64(cells, max_i64(divide_up(total, RADIX_MAX_ITEMS / 2), 1));
+    return (struct layout){.parts = 1,
+                           .cells = cells,
+                           .part_items = max_i64(divide_up(total, cells), 1),
+                           .states = (size_t)(cells / 2) * state_bytes(policy, problem),
+                           .tallies = (size_t)cells * tally_bytes(policy, problem)};
 }
 
-static i64 count_parts(const struct gpu *gpu, const struct radix_policy *policy, const struct topk_problem *problem) {
-    i64 parts = (i64)gpu->multiprocessors * policy->blocks_per_multiprocessor / problem->rows;
-    if (parts * policy->min_crowded_items > problem->item.size)
-        parts = min_i64(gpu->multiprocessors / problem->rows, problem->item.size / policy->min_part_items);
-    if (parts < 1 || total_of(scratch_for_parts(policy, problem, parts)) > row_allowance(problem)) parts = 1;
-    return max_i64(parts, divide_up(problem->item.size, RADIX_MAX_ITEMS));
+/* Lists for all winners, with what a guess adds to them, if there is room; or else for the items near the k-th best. */
+static struct layout layout_of(const struct gpu *gpu, const struct radix_policy *policy,
+                               const struct topk_problem *problem) {
+    struct layout layout = problem->flat ? cut_cells(gpu, policy, problem) : cut_rows(gpu, policy, problem);
+    const i64 warps = policy->threads / WARP_THREADS,
+              slots = problem->flat ? layout.cells : problem->rows * layout.parts;
+    const i64 left = (i64)(cprim_topk_scratch_allowance(problem) - bytes_of_layout(&layout)) / slots / warps;
+    const i64 room = left - (i64)sizeof(struct radix_list);
+    if (layout.part_items < policy->min_guessed_items || room < 0) return layout;
+
+    const i64 expected =
+        (min_i64(problem->k, problem->item.size) / layout.parts * 3 / 2 + layout.part_items / 256) / warps;
+    const bool takes_all = room / (i64)(problem->item_bytes + sizeof(u32)) >= expected;
+    const i64 capacity = takes_all ? min_i64(room / (i64)(problem->item_bytes + sizeof(u32)), 2 * expected + 64)
+                                   : room / problem->item_bytes;
+    layout.capacity = (u32)min_i64(capacity, RADIX_MAX_ITEMS) / LIST_GRAIN * LIST_GRAIN;
+    const size_t lists = (size_t)(slots * warps);
+    layout.lists = lists * sizeof(struct radix_list);
+    layout.offsets = takes_all ? lists * layout.capacity * sizeof(u32) : 0;
+    layout.items = lists * layout.capacity * problem->item_bytes;
+    return layout;
 }
 
 cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
     const struct radix_policy *const policy = &plan->tuning->radix;
-    const i64 parts = count_parts(gpu, policy, problem);
-    if (parts > MAX_GRID / (RADIX_HISTOGRAMS(problem->item_bytes) + 3) ||
-        ckd_mul(&plan->scratch_bytes, problem->rows, total_of(row_scratch_of(policy, problem, parts))) ||
-        plan->scratch_bytes > INT64_MAX / 4)
-        return cprim_topk_too_large(problem);
-    plan->parts = (u32)parts;
+    if (problem->item.size > RADIX_MAX_ROW_ITEMS || input_items(problem) > 0x1p60) return cprim_topk_too_large(problem);
+    const struct layout layout = layout_of(gpu, policy, problem);
+    plan->scratch_bytes = bytes_of_layout(&layout);
 
     const u64 own[] = {policy->loads, count_bytes(policy, problem)};
     struct kernel_spec spec = cprim_topk_spec(problem, &radix_source, own, sizeof own);
@@ -89,26 +112,27 @@ cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_prob
 
 cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                   void *stream) {
-    const struct radix_policy *const policy = &plan->tuning->radix;
-    const struct row_scratch bytes = row_scratch_of(policy, problem, plan->parts);
-    const size_t all_rows = (size_t)problem->rows;
-    struct radix_params params = {.parts = plan->parts,
-                                  .capacity = bytes.capacity,
-                                  .min_guessed_length = min_guessed_length(policy, plan->parts),
+    const struct gpu *const gpu = plan->context->gpu;
+    const struct layout layout = layout_of(gpu, &plan->tuning->radix, problem);
+    struct radix_params params = {.parts = (u32)layout.parts,
+                                  .cells = (u32)layout.cells,
+                                  .part_items = layout.part_items,
+                                  .capacity = layout.capacity,
+                                  .min_guessed_items = plan->tuning->radix.min_guessed_items,
                                   .states = scratch,
                                   .problem = *problem};
     if (scratch) {
-        params.tallies = scratch + all_rows * bytes.state;
-        params.lists = (struct radix_list *)((char *)params.tallies + all_rows * bytes.tallies);
-        char *const offsets = (char *)params.lists + all_rows * bytes.lists;
-        params.listed_offsets = bytes.offsets ? (u32 *)offsets : nullptr;
-        params.listed_items = offsets + all_rows * bytes.offsets;
+        params.tallies = scratch + layout.states;
+        params.lists = (struct radix_list *)((char *)params.tallies + layout.tallies);
+        char *const offsets = (char *)params.lists + layout.lists;
+        params.listed_offsets = layout.offsets ? (u32 *)offsets : nullptr;
+        params.listed_items = offsets + layout.offsets;
     }
-    TRY(cprim_launch_clear(plan->clear, scratch, all_rows * bytes.state, stream));
-    for (i64 rows = 0; params.first_row < problem->rows; params.first_row += rows) {
-        rows = min_i64(problem->rows - params.first_row, MAX_GRID / plan->parts);
-        const struct grid grid = {.blocks = (u32)rows * plan->parts,
-                                  .overlaps = bytes.state && can_overlap(plan->context->gpu)};
+    TRY(cprim_launch_clear(plan->clear, scratch, layout.states, stream));
+    for (i64 rows = 0; params.first_row < problem->rows; params.first_row += rows, params.cells = 0) {
+        rows = min_i64(problem->rows - params.first_row, (MAX_GRID - params.cells) / layout.parts);
+        const struct grid grid = {.blocks = params.cells + (u32)(rows * layout.parts),
+                                  .overlaps = layout.states && !params.first_row && can_overlap(gpu)};
         TRY(cprim_kernel_launch(plan->radix, grid, &params, stream));
     }
     return CPRIM_OK;

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "topk/plan.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool is_plain(const struct topk_problem *problem) {
@@ -24,8 +25,13 @@ struct kernel_spec cprim_topk_spec(const struct topk_problem *problem, const str
     return spec;
 }
 
+/* Rows that overlap or repeat count only for the memory that they span. */
 size_t cprim_topk_scratch_allowance(const struct topk_problem *problem) {
-    const double bytes = (1 << 20) - SCRATCH_ALIGNMENT + 0.05 * input_items(problem) * problem->item_bytes;
+    double span = 1 + (double)(problem->item.size - 1) * fabs((double)problem->item.in);
+    for (const struct topk_axis *axis = problem->batch; axis < problem->batch + problem->batch_axes; axis++)
+        span += (double)(axis->size - 1) * fabs((double)axis->in);
+    const double bytes =
+        (1 << 20) - SCRATCH_ALIGNMENT + 0.05 * fmax(fmin(input_items(problem), span), 0) * problem->item_bytes;
     return bytes < 0x1p62 ? (size_t)bytes : (size_t)1 << 62;
 }
 

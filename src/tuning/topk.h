@@ -51,6 +51,7 @@ struct radix_policy {
     u32 blocks_per_multiprocessor; /* rows are cut into parts until there are so many */
     u32 min_part_items;
     u32 min_crowded_items; /* in a part that shares its multiprocessor */
+    u32 max_ragged_items;  /* in a part of a row with bounds, which may be the only long one */
     u32 min_guessed_items; /* in a part, for the search to start from a sample */
     u32 max_narrow_items;  /* in a row that is counted in 32 bits */
 };
@@ -152,7 +153,6 @@ static const struct filter_shape held_512x32   = { 512,   512,     2,    0,     
 static const struct filter_shape held_1024x32  = {1024,  1024,     1,    0,     0,  2048,      0,  128,   32,   11, 0};
 static const struct filter_shape held_huge     = { 512,   512,     2,    0,     0,  8192,      0,  128,   16,   11, 0};
 static const struct filter_shape held_huger    = {1024,  1024,     1,    0,     0,  8192,      0,  128,   32,   11, 0};
-static const struct filter_shape held_all      = {1024,  1024,     1,    0,     0, 32768,      0,  128,   32,   11, 0};
 static const struct filter_shape spread_256    = { 256,   256,     4,    0,     0, 1 << 20,    0,  128,   32,   10, 0};
 static const struct filter_shape spread_512    = { 512,   512,     2,    0,     0, 1 << 20,    0,  128,   32,   11, 0};
 static const struct filter_shape spread_1024   = {1024,  1024,     1,    0,     0, 1 << 20,    0,  128,   32,   11, 0};
@@ -276,19 +276,21 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  2048,   ANY,       ANY, &large_1024,      1,     0},
 
     {  8192,   ANY,       ANY, &held_huge,       1,     0},
-    { 32768,    64,       ANY, &spread_256,      8,     0},
+    {  8192,    64,       ANY, &spread_256,      8,     0},
     {  8192,   ANY,       ANY, &held_huger,      1,     0},
     {  8192,   ANY, 128 * KIB, &huge_1024,       1,     0},
     {  8192,    64,       ANY, &spread_512,     16,     0},
     {  8192,     7,   8 * MIB, &shared_huge,    16,     0},
     {  8192,     3,       ANY, &shared_huge,     8,    15},
     {  8192,     7,       ANY, &shared_huge,    16,     0},
+    {  4096,    30,       ANY, &shared_huge,     8,     0},
+    {  4096,    62,       ANY, &shared_huge,     4,     0},
+    {  8192,    62,       ANY, &spread_1024,    16,     0},
     {  8192,    30,       ANY, &shared_huge,     8,     0},
     {  8192,    62,       ANY, &shared_huge,     4,     0},
     {  4096,   ANY,       ANY, &huge_1024,       1,     0},
     {  8192,   ANY,       ANY, &spread_256,      8,     0},
     {  8192,   ANY,       ANY, &huge_1024,       1,     0},
-    { 32768,   ANY,       ANY, &held_all,        1,     0},
     {   ANY,   ANY,       ANY, &spread_256,      8,     0},
     {   ANY,   ANY,       ANY, &spread_512,     16,     0},
     {   ANY,   ANY,       ANY, &spread_1024,    16,     0},
@@ -333,12 +335,12 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 static const struct topk_tuning topk_sm90 = {
-    .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
-    .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 18) + 1, 1 << 22}};
+    .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 1 << 18, 8192, 1u << 31},
+    .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 19) + 1, 1 << 22}};
 static const struct topk_tuning topk_sm80 = {
-    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
+    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 1 << 18, 8192, 1u << 31}};
 static const struct topk_tuning topk_portable = {
-    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
+    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 1 << 18, 8192, 1u << 31}};
 
 static const struct tuned_gpu topk_tunings[] = {
     {        90, &topk_sm90,     "H100 80GB HBM3"},

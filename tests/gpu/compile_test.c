@@ -64,8 +64,17 @@ int main(int argc, char **argv) {
     expect_within_limit(context, nth_variant(n++, 100, 64, 4));
     expect_within_limit(context, (cprim_topk_args){.rows = 2, .cols = 1 << 24, .k = 100000});
     expect_within_limit(context, (cprim_topk_args){.rows = 1 << 24, .cols = 1LL << 33, .k = 64, .offsets.i32 = unread});
-    if (tuning == &topk_sm90)
+    expect_within_limit(
+        context,
+        (cprim_topk_args){
+            .rows = 100000, .cols = (1 << 30) + 1, .k = 10000, .order = CPRIM_ANY_ORDER, .offsets.i32 = unread});
+    const cprim_topk_axis repeated[] = {{4096, 0, 1, 1, 0}, {1 << 26, 1, 1, 1, 0}};
+    EXPECT(scratch_for(context, (cprim_topk_args){.k = 1 << 25, .kth_only = true, .axes = repeated, .rank = 2}) <=
+           14 * MIB);
+    if (tuning == &topk_sm90) {
         EXPECT(scratch_for(context, (cprim_topk_args){.rows = 1, .cols = 131072, .k = 2048}) == 0);
+        EXPECT(scratch_for(context, (cprim_topk_args){.rows = 16, .cols = 1 << 19, .k = 5000}) == 0);
+    }
     cprim_context_destroy(context);
     return 0;
 }

@@ -53,11 +53,12 @@ static const struct job paths[] = {
     {"direct bundle",    {{ANY, ANY, ANY, &bundled_held,   1,  0}}, nullptr, {1, 21, 2,  256, 1, 128,  3000}, {{0}}, false},
     {"count",            {{0}},                                            nullptr, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
     {"radix",            {{0}},                                            nullptr, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
+    {"ragged radix",     {{0}},                                            nullptr, {2, 30, 300, 6000, 1, 2000, 20000}, {{0}}, true},
 };
 /* clang-format on */
 
 static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 2, 500, 4};
-static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 500, 300, 4000};
+static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 500, 1500, 300, 4000};
 
 struct effort {
     int variants, cases;

@@ -18,10 +18,7 @@ FN i64 long_limit(const struct filter_params *params) {
 
 /* The giant whose first multiple of the giant length is the n-th, or -1. */
 FN i64 giant_at(const struct filter_params *params, i64 n) {
-    i64 row = 0;
-    NO_UNROLL
-    for (i64 count = params->problem.rows; count > 1; count -= count / 2)
-        if (int_at(params->problem.starts, row + count / 2) <= n * params->giant_length) row += count / 2;
+    const i64 row = row_at(&params->problem, n * params->giant_length);
     const struct window window = window_of(&params->problem, row);
     return window.length > params->giant_length && divide_up(window.start, params->giant_length) == n ? row : -1;
 }

@@ -35,7 +35,8 @@ struct filter_params {
 
 #define RADIX_BITS 11
 #define RADIX_BINS (1 << RADIX_BITS)
-#define RADIX_MAX_ITEMS (1 << 30) /* in a part: a block counts in 32 bits */
+#define RADIX_MAX_ROW_ITEMS (1LL << 47) /* times the items of a sample, that fits 63 bits */
+#define RADIX_MAX_ITEMS (1 << 30)       /* in a part: a block counts in 32 bits */
 
 /* One for each digit, and one for a guess that fails. */
 #define RADIX_HISTOGRAMS(item_bytes) ((8 * (item_bytes) + RADIX_BITS - 1) / RADIX_BITS + 1)
@@ -58,13 +59,15 @@ struct radix_list {
 
 struct radix_params {
     i64 first_row;
-    u32 parts;    /* blocks per row */
-    u32 capacity; /* of each warp's list; may be 0 */
-    i64 min_guessed_length;
-    char *states;             /* [row], where there are parts */
-    void *tallies;            /* [row][part][warps + 1]: what precedes each warp in its part, and the total */
-    struct radix_list *lists; /* [row][part][warp] */
-    void *listed_items;       /* [row][part][warp][capacity] */
+    u32 parts;             /* blocks per row */
+    u32 capacity;          /* of each warp's list; may be 0 */
+    u32 cells;             /* between offsets, the blocks before those of the rows; see share.h */
+    u32 min_guessed_items; /* in a part */
+    i64 part_items;
+    char *states;             /* for each row that has parts */
+    void *tallies;            /* [slot][warps + 1]: what precedes each warp in its part, and the total */
+    struct radix_list *lists; /* [slot][warp] */
+    void *listed_items;       /* [slot][warp][capacity] */
     u32 *listed_offsets;      /* likewise, if the lists are to hold all winners */
     struct topk_problem problem;
 };

@@ -57,7 +57,7 @@ FN void write_unused_slots(const struct search *search, u32 part) {
     const i64 first = used_slots(OUTPUT, (i64)search->winners, search->shared->row.k);
     NO_UNROLL
     for (i64 slot = first + (i64)part * THREADS + thread_index(); slot < topk_slots(problem);
-         slot += (i64)search->params->parts * THREADS)
+         slot += (i64)search->parts * THREADS)
         write_no_winner(problem, &search->shared->row, slot);
 }
 
@@ -128,47 +128,53 @@ FN void await_tickets(const struct search *search, u32 count) {
     block_sync();
 }
 
-FN void open_search(struct search *search, const struct radix_params *params) {
+FN void open_search(struct search *search, const struct radix_params *params, struct share share) {
     struct radix_shared *const shared = (struct radix_shared *)shared_memory(0);
     search->params = params;
     search->shared = shared;
     search->team.slots = &shared->team;
     search->team.turn = 0;
-    search->row_number = params->first_row + block_index() / params->parts;
-    const struct topk_row row = topk_row_of(&params->problem, search->row_number);
+    search->parts = share.parts;
+    struct topk_row row = topk_row_of(&params->problem, share.row);
+    if (!TOPK_PLAIN) row.length = min_i64(row.length, (i64)share.parts * RADIX_MAX_ITEMS);
     search->winners = (count_t)min_i64(row.k, row.length + 1);
     const struct key_range all = {0, ITEM_MASK}, none = {ITEM_MASK, 0};
     if (thread_index() == 0) {
         shared->row = row;
-        shared->stretch_length = (u32)divide_up(row.length, (i64)params->parts * THREADS) * WARP;
+        shared->slot = share.slot;
+        shared->state = share.state;
+        shared->stretch_length = (u32)divide_up(row.length, (i64)share.parts * THREADS) * WARP;
         shared->cut.keys = all;
         shared->listed = none;
     }
     block_sync();
-    if (uniform(row.length < params->min_guessed_length)) return;
+    if (uniform(row.length < max_i64(SAMPLE_ITEMS, (i64)share.parts * params->min_guessed_items))) return;
     guess_cut(search);
-    if (thread_index() > 0 || params->capacity == 0) return;
+    if (thread_index() > 0 || params->capacity == 0 || share.slot == NO_SLOT) return;
     shared->listed.low = shared->cut.keys.low;
     shared->listed.high = params->listed_offsets ? ITEM_MASK : shared->cut.keys.high;
 }
 
 KERNEL(topk_radix, struct radix_params) {
     struct search search;
-    open_search(&search, &params);
+    struct share share = share_of_block(&params);
+    share.parts = uniform(share.parts);
+    if (share.parts) open_search(&search, &params, share);
     await_previous_launch(); /* which zeroes the states */
+    if (!share.parts) return;
 
     enum pass pass = uniform(search.winners > 0) ? NARROWING : WRITING;
     u32 ticket = next_ticket(&search, 0, true);
     NO_UNROLL
     for (u32 step = 0;; step++) {
         NO_UNROLL
-        for (; ticket < (step + 1) * params.parts; ticket = next_ticket(&search, ticket, false)) {
-            const u32 part = ticket - step * params.parts;
+        for (; ticket < (step + 1) * search.parts; ticket = next_ticket(&search, ticket, false)) {
+            const u32 part = ticket - step * search.parts;
             if (uniform(search.winners > 0)) take_step(&search, step, pass, part);
             if (pass == WRITING && !TOPK_PLAIN) write_unused_slots(&search, part);
         }
         if (pass == WRITING) return;
-        await_tickets(&search, (step + 1) * params.parts);
+        await_tickets(&search, (step + 1) * search.parts);
         pass = pass == TALLYING ? WRITING : (enum pass)uniform(pass_after_histogram(&search, step));
     }
 }

@@ -5,7 +5,7 @@
 
 #define TEAM THREADS
 #include "simt/team.h"
-#include "topk/kernels/variant.h"
+#include "topk/kernels/share.h"
 
 #define BATCH_ITEMS (LOADS * WARP)
 
@@ -58,6 +58,7 @@ struct radix_shared {
     u16 lines[TEAM_WARPS][BATCH_ITEMS];
     struct team_slots team;
     struct topk_row row;
+    i64 slot, state; /* see struct share */
     struct cut cut;
     struct key_range listed;              /* empty if there are no lists */
     struct tally tallies[TEAM_WARPS + 1]; /* of a row in one part */
@@ -69,22 +70,22 @@ struct search {
     const struct radix_params *params;
     struct radix_shared *shared;
     struct team team;
-    i64 row_number;
+    u32 parts;
     count_t winners; /* k, or fewer where the row has fewer items */
 };
 
-FN bool is_alone(const struct search *search) { return search->params->parts == 1; }
+FN bool is_alone(const struct search *search) { return search->parts == 1; }
 
 FN struct radix_progress *row_progress(const struct search *search) {
     return (struct radix_progress *)(search->params->states +
-                                     search->row_number * RADIX_STATE_BYTES(ITEM_BYTES, COUNT_BYTES));
+                                     search->shared->state * RADIX_STATE_BYTES(ITEM_BYTES, COUNT_BYTES));
 }
 
 FN count_t *row_histogram(const struct search *search, u32 step) {
     return (count_t *)(row_progress(search) + 1) + (u64)step * RADIX_COUNTS;
 }
 
-FN i64 part_number(const struct search *search, u32 part) { return search->row_number * search->params->parts + part; }
+FN i64 part_number(const struct search *search, u32 part) { return search->shared->slot + part; }
 
 FN bool is_absent(const struct search *search, i64 position) {
     return HAS_IDS && id_at(&search->params->problem, &search->shared->row, position) == -1;

@@ -52,6 +52,15 @@ FN void write_no_winner(const struct topk_problem *problem, const struct topk_ro
     write_slot(problem, row, slot, FOR_SORT ? 0 : worst_number(item_order()), -1);
 }
 
+/* Between offsets, the row that holds a position of the input, if any does. */
+FN i64 row_at(const struct topk_problem *problem, i64 position) {
+    i64 row = 0;
+    NO_UNROLL
+    for (i64 count = problem->rows; count > 1; count -= count / 2)
+        if (int_at(problem->starts, row + count / 2) <= position) row += count / 2;
+    return row;
+}
+
 /* Of the tied items of a thread, in the order of their positions, those that are written if `wanted` more win. */
 FN u32 winning_ties(u32 tied, u32 wanted) {
     return first_flags(tied, wanted) ^ (OUTPUT == TOPK_KTH_ONLY && wanted ? first_flags(tied, wanted - 1) : 0);
