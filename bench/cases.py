@@ -105,7 +105,8 @@ def ragged() -> list[Case]:
     written_bytes_per_us = 3e6  # an H100's memory
     draw = random.Random(0).randint
     cases = []
-    for rows, cols, k in (32, 131072, 2048), (256, 131072, 50), (4096, 32768, 512), (200, 640000, 10000):
+    with_a_large_k = (128, 262144, 10000), (200, 640000, 10000)
+    for rows, cols, k in (32, 131072, 2048), (256, 131072, 50), (4096, 32768, 512), *with_a_large_k:
         batches = {
             "uniform": [draw(1, cols) for _ in range(rows)],
             "one-long": [cols if row == rows // 2 else draw(1, cols // 32) for row in range(rows)],

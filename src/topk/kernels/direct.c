@@ -15,6 +15,12 @@ KERNEL(topk_direct, struct filter_params) {
     if (!TOPK_PLAIN && STAGE != WHOLE_ROWS && row < 0) return;
     struct slice slice = slice_of(&params, number, row);
 #endif
+#if SPREAD
+    if (holder() >= holders(&slice.source)) {
+        cluster_arrive(); /* as the others do when they start */
+        return;
+    }
+#endif
     void *const shared = shared_memory(team_in_block() * (u32)sizeof(struct direct_shared));
     write_sorted(&slice, select_directly((struct direct_shared *)shared, &slice));
 #if BUNDLED

@@ -237,7 +237,7 @@ FN struct unsorted select_directly(struct direct_shared *shared, struct slice *s
     struct holding holding;
     slice->source.items = (const item_t *)pinned(source->items);
     take_holding(slice, &holding);
-    struct spread spread = open_spread(&shared->spread);
+    struct spread spread = open_spread(&shared->spread, source);
     const struct own_bins empty = {{0}};
     shared->bins[team_thread()] = empty;
     if (team_thread() == 0) shared->few_count = 0;
@@ -260,7 +260,7 @@ FN struct unsorted select_directly(struct direct_shared *shared, struct slice *s
     }
     const u32 count = list_positions(shared, &team, flags);
     const u32 used = sum_over_holders(&spread, count, &earlier);
-    write_unused_slots(slice, used, holder() * TEAM + team_thread(), holders() * TEAM);
+    write_unused_slots(slice, used, holder() * TEAM + team_thread(), holders(source) * TEAM);
     place_listed(shared, slice, earlier, count);
     const struct unsorted left = {team, shared->winners, (struct sort_space *)shared->bins,
                                   OUTPUT == TOPK_BY_VALUE ? count : 0};

@@ -13,7 +13,11 @@ struct __attribute__((aligned(OWN_BINS * 4 < 16 ? OWN_BINS * 4 : 16))) own_bins 
     u32 count[OWN_BINS];
 };
 
-FN u32 holders() { return SPREAD ? members() : 1; }
+/* Members past the end of a ragged row take no part. */
+FN u32 holders(const struct source *source) {
+    return !SPREAD ? 1 : TOPK_PLAIN ? members() : max_u32((source->length + TEAM * HELD - 1) / (TEAM * HELD), 1);
+}
+
 FN u32 holder() { return SPREAD ? member() : 0; }
 
 #if SPREAD
@@ -30,38 +34,39 @@ struct spread_shared {
 struct spread {
     struct spread_shared *shared;
     struct cluster cluster;
+    u32 holders;
 };
 
-FN struct spread open_spread(struct spread_shared *shared) {
-    const struct spread spread = {shared, cluster_open(&shared->cluster)};
+FN struct spread open_spread(struct spread_shared *shared, const struct source *source) {
+    const struct spread spread = {shared, cluster_open(&shared->cluster), holders(source)};
     return spread;
 }
 
-/* Sums `count`, which is the same in all lanes of a warp, over this warp of every member. */
+/* Sums `count`, which is the same in all lanes of a warp, over this warp of every holder. */
 FN u32 sum_over_holders(struct spread *spread, u32 count, u32 *earlier) {
     mailbox_t *const mailbox = start_exchange(&spread->cluster);
     u64 *const counts = spread->shared->counts[spread->cluster.exchanges % 2][team_warp()];
-    if (lane_index() < members()) mailbox_post(mailbox, lane_index(), counts + member(), count);
-    finish_exchange(&spread->cluster, members() * TEAM_WARPS * (u32)sizeof(u64));
-    count = lane_index() < members() ? (u32)counts[lane_index()] : 0;
+    if (lane_index() < spread->holders) mailbox_post(mailbox, lane_index(), counts + member(), count);
+    finish_exchange(&spread->cluster, spread->holders * TEAM_WARPS * (u32)sizeof(u64));
+    count = lane_index() < spread->holders ? (u32)counts[lane_index()] : 0;
     *earlier = warp_sum(lane_index() < member() ? count : 0);
     return warp_sum(count);
 }
 
-/* Sums the bins of one warp, the `chosen` one in every member. */
+/* Sums the bins of one warp, the `chosen` one in every holder. */
 FN struct own_bins bins_of_holders(struct spread *spread, struct own_bins bins, bool chosen) {
     mailbox_t *const mailbox = start_exchange(&spread->cluster);
     u64 packed = 0;
     UNROLL
     for (u32 at = 0; at < OWN_BINS; at++) packed |= (u64)bins.count[at] << 16 * at;
     UNROLL_BY(4)
-    for (u32 other = 0; chosen && other < members(); other++)
+    for (u32 other = 0; chosen && other < spread->holders; other++)
         mailbox_post(mailbox, other, &spread->shared->bins[member()][lane_index()], packed);
-    finish_exchange(&spread->cluster, members() * WARP * (u32)sizeof packed);
+    finish_exchange(&spread->cluster, spread->holders * WARP * (u32)sizeof packed);
 
     struct own_bins sums = {{0}};
     UNROLL_BY(4)
-    for (u32 other = 0; chosen && other < members(); other++) {
+    for (u32 other = 0; chosen && other < spread->holders; other++) {
         packed = spread->shared->bins[other][lane_index()];
         UNROLL
         for (u32 at = 0; at < OWN_BINS; at++) sums.count[at] += (u16)(packed >> 16 * at);
@@ -77,7 +82,7 @@ struct spread {
     bool unused;
 };
 
-FN struct spread open_spread(struct spread_shared *) {
+FN struct spread open_spread(struct spread_shared *, const struct source *) {
     const struct spread spread = {false};
     return spread;
 }
