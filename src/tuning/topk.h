@@ -153,6 +153,7 @@ static const struct filter_shape held_512x32   = { 512,   512,     2,    0,     
 static const struct filter_shape held_1024x32  = {1024,  1024,     1,    0,     0,  2048,      0,  128,   32,   11, 0};
 static const struct filter_shape held_huge     = { 512,   512,     2,    0,     0,  8192,      0,  128,   16,   11, 0};
 static const struct filter_shape held_huger    = {1024,  1024,     1,    0,     0,  8192,      0,  128,   32,   11, 0};
+static const struct filter_shape held_all      = {1024,  1024,     1,    0,     0, 32768,      0,  128,   32,   11, 0};
 static const struct filter_shape spread_256    = { 256,   256,     4,    0,     0, 1 << 20,    0,  128,   32,   10, 0};
 static const struct filter_shape spread_512    = { 512,   512,     2,    0,     0, 1 << 20,    0,  128,   32,   11, 0};
 static const struct filter_shape spread_1024   = {1024,  1024,     1,    0,     0, 1 << 20,    0,  128,   32,   11, 0};
@@ -291,6 +292,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     {  4096,   ANY,       ANY, &huge_1024,       1,     0},
     {  8192,   ANY,       ANY, &spread_256,      8,     0},
     {  8192,   ANY,       ANY, &huge_1024,       1,     0},
+    { 32768,   ANY,       ANY, &held_all,        1,     0},
     {   ANY,   ANY,       ANY, &spread_256,      8,     0},
     {   ANY,   ANY,       ANY, &spread_512,     16,     0},
     {   ANY,   ANY,       ANY, &spread_1024,    16,     0},
