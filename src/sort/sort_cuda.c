@@ -160,6 +160,7 @@ static void plan_chunks(const struct gpu *gpu, const struct sort_tuning *tuning,
     const i64 most = tuning->chunk_bytes / staged_bytes(&job->type);
     lists->even_items = max_i64(tile, (params->count + params->count / 8) / blocks);
     lists->chunk_items = max_i64(1, min_i64(lists->even_items, most) * quarters / 4 / tile) * tile;
+    lists->solo_items = tuning->solo_tiles * tile;
     lists->max_chunks = (u32)blocks;
     lists->max_hurried_tasks = (u32)gpu->multiprocessors;
     lists->max_chunk_tasks = (u32)(2 * divide_up(params->count, lists->chunk_items)) + lists->max_hurried_tasks;

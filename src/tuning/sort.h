@@ -24,6 +24,7 @@ struct sort_policy {
 struct sort_tuning {
     const struct sort_policy *narrow, *wide; /* for keys of up to 32 bits, and of 64; they end with a row of zeros */
     u32 chunk_bytes;                         /* a longer node is shared among blocks */
+    u32 solo_tiles;                          /* but not one of up to so many tiles of the partition */
     u32 lone_phases;   /* so many first phases have a launch each, and need no tickets; at least 1 */
     u32 span_waves;    /* segments are dealt to so many times the resident blocks */
     u32 short_average; /* segments that are no longer on average take the next shape, if it is smaller */
@@ -60,6 +61,7 @@ static const struct parameter sort_parameters[] = {
     TABLE(sort_tuning, narrow, sort_policy_parameters),
     TABLE(sort_tuning, wide, sort_policy_parameters),
     TUNED(sort_tuning, chunk_bytes, 160 << 10, 240 << 10, 320 << 10, 480 << 10, 640 << 10),
+    TUNED(sort_tuning, solo_tiles, 0, 1, 2),
     TUNED(sort_tuning, span_waves, 1, 2, 3, 4),
     TUNED(sort_tuning, network_waves, 1, 2, 4, 8, 16),
     {},
@@ -76,7 +78,8 @@ static const struct sort_policy sort_narrow_sm90[] = {
     {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
     {    600000,     1 << 18,  { 512, 2,  9},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, false},
     {   1300000,      400000,  { 512, 2, 13},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, false},
-    {   4300000,     1 << 20,  {1024, 1, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
+    {   1 << 21,     1 << 19,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   50,  192,    0, false, false},
+    {   4300000,     2500000,  {1024, 1, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
     {  12000000,    12000000,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
     {   1 << 26,     1 << 25,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    2,  true,  true},
     {   1 << 26,     1 << 25,  { 256, 4, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, false},
@@ -123,19 +126,19 @@ static const struct sort_policy sort_rows_portable[] = {
 };
 
 static const struct sort_tuning sort_sm90 = {
-    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 320 << 10,
+    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 320 << 10, .solo_tiles = 0,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
-    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .networks = {128, 12, 1}, .network_waves = 8,
+    .networks = {128, 12, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_sm80 = {
-    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 320 << 10,
+    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 320 << 10, .solo_tiles = 0,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
-    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .networks = {128, 8, 1}, .network_waves = 8,
+    .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_portable = {
-    .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 320 << 10,
+    .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 320 << 10, .solo_tiles = 0,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
-    .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8}, .networks = {128, 8, 1}, .network_waves = 8,
+    .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};
 
 static const struct tuned_gpu sort_tunings[] = {

@@ -202,7 +202,8 @@ FN void list_buckets(const struct partition_shared *shared, const struct sort_pa
         add_sorted(params, begin, begin + count, buffer);
         return;
     }
-    u32 chunks = alike ? count <= lists->even_items : hurried_chunks(lists, level + 1, count);
+    u32 chunks = count <= (alike ? lists->even_items : lists->solo_items);
+    if (!chunks && !alike) chunks = hurried_chunks(lists, level + 1, count);
     if (!chunks) chunks = chunks_for(lists, count);
     struct task node = node_of(begin, count, range, chunks, !alike || holds_zero(range));
     node.counted = census->counted_ahead && alike;
