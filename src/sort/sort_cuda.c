@@ -21,6 +21,7 @@ static const struct kernel_source widen_source = {"sort/kernels/widen.c", "sort_
 enum { LANES = 32, TEAM_BYTES_PER_WARP = 64, SMALL_FIELDS_BYTES = 128, SECTOR_BYTES = 32 };
 
 enum { DIGIT_PAIR_BYTES = DIGITS * DIGITS, USUAL_PAIR_COUNT = 128 /* at most, so that none passes 255 */ };
+enum { TILE_FIELDS_BYTES = 64 }; /* with more, eight tiles of 64-bit values would not fit an H100's multiprocessor */
 enum { MAX_QUARTERS = 16 };
 enum { OWN_MACROS = 3 }; /* at most, after VARIANT_MACROS */
 
@@ -45,7 +46,7 @@ static u32 common_bytes(struct sort_shape shape) {
 static u32 tiles_bytes(const struct pair_type *type, struct sort_shape shape) {
     const u32 items = capacity(shape);
     const u32 slot = max_u32(sizeof(u32), max_u32(type->key.bytes, value_word_bytes(type)));
-    return items * (u32)sizeof(u32) + (items + shape.threads) * slot + items / 4 + LANES * (u32)sizeof(u32) +
+    return items * (u32)sizeof(u32) + (items + shape.threads) * slot + items / 4 + TILE_FIELDS_BYTES +
            common_bytes(shape);
 }
 

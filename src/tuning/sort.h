@@ -24,7 +24,7 @@ struct sort_policy {
 struct sort_tuning {
     const struct sort_policy *narrow, *wide; /* for keys of up to 32 bits, and of 64; they end with a row of zeros */
     u32 chunk_bytes;                         /* a longer node is shared among blocks */
-    u32 solo_tiles;                          /* but not one of up to so many tiles of the partition */
+    u32 solo_tiles;                          /* a node of up to so many tiles is not hurried; see partition.c */
     u32 lone_phases;   /* so many first phases have a launch each, and need no tickets; at least 1 */
     u32 span_waves;    /* segments are dealt to so many times the resident blocks */
     u32 short_average; /* segments that are no longer on average take the next shape, if it is smaller */
