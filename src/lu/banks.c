@@ -1,10 +1,11 @@
 /* Shared memory serves a few lanes at a time, in as many turns as they need different slots from one bank. The lanes of
- * a step are interchangeable, and so are the two factors of a term, which leaves room to avoid most extra turns. */
+ * a step are interchangeable, and so are the two factors of a term and the places of absent terms. That leaves room to
+ * fill most turns. */
 #include "lu/lu.h"
 
 #include <string.h>
 
-enum { MAX_BANKS = 16 };
+enum { MAX_BANKS = 16, TARGET_ACCESSES = 2 /* read and written */ };
 
 /* One of an operation's loads, over the lanes that are served together. */
 struct load {
@@ -13,51 +14,75 @@ struct load {
 };
 
 static bool is_new(const struct load *load, u32 slot, u32 bank) {
-    return slot < INVERT_INDEX && (!load->slot_counts[bank] || load->last_slots[bank] != slot);
+    return !load->slot_counts[bank] || load->last_slots[bank] != slot;
 }
 
-static u32 extra_turn(const struct load *load, u32 slot, u32 banks) {
+/* A further turn costs a lane for each bank, and a slot fills one of those. */
+static int waste_of(const struct load *load, u32 slot, u32 banks) {
     const u32 bank = slot & (banks - 1);
-    return load->turns && load->slot_counts[bank] == load->turns && is_new(load, slot, bank);
+    if (slot >= INVERT_INDEX) return 0;
+    return (load->slot_counts[bank] == load->turns && is_new(load, slot, bank) ? (int)banks : 0) - 1;
 }
 
 static void add_slot(struct load *load, u32 slot, u32 banks) {
     const u32 bank = slot & (banks - 1);
-    if (!is_new(load, slot, bank)) return;
+    if (slot >= INVERT_INDEX || !is_new(load, slot, bank)) return;
     load->last_slots[bank] = slot;
     load->turns = (u8)max_u32(load->turns, ++load->slot_counts[bank]);
 }
 
-/* Also turns each term the cheaper way round. */
-static u32 extra_turns(const struct load *loads, struct lu_operation *operation, u32 banks) {
-    u32 *const index = operation->index;
-    u32 turns = 2 * extra_turn(&loads[TARGET], index[TARGET], banks) + extra_turn(&loads[SCALE], index[SCALE], banks);
-    for (u32 term = 0; term < TERMS; term++) {
-        const struct load *const first = &loads[left_of(term)], *const second = &loads[right_of(term)];
-        const u32 left = index[left_of(term)], right = index[right_of(term)];
-        const u32 kept = extra_turn(first, left, banks) + extra_turn(second, right, banks);
-        const u32 swapped = extra_turn(first, right, banks) + extra_turn(second, left, banks);
-        index[left_of(term)] = swapped < kept ? right : left;
-        index[right_of(term)] = swapped < kept ? left : right;
-        turns += min_u32(kept, swapped);
+struct choice {
+    struct lu_operation operation;
+    int waste;
+};
+
+/* Puts the terms in the places that the bits of `places` name, in their order, and each the cheaper way round. */
+static struct choice placed(const struct load *loads, const struct lu_operation *operation, u32 places, u32 banks) {
+    struct choice choice = {*operation, 0};
+    for (u32 place = 0, term = 0; place < TERMS; place++) {
+        u32 *const left = &choice.operation.index[left_of(place)], *const right = left + 1;
+        *left = *right = NO_INDEX;
+        if (!(places >> place & 1)) continue;
+        const struct load *const first = &loads[left_of(place)], *const second = &loads[right_of(place)];
+        const u32 a = operation->index[left_of(term)], b = operation->index[right_of(term++)];
+        const int kept = waste_of(first, a, banks) + waste_of(second, b, banks);
+        const int swapped = waste_of(first, b, banks) + waste_of(second, a, banks);
+        *left = swapped < kept ? b : a;
+        *right = swapped < kept ? a : b;
+        choice.waste += swapped < kept ? swapped : kept;
     }
-    return turns;
+    return choice;
+}
+
+/* Whether it improved `best`. */
+static bool try_operation(const struct load *loads, const struct lu_operation *operation, u32 banks,
+                          struct choice *best) {
+    const int fixed = TARGET_ACCESSES * waste_of(&loads[TARGET], operation->index[TARGET], banks) +
+                      waste_of(&loads[SCALE], operation->index[SCALE], banks),
+              before = best->waste;
+    int terms = 0;
+    while (terms < TERMS && operation->index[left_of(terms)] != NO_INDEX) terms++;
+    for (u32 places = (1 << terms) - 1; places < 1 << TERMS && fixed - 2 * terms < best->waste; places++) {
+        if (__builtin_popcount(places) != terms) continue;
+        struct choice choice = placed(loads, operation, places, banks);
+        choice.waste += fixed;
+        if (choice.waste < best->waste) *best = choice;
+    }
+    return best->waste < before;
 }
 
 static void spread_step(struct lu_operation *operations, u32 count, u32 banks, u32 window) {
     struct load loads[OPERATION_INDICES];
     for (u32 lane = 0; lane < count; lane++) {
         if (lane % banks == 0) memset(loads, 0, sizeof loads);
-        u32 best = lane, fewest = NO_INDEX;
-        for (u32 other = lane; fewest && other < min_u32(count, lane + window); other++) {
-            const u32 turns = extra_turns(loads, &operations[other], banks);
-            if (turns < fewest) best = other;
-            fewest = min_u32(fewest, turns);
-        }
-        const struct lu_operation chosen = operations[best];
-        memmove(operations + lane + 1, operations + lane, (best - lane) * sizeof *operations);
-        operations[lane] = chosen;
-        for (u32 which = 0; which < OPERATION_INDICES; which++) add_slot(&loads[which], chosen.index[which], banks);
+        struct choice best = {.waste = 1 << 30};
+        u32 chosen = lane;
+        for (u32 other = lane; other < min_u32(count, lane + (lane % banks ? window : 1)); other++)
+            if (try_operation(loads, &operations[other], banks, &best)) chosen = other;
+        memmove(operations + lane + 1, operations + lane, (chosen - lane) * sizeof *operations);
+        operations[lane] = best.operation;
+        for (u32 which = 0; which < OPERATION_INDICES; which++)
+            add_slot(&loads[which], best.operation.index[which], banks);
     }
 }
 
