@@ -7,7 +7,7 @@ import torch
 
 from adapters import DEFAULT_FOLDER, find_adapter
 from lu_per_thread import PerThread
-from lu_systems import DISTINCT, Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms
+from lu_systems import DISTINCT, Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms, text_of
 from timing import BYTES_PER_US, EventClock
 
 MOST_DENSE_BYTES = 4 << 30
@@ -79,6 +79,15 @@ def parse_arguments(description: str, systems: list[int]) -> argparse.Namespace:
     return arguments
 
 
+def print_slower_cases(clock: EventClock, patterns: Path, systems: int) -> None:
+    """Factor / solve at width 32. Scaled rows get the test of growth, and 40 orders leave most tiles in doubt."""
+    cases = read_mechanisms(patterns, scaling=10), read_mechanisms(patterns, scaling=10, stiffness=40)
+    print_heading("slower cases", "systems", "scaled rows", "in doubt")
+    for mechanisms in zip(*cases, strict=True):
+        times = (Batch(clock, mechanism, systems, 32).time_cprim() for mechanism in mechanisms)
+        print_row(mechanisms[0].name, systems, *(" / ".join(map(text_of, pair)) for pair in times))
+
+
 def main() -> None:
     arguments = parse_arguments(__doc__, [1000, 10000, 100000])
     clock, library = EventClock(), find_adapter(arguments.peers, "lu_per_thread")
@@ -106,6 +115,7 @@ def main() -> None:
         print_heading(name, "systems", "floor", "by system", "width 32", "width 128", "per thread", "dense")
         for row in rows:
             print_row(*row)
+    print_slower_cases(clock, arguments.patterns, arguments.systems[-1])
 
 
 if __name__ == "__main__":

@@ -7,11 +7,11 @@ import numpy as np
 import scipy.sparse
 import torch
 
-from lu_systems import Mechanism, batch_of, late_solutions, print_heading, print_row
+from lu_systems import Mechanism, batch_of, late_solutions, print_heading, print_row, text_of
 from timing import EventClock, host_us
 
 # Rows, entries in each, and how far from the diagonal they lie at most.
-SHAPES = [(2, 1, 1), (10, 3, 10), (30, 3, 30), (100, 2, 100), (100, 100, 100), (1000, 4, 15)]
+SHAPES = [(2, 1, 1), (10, 3, 10), (30, 3, 30), (100, 2, 100), (100, 100, 100), (1000, 4, 15), (2000, 4, 15)]
 MOST_BYTES = {"cpu": 1 << 29, "cuda": 1 << 34}  # of the factors
 
 
@@ -31,8 +31,8 @@ def time_calls(time_us, mechanism: Mechanism, device: str, dtype: torch.dtype, s
     )
     factors, x = lu.factor(values), torch.empty_like(b)
     times = time_us(partial(lu.factor, values, out=factors)), time_us(partial(factors.solve, b, out=x))
-    mechanism.backward_error(late_solutions(x, systems, 1).cpu().numpy())
-    return " / ".join(f"{time:.{0 if time >= 100 else 1}f}" for time in times)
+    mechanism.backward_error(late_solutions(x, systems, 1)[:1].cpu().numpy())
+    return " / ".join(map(text_of, times))
 
 
 def main() -> None:
@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--systems", type=int, nargs="+", default=[1, 100, 10**4, 10**5, 10**6])
     arguments = parser.parse_args()
     time_us = EventClock().time_us if arguments.device == "cuda" else host_us
-    print_heading("pattern", "with fill-in", "type", *map(str, arguments.systems))
+    print_heading("pattern", "factor size", "type", *map(str, arguments.systems))
     for mechanism in (random_mechanism(*shape) for shape in SHAPES):
         for name, dtype in [("f32", torch.float32), ("f64", torch.float64)]:
             cells = (time_calls(time_us, mechanism, arguments.device, dtype, count) for count in arguments.systems)

@@ -13,18 +13,21 @@ DISTINCT = 128  # systems, which a batch repeats; every width divides it
 
 class Mechanism:
     """A pattern with the values of I / step - J, for a Jacobian whose columns conserve mass and whose
-    lifetimes span twelve orders of magnitude."""
+    lifetimes span `stiffness` orders of magnitude. Its rows are scaled over `scaling` orders."""
 
-    def __init__(self, name: str, matrix: scipy.sparse.sparray) -> None:
+    def __init__(self, name: str, matrix: scipy.sparse.sparray, stiffness: int = 12, scaling: int = 0) -> None:
         self.name = name
         self.lu = cprim.SparseLU(matrix.astype(bool) + scipy.sparse.eye_array(matrix.shape[0], dtype=bool))
         self.rows_of_entries = np.repeat(np.arange(self.lu.rows), np.diff(self.lu.indptr))
         random, columns = np.random.default_rng(0), self.lu.indices
         on_diagonal = self.rows_of_entries == columns
         yields = random.random((DISTINCT, self.lu.nnz)) / np.bincount(columns)[columns]
-        rates = 10 ** random.uniform(-6, 6, (DISTINCT, self.lu.rows))
+        rates = 10 ** random.uniform(-stiffness / 2, stiffness / 2, (DISTINCT, self.lu.rows))
         self.values = np.where(on_diagonal, 1, -yields) * rates[:, columns] + 1e-2 * on_diagonal
         self.b = random.uniform(-1, 1, (DISTINCT, self.lu.rows))
+        scales = 10 ** random.uniform(-scaling / 2, scaling / 2, self.b.shape)
+        self.values *= scales[:, self.rows_of_entries]
+        self.b *= scales
 
     def dense(self, count: int) -> np.ndarray:
         matrices = np.zeros((count, self.lu.rows, self.lu.rows))
@@ -40,8 +43,8 @@ class Mechanism:
         return error
 
 
-def read_mechanisms(folder: Path) -> list[Mechanism]:
-    mechanisms = [Mechanism(path.stem, scipy.io.mmread(path)) for path in folder.glob("*.mtx")]
+def read_mechanisms(folder: Path, **orders: int) -> list[Mechanism]:
+    mechanisms = [Mechanism(path.stem, scipy.io.mmread(path), **orders) for path in folder.glob("*.mtx")]
     if not mechanisms:
         raise SystemExit(f"{folder} has no .mtx file")
     return sorted(mechanisms, key=lambda mechanism: mechanism.lu.rows)
@@ -61,9 +64,12 @@ def late_solutions(x, systems: int, width: int):
     return x[first : first + count] if width == 1 else x[first // width, :, :count].T
 
 
+def text_of(cell: object) -> str:
+    return f"{cell:.{0 if cell >= 100 else 1}f}" if isinstance(cell, float) else str(cell)
+
+
 def print_row(*cells: object) -> None:
-    texts = (f"{cell:.{0 if cell >= 100 else 1}f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("|", " | ".join(texts), "|", flush=True)
+    print("|", " | ".join(map(text_of, cells)), "|", flush=True)
 
 
 def print_heading(*cells: str) -> None:

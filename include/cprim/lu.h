@@ -35,7 +35,8 @@ static inline cprim_status cprim_lu_analyse(cprim_context *context, const cprim_
 /* Call this before the context is destroyed. It waits for the device. Null is fine. */
 CPRIM_API void cprim_lu_destroy(cprim_lu *lu);
 
-/* The values in one system's factors. Like the slots, it depends on the pattern alone. 0 for null. */
+/* The values in one system's factors: a few more than L and U have entries. Like the slots, it depends on the pattern
+ * alone. 0 for null. */
 CPRIM_API int64_t cprim_lu_factor_size(const cprim_lu *lu);
 
 /* Where each entry of `indices` lies in a system's factors, counted from the pattern's base. `slots` is on the host. */
@@ -90,7 +91,7 @@ static inline cprim_status cprim_lu_factor(cprim_context *context, const cprim_l
     return cprim_lu_factor_sized(context, args, sizeof *args);
 }
 
-/* Writes `x` from `factors` and `b`. */
+/* Writes `x` from `factors` and `b`. Where growth leaves a system in doubt, `x` is checked and refined, or else NaN. */
 static inline cprim_status cprim_lu_solve(cprim_context *context, const cprim_lu_args *args) {
     return cprim_lu_solve_sized(context, args, sizeof *args);
 }

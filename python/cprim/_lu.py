@@ -53,7 +53,7 @@ class SparseLU:
         self.factor_size = self._analyses.factor_size
 
     def __repr__(self) -> str:
-        return f"<SparseLU of {self.rows} rows and {self.nnz} entries, {self.factor_size} with fill-in>"
+        return f"<SparseLU of {self.rows} rows and {self.nnz} entries, {self.factor_size} in its factors>"
 
     @property
     def indptr(self) -> Any:
@@ -152,10 +152,12 @@ class SparseLU:
         assembled, alpha, beta, mass, growth_limit, systems, prepare_only = options
         if isinstance(factors, Factors):
             factors, info = factors.data, factors.info if info is None else info
+        if type(alpha) is not float or mass is not None:
+            alpha, mass = _exact(alpha), _exact(mass)
         size = self.factor_size if assembled else self.nnz
         # fmt: off
         return _native.lu_run(FRAMEWORKS[type(values)], self._analyses, prepare_only, self.rows, systems, factors, b, x,
-                              values, size, assembled, _exact(alpha), beta, _exact(mass), growth_limit, info)
+                              values, size, assembled, alpha, beta, mass, growth_limit, info)
         # fmt: on
 
     def _from_zero(self, integers: bytes) -> Any:

@@ -37,6 +37,15 @@ static cprim_status check_matrix(const cprim_lu_args *args) {
     return CPRIM_OK;
 }
 
+static void take_factors_as_values(struct lu_problem *problem) {
+    problem->values = problem->factors;
+    problem->tables.entries = problem->tables.slots;
+    problem->assembled = true;
+    problem->shifted = false;
+    problem->alphas = nullptr;
+    problem->beta = 1;
+}
+
 static cprim_status check(const cprim_context *context, void *own, bool *has_work) {
     struct job *const job = own;
     const cprim_lu_args *const args = &job->args;
@@ -46,7 +55,7 @@ static cprim_status check(const cprim_context *context, void *own, bool *has_wor
     if (job->factoring) TRY(check_matrix(args));
 
     job->real_bytes = args->type == CPRIM_F64 ? sizeof(double) : sizeof(float);
-    const double half_the_digits = args->type == CPRIM_F64 ? 0x1p26 : 0x1p12;
+    const double half_the_digits = args->type == CPRIM_F64 ? HALF_THE_DIGITS_F64 : HALF_THE_DIGITS_F32;
     const double growth_limit = args->growth_limit != 0 ? args->growth_limit : half_the_digits;
     job->problem = (struct lu_problem){.tables = args->lu->tables,
                                        .systems = args->systems,
@@ -67,6 +76,7 @@ static cprim_status check(const cprim_context *context, void *own, bool *has_wor
                                        .shifted = args->alphas || args->alpha != 0,
                                        .factoring = job->factoring,
                                        .solving = job->solving};
+    if (!job->factoring) take_factors_as_values(&job->problem);
     *has_work = args->systems > 0;
     return CPRIM_OK;
 }

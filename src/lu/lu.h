@@ -4,6 +4,7 @@
 
 #include "core/context.h"
 #include "core/error.h"
+#include "cuda/kernel.h"
 #include "lu/kernels/params.h"
 #include "tuning/lu.h"
 #include <cprim/lu.h>
@@ -106,9 +107,13 @@ static inline u32 workspace_size(const struct lu_tables *tables, bool factoring,
 u32 cprim_lu_systems_that_fit(const struct cprim_lu *lu, size_t bytes_each, u32 wanted);
 
 struct lu_plan {
-    const struct kernel *kernel;
-    u32 blocks;
-    struct lu_params params;
+    int count;
+    struct lu_launch {
+        const struct kernel *kernel;
+        struct grid grid;
+        size_t scratch_bytes;
+        struct lu_params params;
+    } launches[2];
 };
 
 cprim_status cprim_lu_plan(const struct cprim_lu *lu, const struct lu_problem *problem, u32 real_bytes,

@@ -1,16 +1,18 @@
 /* The GPU back end: the shape of a launch, and the launch. */
 #include "lu/lu.h"
 
-#include "cuda/kernel.h"
-
 enum { MAX_THREADS = 1024, MAX_RESIDENT_BLOCKS = 16 };
+enum { KEPT_SCRATCH_SHARE = 64 }; /* every solve takes it, and few use it */
 
 #define LU_MACROS                                                                                                      \
     "REAL_BYTES", "ROWS", "ENTRIES", "SLOTS", "SYSTEMS", "LANES", "INTERLEAVED", "IN_SHARED", "WIDE_INDICES",          \
-        "STEPS_AHEAD", "LOADS"
-static const struct kernel_source solve_source = {"lu/kernels/solve.c", "lu_solve", {LU_MACROS}};
-static const struct kernel_source factor_source = {
-    "lu/kernels/factor.c", "lu_factor", {LU_MACROS, "ASSEMBLED", "SOLVING"}};
+        "WORKSPACE_BYTES", "STEPS_AHEAD", "LOADS", "ASSEMBLED", "SOLVING"
+
+enum role { FACTOR, SOLVE, SOLVE_KEPT };
+static const struct kernel_source sources[] = {
+    [FACTOR] = {"lu/kernels/factor.c", "lu_factor", {LU_MACROS}},
+    [SOLVE] = {"lu/kernels/solve.c", "lu_solve", {LU_MACROS}},
+    [SOLVE_KEPT] = {"lu/kernels/solve_kept.c", "lu_solve_kept", {LU_MACROS}}};
 
 /* A team's workspace, and a word for each system's verdict. */
 static size_t team_bytes(size_t bytes_each, u32 systems) {
@@ -56,12 +58,12 @@ static u32 resident_blocks(const struct gpu *gpu, const struct lu_policy *policy
     return (u32)clamp_i64(blocks, 1, MAX_RESIDENT_BLOCKS);
 }
 
-cprim_status cprim_lu_plan(const struct cprim_lu *lu, const struct lu_problem *problem, u32 real_bytes,
-                           struct lu_plan *plan, size_t *scratch_bytes) {
+static cprim_status plan_launch(const struct cprim_lu *lu, const struct lu_problem *problem, u32 real_bytes,
+                                enum role role, struct lu_launch *launch) {
     const struct gpu *const gpu = lu->context->gpu;
     const struct lu_tuning *const tuning = lu->tuning;
-    const struct lu_tables *const tables = &lu->tables;
-    const bool factoring = problem->factoring;
+    const struct lu_tables *const tables = &problem->tables;
+    const bool factoring = role != SOLVE;
     const enum lu_layout layout = problem->width > 1 ? INTERLEAVED_GROUPS : SYSTEM_BY_SYSTEM;
     const struct lu_policy *const policy =
         lu_policy_for((factoring ? tuning->factor : tuning->solve)[layout], tables->slots);
@@ -71,36 +73,55 @@ cprim_status cprim_lu_plan(const struct cprim_lu *lu, const struct lu_problem *p
     const struct teams teams =
         teams_for(lu, policy, program.lanes, workspace_size(tables, factoring, problem->solving), real_bytes);
     const u32 steps_ahead = max_u32(policy->steps_ahead >> lu->gpu.wide, 1); /* in as many registers */
-    struct kernel_spec spec = {.source = factoring ? &factor_source : &solve_source,
+    struct kernel_spec spec = {.source = &sources[role],
                                .threads = teams.per_block * teams.threads,
                                .shared_bytes = teams.per_block * teams.shared_bytes,
                                .values = {real_bytes, tables->rows, tables->entries, tables->slots, teams.systems,
-                                          program.lanes, layout, teams.in_shared, lu->gpu.wide, steps_ahead,
-                                          policy->loads, factoring && problem->assembled, problem->solving}};
+                                          program.lanes, layout, teams.in_shared, lu->gpu.wide, teams.workspace_bytes,
+                                          steps_ahead, policy->loads, problem->assembled, problem->solving}};
     spec.min_blocks = resident_blocks(gpu, policy, &spec);
 
     const i64 tasks = divide_up(problem->systems, teams.systems) * (factoring ? 1 : problem->sides);
     const u32 wave = (u32)gpu->multiprocessors * (u32)spec.min_blocks * teams.per_block;
-    const i64 affordable = clamp_i64((i64)tuning->max_scratch_bytes / teams.workspace_bytes, 1, wave);
-    plan->blocks = (u32)min_i64(divide_up(tasks, teams.per_block), teams.in_shared ? MAX_GRID : affordable);
-    plan->params = (struct lu_params){.problem = *problem,
-                                      .program = program,
-                                      .screen = programs[SCREEN_PROGRAM],
-                                      .forwarded_sides = fused,
-                                      .forward = programs[FORWARD_PROGRAM],
-                                      .backward = programs[BACKWARD_PROGRAM],
-                                      .workspace_bytes = teams.workspace_bytes,
-                                      .prefetch_tiles = teams.in_shared && policy->stagger_cycles
-                                                            ? tuning->prefetch_bytes / teams.workspace_bytes
-                                                            : 0,
-                                      .staggered_tiles = tasks >= (i64)tuning->min_staggered_waves * wave ? wave : 0,
-                                      .stagger_cycles = policy->stagger_cycles / wave};
-    plan->params.problem.tables = lu->gpu.tables;
-    *scratch_bytes = teams.in_shared ? 0 : (size_t)plan->blocks * teams.workspace_bytes;
-    return cprim_kernel_get(gpu, &spec, &plan->kernel);
+    const u64 room = role == SOLVE_KEPT ? tuning->max_scratch_bytes / KEPT_SCRATCH_SHARE : tuning->max_scratch_bytes;
+    const i64 most_blocks = !teams.in_shared     ? clamp_i64((i64)room / teams.workspace_bytes, 1, wave)
+                            : role == SOLVE_KEPT ? wave / teams.per_block
+                                                 : MAX_GRID;
+    launch->grid = (struct grid){(u32)min_i64(divide_up(tasks, teams.per_block), most_blocks), 1,
+                                 role == SOLVE_KEPT && can_overlap(gpu)};
+    launch->scratch_bytes = teams.in_shared ? 0 : (size_t)launch->grid.blocks * teams.workspace_bytes;
+    launch->params = (struct lu_params){.problem = *problem,
+                                        .program = program,
+                                        .screen = programs[SCREEN_PROGRAM],
+                                        .forwarded_sides = fused,
+                                        .forward = programs[FORWARD_PROGRAM],
+                                        .backward = programs[BACKWARD_PROGRAM],
+                                        .prefetch_tiles = teams.in_shared && policy->stagger_cycles
+                                                              ? tuning->prefetch_bytes / teams.workspace_bytes
+                                                              : 0,
+                                        .staggered_tiles = tasks >= (i64)tuning->min_staggered_waves * wave ? wave : 0,
+                                        .stagger_cycles = policy->stagger_cycles / wave};
+    launch->params.problem.tables = lu->gpu.tables;
+    launch->params.problem.tables.entries = tables->entries;
+    return cprim_kernel_get(gpu, &spec, &launch->kernel);
+}
+
+cprim_status cprim_lu_plan(const struct cprim_lu *lu, const struct lu_problem *problem, u32 real_bytes,
+                           struct lu_plan *plan, size_t *scratch_bytes) {
+    plan->count = problem->factoring ? 1 : 2;
+    *scratch_bytes = 0;
+    for (int at = 0; at < plan->count; at++) {
+        TRY(plan_launch(lu, problem, real_bytes, problem->factoring ? FACTOR : SOLVE + at, &plan->launches[at]));
+        *scratch_bytes += plan->launches[at].scratch_bytes;
+    }
+    return CPRIM_OK;
 }
 
 cprim_status cprim_lu_launch(struct lu_plan *plan, char *scratch, void *stream) {
-    plan->params.workspaces = scratch;
-    return cprim_kernel_launch(plan->kernel, (struct grid){plan->blocks, 1, false}, &plan->params, stream);
+    for (struct lu_launch *launch = plan->launches; launch < plan->launches + plan->count; launch++) {
+        launch->params.workspaces = scratch;
+        if (launch->scratch_bytes) scratch += launch->scratch_bytes;
+        TRY(cprim_kernel_launch(launch->kernel, launch->grid, &launch->params, stream));
+    }
+    return CPRIM_OK;
 }

@@ -19,6 +19,7 @@ size_t cprim_lu_point_tables(struct lu_tables *tables, u32 lower_entries, const 
     tables->lower_rows.starts = take_words(words, &used, rows + 1);
     tables->lower_columns.starts = take_words(words, &used, rows + 1);
     tables->entry_slots = take_words(words, &used, tables->entries);
+    tables->entry_of_slot = take_words(words, &used, tables->slots);
     tables->sorted_slots = take_words(words, &used, tables->slots);
     tables->pivot_of_row = take_words(words, &used, rows);
     tables->row_of_pivot = take_words(words, &used, rows);
@@ -106,11 +107,14 @@ static void place_entries(const struct lu_tables *tables, const struct lu_csr *c
     }
 }
 
-static void sort_slots(const struct lu_tables *tables, u32 *is_entry) {
-    memset(is_entry, 0, tables->slots * sizeof *is_entry);
-    for (u32 at = 0; at < tables->entries; at++) is_entry[tables->entry_slots[at]] = true;
-    for (u32 slot = 0, entries = 0, fill = tables->entries; slot < tables->slots; slot++)
-        ((u32 *)tables->sorted_slots)[is_entry[slot] ? entries++ : fill++] = slot;
+static void sort_slots(const struct lu_tables *tables) {
+    u32 *const entry_of_slot = memset((u32 *)tables->entry_of_slot, 0xff, tables->slots * sizeof(u32));
+    for (u32 at = 0; at < tables->entries; at++) entry_of_slot[tables->entry_slots[at]] = at;
+    for (u32 slot = 0, entries = 0, fill = tables->entries; slot < tables->slots; slot++) {
+        const bool is_entry = entry_of_slot[slot] != NO_INDEX;
+        if (!is_entry) entry_of_slot[slot] = fill;
+        ((u32 *)tables->sorted_slots)[is_entry ? entries++ : fill++] = slot;
+    }
 }
 
 static struct lu_lane_range solve_lanes(u32 rows) {
@@ -139,15 +143,16 @@ static cprim_status fill_tables(const struct lu_csr *csr, const struct lu_elimin
     number_slots_by_use(tables, solve, spare);
     link_columns(tables);
     place_entries(tables, csr, spare);
-    sort_slots(tables, spare);
+    sort_slots(tables);
     return CPRIM_OK;
 }
 
 cprim_status cprim_lu_make_tables(const struct lu_csr *csr, const struct lu_elimination *elimination,
                                   struct cprim_lu *lu, struct lu_schedule *solve) {
-    lu->tables =
-        (struct lu_tables){.rows = csr->rows, .entries = csr->entries, .slots = csr->rows + elimination->entry_count};
-    u32 *const spare = calloc(lu->tables.slots + 1, sizeof *spare);
+    const u32 used = csr->rows + elimination->entry_count + 1; /* with the mark */
+    const u32 slots = used < LU_MIN_PADDED_SLOTS ? used : (u32)divide_up(used, LU_SLOT_MULTIPLE) * LU_SLOT_MULTIPLE;
+    lu->tables = (struct lu_tables){.rows = csr->rows, .entries = csr->entries, .slots = slots};
+    u32 *const spare = calloc(slots, sizeof *spare);
     const cprim_status status = spare ? fill_tables(csr, elimination, lu, solve, spare) : NO_MEMORY_TO_ANALYSE;
     free(spare);
     return status;

@@ -11,6 +11,9 @@
  * saves a third of the levels of real mechanisms at no cost in fill. Under a ratio of 4, a band gets no fill. */
 enum { LU_BASE_WEIGHT = 5, LU_MAX_WEIGHT = 19 };
 
+/* Large factors are padded, so that each system's start at a sector of memory in f64. That saves up to 4%. */
+enum { LU_MIN_PADDED_SLOTS = 256, LU_SLOT_MULTIPLE = 4 };
+
 /* The lanes of a program are a power of two in a range: as many as its operations can keep busy. */
 struct lu_lane_range {
     u32 least, most;
@@ -60,9 +63,9 @@ struct lu_tuning {
 static const struct parameter lu_policy_parameters[] = {
     FIXED(lu_policy, max_slots),
     TUNED(lu_policy, slot_bytes, 8, 16, 32, 64, 128, 256),
-    TUNED(lu_policy, max_lanes, 4, 8, 16, 32, 64, 128, 256, 512),
+    TUNED(lu_policy, max_lanes, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512),
     TUNED(lu_policy, steps_ahead, 2, 3, 4, 6, 8, 10),
-    TUNED(lu_policy, loads, 4, 8, 16),
+    TUNED(lu_policy, loads, 4, 8, 16, 32, 36),
     TUNED(lu_policy, resident_threads, 384, 512, 640, 768, 1024, 1536),
     TUNED(lu_policy, shared_percent, 70, 85, 100),
     TUNED(lu_policy, stagger_cycles, 8000, 15000, 25000, 50000, 80000),
@@ -82,26 +85,27 @@ static const struct parameter lu_parameters[] = {
 /* Measured in f64. Teams shrink to fit any shared memory. */
 static const struct lu_policy lu_factor_by_system[] = {
     /* slots  slot bytes  lanes  steps  loads  threads  shared %  stagger */
-    {     64,         64,     8,     2,     8,    1024,      100,       0},
+    {     64,         64,     4,     2,    32,    1024,      100,       0},
     {   1200,         32,    32,     4,     8,    1024,      100,   15000},
-    {   3500,         16,    64,     8,     8,    1024,      100,   25000},
+    {   3500,         16,    64,     4,    16,    1024,      100,   25000},
     {   6500,         16,   128,     4,    16,    1024,      100,   50000},
     {  13000,         16,   256,     4,    16,    1024,      100,   50000},
     {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
 };
 
 static const struct lu_policy lu_factor_interleaved[] = {
-    {     64,        256,     8,     2,     8,    1536,      100,       0},
+    {     20,        256,     1,     3,    16,    1024,      100,       0},
+    {     64,        256,     4,     2,     8,    1536,      100,       0},
     {   1600,        128,    32,     4,     8,    1024,      100,   25000},
-    {   3300,         64,   128,     2,     8,    1024,      100,   50000},
-    {   6500,         32,   128,     4,    16,    1024,      100,   50000},
+    {   3300,         64,    64,     3,    32,    1024,      100,   50000},
+    {   6500,         32,   128,     4,    36,    1024,      100,   50000},
     {  13000,         16,   256,     4,    16,    1024,      100,   50000},
     {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
 };
 
 static const struct lu_policy lu_solve_by_system[] = {
     {     64,         32,     0,     3,     8,    1024,       85,       0},
-    {   1200,         32,     0,     6,     8,     640,       85,       0},
+    {   1200,         16,     0,     6,     8,     640,       70,       0},
     {    ~0U,         32,     0,    10,     8,     384,       85,       0},
 };
 

@@ -45,6 +45,8 @@ static void test_bad_patterns() {
     free_pattern(&filling);
 }
 
+enum { SPARE_SLOTS = 4 }; /* the mark and the padding, which count as fill here */
+
 static int64_t fill_of(enum family family, int rows) {
     const struct pattern pattern = make_pattern(family, rows, false, &(struct random){1});
     const cprim_lu_pattern csr = described(&pattern);
@@ -64,9 +66,9 @@ static cprim_lu *analyse_from_one() {
         context, &(cprim_lu_pattern){.rows = 2, .indptr.i64 = indptr, .indices.i64 = indices, .base = 1}, &lu));
     int64_t slots[3];
     EXPECT_OK(cprim_lu_slots(lu, slots));
-    EXPECT(cprim_lu_factor_size(lu) == 4);
+    EXPECT(cprim_lu_factor_size(lu) == 5);
 
-    double factors[] = {NAN, NAN, NAN, NAN}, x[] = {3, 5};
+    double factors[] = {NAN, NAN, NAN, NAN, NAN}, x[] = {3, 5};
     for (int entry = 0; entry < 3; entry++) factors[slots[entry] - 1] = 1;
     EXPECT_OK(cprim_lu_factor_solve(context, &(cprim_lu_args){.lu = lu,
                                                               .type = CPRIM_F64,
@@ -81,7 +83,7 @@ static cprim_lu *analyse_from_one() {
 }
 
 static void test_bad_calls(const cprim_lu *lu) {
-    float values[6] = {1, 1, 1, 1, 1, 1}, factors[8] = {}, b[5] = {}, x[4] = {7};
+    float values[6] = {1, 1, 1, 1, 1, 1}, factors[10] = {}, b[5] = {}, x[4] = {7};
     const cprim_lu_args good = {.lu = lu, .systems = 2, .values = values, .factors = factors, .b = b, .x = x};
     static const char *const texts[] = {"lu is null",          "type is 7",           "systems is -1",
                                         "sides is -1",         "width is -1",         "overflow the address space",
@@ -127,8 +129,8 @@ static void test_bad_calls(const cprim_lu *lu) {
 int main() {
     EXPECT_OK(cprim_context_create(CPRIM_CPU, &context));
     test_bad_patterns();
-    EXPECT(fill_of(ARROW, 10000) == 0);
-    EXPECT(fill_of(BAND, 10000) == 0);
+    EXPECT(fill_of(ARROW, 10000) <= SPARE_SLOTS);
+    EXPECT(fill_of(BAND, 10000) <= SPARE_SLOTS);
     EXPECT(fill_of(MECHANISM, 10000) < 300000);
     cprim_lu *const lu = analyse_from_one();
     test_bad_calls(lu);

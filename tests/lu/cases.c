@@ -40,12 +40,21 @@ static double set(const struct batch *batch, int array, int64_t at, double value
 
 static int input_array(const struct batch *batch) { return batch->given.placing == IN_PLACE ? FACTORS : VALUES; }
 
-static void set_entry(const struct batch *batch, int system, int entry, double value) {
+static double set_entry(const struct batch *batch, int system, int entry, double value) {
     const double scale = batch->given.shift ? beta : 1;
     const int64_t at = batch->given.placing ? place(batch, system, batch->factor_size, batch->slots[entry])
                                             : place(batch, system, batch->pattern->entries, entry);
-    batch->matrices[(int64_t)system * batch->pattern->entries + entry] =
-        scale * set(batch, input_array(batch), at, value / scale);
+    return batch->matrices[(int64_t)system * batch->pattern->entries + entry] =
+               scale * set(batch, input_array(batch), at, value / scale);
+}
+
+/* A stiff system has scaled rows, a solution of all ones, and large columns that pass over every other row. Most such
+ * systems are in doubt, and need refining. */
+static bool is_stiff(int system) { return system % 7 == 4; }
+
+static double stiff_scale(const struct batch *batch, int system, int row, int column) {
+    const bool is_large = column % 3 == 2 && (row % 2 == 0 || row == column);
+    return !is_stiff(system) || is_large ? 1 : batch->given.type == CPRIM_F64 ? 0x1p-70 : 0x1p-24;
 }
 
 /* The row is diagonally dominant, unless it is the failing one. That has NaN on its diagonal, or nothing but zeros. */
@@ -64,15 +73,19 @@ static void fill_row(const struct batch *batch, int system, int row, double scal
     if (!has_diagonal) scale = 1;
     if (vanishes) scale = 0;
 
+    double sum = shift;
     for (int entry = first; entry < first + count; entry++) {
+        const int column = pattern->indices[entry];
         const double diagonal = fails && !vanishes ? NAN : 2 + uniform(random) / 2;
-        set_entry(batch, system, entry, scale * (pattern->indices[entry] == row ? diagonal : uniform(random) / count));
+        const double value = column == row ? diagonal : uniform(random) / count;
+        sum += set_entry(batch, system, entry, scale * stiff_scale(batch, system, row, column) * value);
     }
     batch->shifts[(int64_t)system * pattern->rows + row] = shift;
     for (int side = 0; side < batch->given.sides; side++) {
         const int64_t size = batch->given.sides * pattern->rows, index = side * pattern->rows + row;
         batch->sides[system * size + index] =
-            set(batch, batch->given.x_in_place ? X : B, place(batch, system, size, index), scale * uniform(random));
+            set(batch, batch->given.x_in_place ? X : B, place(batch, system, size, index),
+                is_stiff(system) && side != 1 ? sum : scale * uniform(random));
     }
 }
 
@@ -84,7 +97,7 @@ static void fill(const struct batch *batch, struct random *random) {
             if (pattern->indices[entry] == row && row % 4 == 0) set(batch, MASS, row, 0);
     }
     for (int system = 0; system < batch->given.systems; system++) {
-        const int binary_orders = system % 7 != 2 ? 0 : batch->given.type == CPRIM_F64 ? 100 : 24;
+        const int binary_orders = system % 7 != 2 && !is_stiff(system) ? 0 : batch->given.type == CPRIM_F64 ? 100 : 24;
         set(batch, ALPHAS, system, 2 + system % 11);
         for (int row = 0; row < pattern->rows; row++)
             fill_row(batch, system, row, ldexp(1, (int)random_between(random, -binary_orders, binary_orders)), random);
@@ -173,7 +186,9 @@ static uint64_t check_solution(const struct batch *batch, int system, int side, 
             norm += fabsl(value);
         }
         const double epsilon = batch->given.type == CPRIM_F64 ? 0x1p-52 : 0x1p-23;
-        EXPECT(fabsl(residual) <= (4 + sqrt(pattern->rows)) * epsilon * norm * largest);
+        const double growth_limit = batch->given.type == CPRIM_F64 ? 0x1p26 : 0x1p12;
+        const double tolerance = (is_stiff(system) ? growth_limit : 4 + sqrt(pattern->rows)) * epsilon;
+        EXPECT(fabsl(residual) <= tolerance * norm * largest);
         uint64_t bits = 0;
         memcpy(&bits, &x, sizeof bits);
         digest = random_bits(&(struct random){digest ^ bits});

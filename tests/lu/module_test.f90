@@ -4,7 +4,7 @@ program module_test
    use cprim_lu
    implicit none
 
-   real(c_float), target :: factors(4, 2), alphas(2) = [1, 2], mass(2) = [1, 0], x(2, 2, 2), spare(1)
+   real(c_float), target :: factors(5, 2), alphas(2) = [1, 2], mass(2) = [1, 0], x(2, 2, 2), spare(1)
    integer(c_int32_t), target :: info(2)
    integer(c_int64_t) :: slots(3)
    integer(c_size_t) :: bytes
@@ -17,6 +17,7 @@ program module_test
    call expect(cprim_lu_analyse(context, [1, 2, 4], [2, 1], lu) == CPRIM_INVALID_ARGUMENT)
    call expect(cprim_lu_analyse(context, int([1, 2, 4], c_int64_t), int([2, 1, 2], c_int64_t), lu) == CPRIM_OK)
    call expect(cprim_lu_slots(lu, slots) == CPRIM_OK)
+   call expect(cprim_lu_factor_size(lu) == size(factors, 1))
 
    ! [[alpha, 1], [1, -1]], factored in place, for two right-hand sides.
    factors(slots, :) = spread([1, 1, -1], 2, 2)

@@ -77,9 +77,9 @@ void check_pivots(cprim_context *context, cprim_type type) {
     EXPECT_OK(cprim_lu_analyse(context, &(cprim_lu_pattern){.rows = ROWS, .indptr.i32 = indptr, .indices.i32 = indices},
                                &lu));
     struct random random = {1};
-    const size_t systems = SCALINGS * COUNT_OF(examples), bytes = systems * ENTRIES * cprim_type_size(type);
-    const struct guarded values = make_guarded(context, bytes, 0, &random),
-                         factors = make_guarded(context, bytes, 0, &random);
+    const size_t systems = SCALINGS * COUNT_OF(examples), bytes = systems * cprim_type_size(type);
+    const struct guarded values = make_guarded(context, bytes * ENTRIES, 0, &random),
+                         factors = make_guarded(context, bytes * cprim_lu_factor_size(lu), 0, &random);
     const struct guarded info = make_guarded(context, systems * sizeof(int32_t), 0, &random);
     for (size_t system = 0; system < systems; system++) fill_system(values.host, type, system, &random);
     upload(&values);

@@ -1,4 +1,4 @@
-"""Which pivots fail, in random systems whose rows are scaled over many orders of magnitude."""
+"""Which pivots fail, and how right the other solutions are, with rows scaled over many orders of magnitude."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ import scipy.sparse
 import cprim
 from kinds import MUTABLE_KINDS
 
+KINDS = [kind for kind in MUTABLE_KINDS if kind.id in ("numpy", "torch-gpu")]
 SYSTEMS = 600
 LIMITS = {np.float32: 2**12, np.float64: 2**26}
 
@@ -22,6 +23,11 @@ def exact_solutions(dense, sides):
         both -= both[:, :, step, None] * pivot_row[:, None]
         both[:, step] = pivot_row
     return both[..., rows:]
+
+
+def backward_errors(dense, x, b):
+    """Each row's. They are componentwise, so that scaling neither rows nor columns changes them."""
+    return (np.abs(b - dense @ x) / (np.abs(dense) @ np.abs(x) + np.abs(b)))[..., 0]
 
 
 class Trials:
@@ -64,21 +70,20 @@ class Trials:
     def measure(self, dense, x, b):
         """Both errors are in epsilons. The forward one is relative to what rounding the data alone can cause."""
         epsilon = np.finfo(self.dtype).eps
-        scales = np.abs(dense).sum(-1, keepdims=True) * np.abs(x).max(1, keepdims=True)
-        self.backward = (np.abs(b - dense @ x) / scales).max((1, 2)) / epsilon
+        self.backward = backward_errors(dense, x, b) / epsilon
         exact = exact_solutions(dense, np.concatenate([b, np.broadcast_to(np.eye(b.shape[1]), dense.shape)], -1))
         sensitivity = np.abs(exact[..., 1:]) @ (np.abs(dense) @ np.abs(exact[..., :1]) + np.abs(b))
         self.forward = np.abs(x - exact[..., :1]).max((1, 2)) / sensitivity.max((1, 2)) / epsilon
 
 
-@pytest.mark.parametrize("kind", [kind for kind in MUTABLE_KINDS if kind.id in ("numpy", "torch-gpu")])
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("dtype", LIMITS)
 @pytest.mark.parametrize("rows", [6, 24])
 class TestScaledRows:
     def test_stiff_kinetics_raise_no_alarm(self, kind, dtype, rows):
         trials = Trials(dtype, rows, stiff=True)
         assert not trials.solve(kind).any()
-        assert np.minimum(trials.backward, trials.forward).max() < 4
+        assert np.minimum(trials.backward.max(1), trials.forward).max() < 4
 
     def test_a_tiny_pivot_is_named_unless_the_answer_is_right(self, kind, dtype, rows):
         trials = Trials(dtype, rows, stiff=False)
@@ -91,5 +96,35 @@ class TestScaledRows:
         trials = Trials(dtype, rows, stiff=True)
         tiny, info = trials.shrink_a_pivot(), trials.solve(kind)
         assert (info == tiny).sum() > 0.6 * (info != 0).sum() > SYSTEMS / 10
-        # About 1 in 7000 is small only against its column, as in [[1, 1], [1, 0]], which must pass.
-        assert (np.minimum(trials.backward, trials.forward) > LIMITS[dtype]).sum() <= 1
+        assert np.minimum(trials.backward.max(1), trials.forward).max() < LIMITS[dtype]
+
+    def test_a_conserved_sum_is_kept_unless_a_pivot_fails(self, kind, dtype, rows):
+        trials = Trials(dtype, rows, stiff=True)
+        trials.pattern[-1], trials.dense[:, -1] = True, 2**40
+        assert (trials.solve(kind) == 0).sum() > SYSTEMS / 4
+        assert trials.backward[:, -1].max() < LIMITS[dtype]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("dtype", "matrix", "b"),
+    [
+        # Growth wipes out an entry, and reaches no diagonal.
+        (np.float64, [[1e-20, 0, 1], [1, 1, 1], [0, 0, 1]], [1, 3, 1]),
+        (np.float32, [[1e-20, 0, 1], [1, 1, 1], [0, 0, 1]], [1, 3, 1]),
+        (np.float64, [[1e-20, 0, 1], [1, 1, 1], [0, 0, 1e20]], [1, 3, 1e20]),
+        # The second pivot is tiny against its column, but not against its row.
+        (np.float64, [[1e-3, -3e4, 0], [0, 7e-10, -1e-2], [-2e-2, -2e6, 1e-3]], [-2e-2, -850, 0.5]),
+    ],
+)
+def test_growth_that_fails_no_pivot_is_refined_away(kind, dtype, matrix, b):
+    lu = cprim.SparseLU(scipy.sparse.coo_array(np.ones((3, 3))))
+    dense, b = np.array([matrix], dtype), np.array([b], dtype)
+    values = kind.make(dense.reshape(1, -1))
+    factors = lu.factor(values)
+    x = kind.read(factors.solve(kind.make(b)))
+    assert kind.read(factors.info).tolist() == [0]
+    np.testing.assert_array_equal(kind.read(lu.factor_solve(values, kind.make(b)).x), x)
+    unrefined = kind.read(lu.factor_solve(values, kind.make(b), growth_limit=np.inf).x)
+    error, unrefined_error = (backward_errors(dense, each[..., None], b[..., None]).max() for each in (x, unrefined))
+    assert error < 64 * np.finfo(dtype).eps < 1e-3 < unrefined_error

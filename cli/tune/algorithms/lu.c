@@ -91,6 +91,7 @@ static void list(struct workloads *workloads) {
     static const int sizes[] = {8, 30, 70, 110, 170, 270, 420, 800};
     for (size_t at = 0; at < COUNT_OF(sizes); at++) add_operations(workloads, &f64_item, sizes[at], false);
     for (size_t at = 0; at < COUNT_OF(sizes); at += 2) add_operations(workloads, &f32_item, sizes[at], false);
+    add_operations(workloads, &f64_item, 4, false);
     add_operations(workloads, &f64_item, sizes[1], true);
 }
 

@@ -25,8 +25,8 @@ FN i64 next_task(i64 task, i64 tasks) { return IN_SHARED ? tasks : task + block_
 FN i64 tile_count(const struct lu_problem *problem) { return (i64)(((u64)problem->systems + SYSTEMS - 1) / SYSTEMS); }
 
 FN real *team_workspace(const struct lu_params *params) {
-    if (IN_SHARED) return (real *)shared_memory(team_in_block() * params->workspace_bytes);
-    return (real *)((char *)params->workspaces + first_task() * params->workspace_bytes);
+    if (IN_SHARED) return (real *)shared_memory(team_in_block() * WORKSPACE_BYTES);
+    return (real *)((char *)params->workspaces + first_task() * WORKSPACE_BYTES);
 }
 
 FN struct seat seat_in(const struct lu_problem *problem, real *workspace, i64 tile) {
@@ -57,6 +57,10 @@ FN struct strided system_in(const void *array, const struct lu_problem *problem,
     return values;
 }
 
+FN bool is_kept(const struct lu_problem *problem, i64 system) {
+    return *system_in(problem->factors, problem, system, SLOTS, SLOTS - 1).first == KEPT;
+}
+
 /* A copy between a system's values and the places that a table gives them in its workspace. */
 struct transfer {
     struct strided values;
@@ -69,21 +73,22 @@ struct transfer {
 
 /* All loads of a batch are in flight together. */
 FN void transfer_batch(struct transfer transfer, u32 lane, u32 first, u32 count) {
+    const u32 loads = (count + LANES - 1) / LANES;
     const u32 *const places = transfer.places + first + lane;
     const struct strided own = {value_at(transfer.values, first + lane), transfer.values.step_bytes};
     u32 place[LOADS] = {};
     real value[LOADS] = {};
     UNROLL
-    for (u32 load = 0; load < LOADS; load++)
+    for (u32 load = 0; load < loads; load++)
         if (load * LANES + lane < count) place[load] = READ_ONLY(places + load * LANES);
     UNROLL
-    for (u32 load = 0; load < LOADS; load++)
+    for (u32 load = 0; load < loads; load++)
         if (load * LANES + lane < count)
             value[load] = transfer.outward  ? transfer.work[place[load] * SYSTEMS]
                           : transfer.placed ? *value_at(transfer.values, place[load])
                                             : *value_at(own, load * LANES);
     UNROLL
-    for (u32 load = 0; load < LOADS; load++)
+    for (u32 load = 0; load < loads; load++)
         if (load * LANES + lane < count)
             *(transfer.outward ? value_at(own, load * LANES) : transfer.work + place[load] * SYSTEMS) =
                 transfer.scale * value[load];

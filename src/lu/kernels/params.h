@@ -32,8 +32,7 @@ struct lu_params {
     struct lu_program forward, backward; /* for a solve after factoring */
     u32 forwarded_sides;                 /* 1 if `program` takes the first of those forward, or else 0 */
     void *workspaces;                    /* one per team, if they outgrow shared memory */
-    u32 workspace_bytes;
-    u32 prefetch_tiles; /* how far ahead of its own tile a team starts reading values into the cache */
+    u32 prefetch_tiles;                  /* how far ahead of its own tile a team starts reading values into the cache */
     u32 staggered_tiles, stagger_cycles;
 };
 

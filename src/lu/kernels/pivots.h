@@ -10,6 +10,15 @@
 #include "lu/kernels/problem.h"
 #include "lu/kernels/real.h"
 
+/* Calls slow a whole kernel by 2% or more. Only those that solve too would take over a second to compile without. */
+#if defined SOLVING && SOLVING
+#define SELDOM [[maybe_unused]] OUTLINED
+#define LINKS_AT_ONCE 4
+#else
+#define SELDOM FN
+#define LINKS_AT_ONCE 8
+#endif
+
 /* Four roundings. A pivot that cancels to less than this share of what it is summed from is zero for all we know. */
 #define NOISE (4 * REAL_EPSILON)
 #define LEAST_NORMAL (ROOT_OF_LEAST_NORMAL * ROOT_OF_LEAST_NORMAL)
@@ -51,7 +60,7 @@ struct terms {
 };
 
 /* Looks from the latest term back, and no further than one above `enough`. */
-FN struct terms terms_of(struct factored system, u32 row, u32 column, real enough) {
+SELDOM struct terms terms_of(struct factored system, u32 row, u32 column, real enough) {
     const struct lu_lists lower = system.tables->lower_rows;
     struct terms terms = {0, 0, 0, NO_INDEX};
     for (u32 at = first_link_from(lower, row, column); at-- > lower.starts[row];) {
@@ -75,7 +84,7 @@ struct chain {
     u32 pivot, column;
 };
 
-FN struct chain chain_of(struct factored system, u32 row, u32 column, struct terms terms) {
+SELDOM struct chain chain_of(struct factored system, u32 row, u32 column, struct terms terms) {
     struct chain chain = {0, 0, NO_INDEX, NO_INDEX};
     for (real growth = 1; terms.pivot != NO_INDEX;) {
         const real reciprocal = reciprocal_of(system, terms.pivot), ratio = terms.right * reciprocal;
@@ -108,6 +117,7 @@ FN struct chain to_its_cause(struct factored system, struct chain chain) {
 
 FN bool is_small_in_its_row(struct factored system, u32 pivot) {
     const struct lu_lists upper = system.tables->upper_rows;
+    NO_UNROLL
     for (u32 at = upper.starts[pivot]; at < upper.starts[pivot + 1]; at++)
         if (magnitude_at(system, upper.links[at].slot) * reciprocal_of(system, pivot) > system.limit) return true;
     return false;
@@ -123,19 +133,25 @@ FN bool is_out_of_range(struct factored system, u32 slot, u32 earlier, u32 later
 
 FN u32 first_out_of_range(struct factored system, u32 pivot) {
     const struct lu_lists row = system.tables->lower_rows, column = system.tables->lower_columns;
+    NO_UNROLL
     for (u32 at = row.starts[pivot]; at < row.starts[pivot + 1]; at++)
         if (is_out_of_range(system, row.links[at].slot, row.links[at].other, pivot)) return row.links[at].other;
+    NO_UNROLL
     for (u32 at = column.starts[pivot]; at < column.starts[pivot + 1]; at++)
         if (is_out_of_range(system, column.links[at].slot, pivot, column.links[at].other)) return pivot;
     return NO_INDEX;
 }
 
-/* The first pivot that fails for what became of this one, or NO_INDEX. All pivot slots of a failed system must then be
- * set to NaN: every unknown ends with a product by one, so that marks the solutions of later calls too.
+/* In place of a pivot: none fails, but a term has swamped a diagonal entry. That leaves a system in doubt. */
+#define NARROW_PASS (NO_INDEX - 1)
+FN bool has_failed(u32 blamed) { return blamed < NARROW_PASS; }
+
+/* The first pivot that fails for what became of this one, or else NARROW_PASS or NO_INDEX. All pivot slots of a failed
+ * system must be set to NaN: every unknown ends with a product by one, so that marks the solutions of later calls too.
  *
  * Growth is harmless where it only mirrors the scale of a column, as with a short-lived species: then it never swamps
  * a diagonal entry. And an entry may be swamped without growth, by being small or zero. It takes both to fail. */
-FN u32 blame_for(struct factored system, u32 pivot) {
+SELDOM u32 blame_for(struct factored system, u32 pivot) {
     const real reciprocal = reciprocal_of(system, pivot), diagonal = magnitude_at(system, system.tables->slots + pivot);
     const struct terms terms = terms_of(system, pivot, pivot, infinity());
     const real term = terms.left * terms.right;
@@ -144,13 +160,14 @@ FN u32 blame_for(struct factored system, u32 pivot) {
     if (!(term > system.root_of_limit * diagonal)) return failed;
 
     const struct chain chain = to_its_cause(system, chain_of(system, pivot, pivot, terms));
-    if (!(chain.growth > system.root_of_limit)) return failed;
     const bool passes_limit = term > system.limit * diagonal && chain.growth > system.limit;
-    return passes_limit || is_small_in_its_row(system, chain.pivot) ? min_u32(failed, chain.pivot) : failed;
+    const bool too_small =
+        chain.growth > system.root_of_limit && (passes_limit || is_small_in_its_row(system, chain.pivot));
+    return min_u32(failed, too_small ? chain.pivot : NARROW_PASS);
 }
 
-FN i32 info_of(const struct lu_tables *tables, u32 failed) {
-    return failed == NO_INDEX ? 0 : (i32)tables->row_of_pivot[failed] + 1;
+FN i32 info_of(const struct lu_tables *tables, u32 blamed) {
+    return has_failed(blamed) ? (i32)tables->row_of_pivot[blamed] + 1 : 0;
 }
 
 #endif

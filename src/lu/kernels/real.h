@@ -8,19 +8,28 @@
 #include <math.h>
 #endif
 
+/* Without the instruction, the C library's is very slow. */
+#if defined __x86_64__ && !defined __FMA__ && !defined __CUDACC__
+#define HAS_FMA false
+#else
+#define HAS_FMA true
+#endif
+
 #if REAL_BYTES == 8
 typedef double real;
 #define REAL_EPSILON 0x1p-52
+#define HALF_THE_DIGITS HALF_THE_DIGITS_F64
 #define ROOT_OF_LEAST_NORMAL 0x1p-511
 FN real magnitude(real value) { return fabs(value); }
-FN real multiply_add(real a, real b, real c) { return fma(a, b, c); }
+FN real multiply_add(real a, real b, real c) { return HAS_FMA ? fma(a, b, c) : a * b + c; }
 FN real not_a_number() { return nan(""); }
 #else
 typedef float real;
 #define REAL_EPSILON 0x1p-23f
+#define HALF_THE_DIGITS HALF_THE_DIGITS_F32
 #define ROOT_OF_LEAST_NORMAL 0x1p-63f
 FN real magnitude(real value) { return fabsf(value); }
-FN real multiply_add(real a, real b, real c) { return fmaf(a, b, c); }
+FN real multiply_add(real a, real b, real c) { return HAS_FMA ? fmaf(a, b, c) : a * b + c; }
 FN real not_a_number() { return nanf(""); }
 #endif
 
@@ -35,6 +44,10 @@ FN real alpha_of(const struct lu_problem *problem, i64 system) {
 
 FN real mass_of(const struct lu_problem *problem, u32 pivot) {
     return problem->mass ? ((const real *)problem->mass)[problem->tables.row_of_pivot[pivot]] : 1;
+}
+
+FN real shifted(const struct lu_problem *problem, real alpha, u32 pivot, real diagonal) {
+    return problem->shifted ? multiply_add(alpha, mass_of(problem, pivot), diagonal) : diagonal;
 }
 
 #endif

@@ -31,6 +31,7 @@ FN void substitute(const struct lu_params *params, struct seat seat, i64 side) {
     struct coefficients coefficients[STEPS_AHEAD];
     UNROLL
     for (u32 step = 0; step < STEPS_AHEAD; step++) operations[step] = take_operation(&next);
+    seat.live = seat.live & !is_kept(&params->problem, seat.system); /* those are left to solve_kept.c */
     transfer_side(&params->problem, seat, seat.work, side, false);
     for (u32 first = 0; first < params->program.steps; first += STEPS_AHEAD) {
         UNROLL
@@ -50,6 +51,7 @@ KERNEL(lu_solve, struct lu_params) {
     const struct lu_problem *const problem = &params.problem;
     real *const workspace = team_workspace(&params);
     const i64 tasks = tile_count(problem) * problem->sides;
+    let_next_launch_start();
     /* With a cold cache, a small batch would otherwise wait for the program every few steps. */
     if (IN_SHARED && block_index() == 0 && thread_index() == 0)
         prefetch_vectors((const struct vector *)params.program.operations,

@@ -1,0 +1,126 @@
+/* Finds the systems of a tile that fail or are in doubt, and refines the solutions of the latter. */
+#ifndef CPRIM_LU_CPU_VERDICTS_H
+#define CPRIM_LU_CPU_VERDICTS_H
+
+#include "lu/cpu/tile.h"
+#include "lu/kernels/doubts.h"
+
+/* A term is the difference of two partial sums, or of the first and the diagonal entry. */
+HOT bool is_suspect_at(const struct tile *tile, u32 pivot, int lane) {
+    const real reciprocal = ((const real *)tile->slots[tile->problem->tables.pivot_slots[pivot]])[lane];
+    const real diagonal = magnitude(((const real *)tile->by_pivot[pivot])[lane]);
+    const real terms = 3 * ((const real *)tile->peaks[pivot])[lane] + 2 * diagonal;
+    return is_suspect(magnitude(reciprocal), diagonal, terms, (real)tile->problem->root_of_limit);
+}
+
+HOT void mark_suspects(const struct tile *tile, u32 pivot, signs *suspects) {
+#pragma omp simd
+    for (int lane = 0; lane < SYSTEMS; lane++) suspects[lane] |= -(signs)is_suspect_at(tile, pivot, lane);
+}
+
+HOT bool has_any(const signs *suspects) {
+    signs any = 0;
+    for (int lane = 0; lane < SYSTEMS; lane++) any |= suspects[lane];
+    return any;
+}
+
+static void find_failures(const struct tile *tile, u32 *blamed) {
+    memset(blamed, 0xff, SYSTEMS * sizeof *blamed);
+    for (u32 pivot = 0; pivot < tile->problem->tables.rows; pivot++) {
+        signs suspects[SYSTEMS] = {};
+        mark_suspects(tile, pivot, suspects);
+        if (!has_any(suspects)) continue;
+        for (int lane = 0; lane < SYSTEMS; lane++) {
+            const struct factored system = factored_in(tile->problem, lane_of(tile->slots, lane));
+            if (suspects[lane]) blamed[lane] = min_u32(blamed[lane], blame_for(system, pivot));
+        }
+    }
+}
+
+HOT real *marks_of(const struct tile *tile) { return lane_of(tile->slots + tile->problem->tables.slots - 1, 0); }
+
+/* Leaves only those suspects in which a row is outgrown. */
+static void keep_outgrown(const struct tile *tile, signs *suspects) {
+    signs outgrown[SYSTEMS] = {};
+    for (u32 pivot = 0; pivot < tile->problem->tables.rows; pivot++)
+#pragma omp simd
+        for (int lane = 0; lane < SYSTEMS; lane++)
+            outgrown[lane] |= outgrows_a_row(factored_in(tile->problem, lane_of(tile->slots, lane)), pivot);
+    for (int lane = 0; lane < SYSTEMS; lane++) suspects[lane] &= outgrown[lane];
+}
+
+static void mark_doubts(const struct tile *tile, signs *suspects) {
+    keep_outgrown(tile, suspects);
+    if (!has_any(suspects)) return;
+    for (int lane = 0; lane < SYSTEMS; lane++) {
+        const struct matrix matrix = matrix_of(tile->problem, system_in(tile, lane));
+        for (u32 pivot = 0; suspects[lane] && pivot < tile->problem->tables.rows; pivot++)
+            *lane_of(tile->by_pivot + pivot, lane) = row_size(matrix, lane_of(tile->slots, lane), pivot);
+    }
+    keep_outgrown(tile, suspects);
+    for (int lane = 0; lane < SYSTEMS; lane++)
+        if (suspects[lane]) marks_of(tile)[lane] = KEPT;
+}
+
+static void judge(const struct tile *tile, signs *suspects) {
+    const struct lu_problem *const problem = tile->problem;
+    const struct lu_tables *const tables = &problem->tables;
+    u32 blamed[SYSTEMS];
+    find_failures(tile, blamed);
+    for (int lane = 0; lane < SYSTEMS; lane++) {
+        if (blamed[lane] != NO_INDEX) suspects[lane] = 0;
+        if (blamed[lane] == NARROW_PASS) marks_of(tile)[lane] = KEPT;
+        for (u32 pivot = 0; has_failed(blamed[lane]) && pivot < tables->rows; pivot++)
+            *lane_of(tile->slots + tables->pivot_slots[pivot], lane) = not_a_number();
+        if (problem->info && lane < tile->seats.count)
+            problem->info[tile->seats.first + lane] = info_of(tables, blamed[lane]);
+    }
+    mark_doubts(tile, suspects);
+}
+
+HOT bool has_doubts(const struct tile *tile) {
+    signs marked[SYSTEMS];
+#pragma omp simd
+    for (int lane = 0; lane < SYSTEMS; lane++) marked[lane] = -(signs)(marks_of(tile)[lane] == KEPT);
+    return has_any(marked);
+}
+
+/* Reads the caller's values again, for the systems that are in doubt or for the others. */
+static void copy_matrices(const struct tile *tile, bool in_doubt) {
+    for (int lane = 0; lane < SYSTEMS; lane++) {
+        if ((marks_of(tile)[lane] == KEPT) != in_doubt) continue;
+        const struct matrix matrix = matrix_of(tile->problem, system_in(tile, lane));
+        copy_entries(matrix, lane_of(tile->slots, lane), 0, 1);
+        copy_diagonal(matrix, lane_of(tile->slots, lane), 0, 1);
+    }
+}
+
+/* Leaves the residuals in place of the unknowns. */
+static bool lane_misses(const struct tile *tile, int lane, i64 side, u32 refinements) {
+    const i64 system = system_in(tile, lane);
+    const struct matrix matrix = matrix_of(tile->problem, system);
+    const struct attempt attempt = attempt_at(tile->problem, system, side, lane_of(tile->peaks, lane), refinements);
+    bool misses = false;
+    for (u32 pivot = 0; pivot < tile->problem->tables.rows; pivot++)
+        misses |= misses_row(matrix, attempt, pivot, lane_of(tile->by_pivot, lane));
+    return misses;
+}
+
+static void refine(const struct tile *tile, i64 side) {
+    const u32 rows = tile->problem->tables.rows;
+    real *const x = lane_of(tile->peaks, 0), *const unknowns = lane_of(tile->by_pivot, 0);
+    signs misses[SYSTEMS];
+    for (int lane = 0; lane < SYSTEMS; lane++) misses[lane] = marks_of(tile)[lane] == KEPT;
+    memcpy(x, unknowns, rows * sizeof(cell));
+    for (u32 refinements = 0;; refinements++) {
+        for (int lane = 0; lane < SYSTEMS; lane++)
+            misses[lane] = misses[lane] && lane_misses(tile, lane, side, refinements);
+        if (!has_any(misses) || refinements == MAX_REFINEMENTS) break;
+        substitute(tile);
+        for (u32 at = 0; at < rows * SYSTEMS; at++)
+            if (misses[at % SYSTEMS]) x[at] += unknowns[at];
+    }
+    for (u32 at = 0; at < rows * SYSTEMS; at++) unknowns[at] = misses[at % SYSTEMS] ? not_a_number() : x[at];
+}
+
+#endif

@@ -1,0 +1,117 @@
+/* Reads a tile of matrices into a workspace, and runs programs on it. */
+#ifndef CPRIM_LU_KERNELS_WORKSPACE_H
+#define CPRIM_LU_KERNELS_WORKSPACE_H
+
+#include "lu/kernels/doubts.h"
+#include "lu/kernels/operations.h"
+
+#define TURNS(count) (((count) + LANES - 1) / LANES)
+#define FOR_OWN_PIVOTS(seat, pivot)                                                                                    \
+    NO_UNROLL                                                                                                          \
+    for (u32 pivot = (seat).lane; (i32)(pivot) < ROWS; (pivot) += LANES)
+
+/* The first diagonal, until the pivots are judged. */
+FN real *by_pivot_of(struct seat seat) { return seat.work + SLOTS * SYSTEMS; }
+FN real *unknowns_of(struct seat seat) { return seat.work + (SLOTS + ROWS + SUMMING_CELLS) * SYSTEMS; }
+
+/* The least value of this thread's system. A barrier. A word for each system follows the workspaces. */
+FN u32 least_in_system(struct seat seat, u32 value) {
+    u32 *const least =
+        (u32 *)shared_memory(IN_SHARED * TEAMS * WORKSPACE_BYTES) + team_in_block() * SYSTEMS + team_thread() % SYSTEMS;
+    team_sync();
+    if (seat.lane == 0) *least = NO_INDEX;
+    team_sync();
+    if (value != NO_INDEX) shared_min(least, value);
+    team_sync();
+    return *least;
+}
+
+FN bool any_in_system(struct seat seat, bool flag) { return least_in_system(seat, flag ? 0 : NO_INDEX) == 0; }
+
+FN void read_matrix(const struct lu_problem *problem, struct seat seat) {
+    const struct strided values = system_in(problem->values, problem, seat.system, ASSEMBLED ? SLOTS : ENTRIES, 0);
+    const struct lu_tables *const tables = &problem->tables;
+    const real alpha = alpha_of(problem, seat.system);
+    const struct transfer transfer = {values,    seat.work, ASSEMBLED ? tables->sorted_slots : tables->entry_slots,
+                                      ASSEMBLED, false,     (real)problem->beta};
+    transfer_all(transfer, seat.lane, ENTRIES);
+    UNROLL_BY(8)
+    for (u32 turn = 0; turn != TURNS(SLOTS - ENTRIES); turn++) {
+        const u32 fill = ENTRIES + turn * LANES + seat.lane;
+        if (fill < SLOTS) seat.work[READ_ONLY(tables->sorted_slots + fill) * SYSTEMS] = 0;
+    }
+    for (u32 cell = seat.lane; cell < SUMMING_CELLS; cell += LANES)
+        seat.work[(SLOTS + ROWS + cell) * SYSTEMS] = cell < SPLIT_PIVOTS ? 0 : -1;
+    team_sync();
+
+    UNROLL_BY(4)
+    for (u32 turn = 0; turn != TURNS(ROWS); turn++) {
+        const u32 pivot = turn * LANES + seat.lane;
+        if (pivot >= ROWS) continue;
+        real *const diagonal = seat.work + READ_ONLY(tables->pivot_slots + pivot) * SYSTEMS;
+        by_pivot_of(seat)[pivot * SYSTEMS] = *diagonal = shifted(problem, alpha, pivot, *diagonal);
+    }
+}
+
+/* Orders magnitudes by their leading bits. A barrier would have to wait for a comparison of doubles. */
+FN u32 rough_size(real value) {
+    u32 words[REAL_BYTES / 4];
+    COPY_BYTES(words, &value, sizeof value);
+    return words[REAL_BYTES / 4 - 1] << 1;
+}
+
+/* Returns the rough size of a multiplier that it made, or 0. */
+FN u32 carry_out(const struct operation *operation, real *work, bool inverts) {
+    struct coefficients coefficients;
+    UNROLL
+    for (u32 term = 0; term < TERMS; term++)
+        coefficients.left[term] = term_factor(operation, work, term, left_of(term));
+    coefficients.scale = read_or(in_workspace(work, operation, SCALE), is_scaled(operation), 1);
+    real result = result_of(operation, &coefficients, work);
+    if (inverts && is_inverted(operation)) result = 1 / result;
+    *in_workspace(work, operation, TARGET) = result;
+    return is_scaled(operation) ? rough_size(result) : 0;
+}
+
+FN bool finds_suspect(const struct operation *operation, real *work, real root_of_limit) {
+    real terms = 0;
+    UNROLL
+    for (u32 term = 0; term < TERMS; term++)
+        terms = multiply_add(magnitude(term_factor(operation, work, term, left_of(term))),
+                             magnitude(term_factor(operation, work, term, right_of(term))), terms);
+    return is_suspect(magnitude(*in_workspace(work, operation, SCALE)),
+                      magnitude(*in_workspace(work, operation, TARGET)), terms, root_of_limit);
+}
+
+enum purpose { ELIMINATE, SUBSTITUTE, SCREEN };
+
+/* Runs a program between barriers; the screen needs none. Returns whether this thread found a suspect or a large
+ * multiplier. */
+FN bool run(const struct lu_problem *problem, struct lu_program program, struct seat seat, enum purpose purpose) {
+    const struct operation *next = own_operations(program, seat.lane);
+    struct operation operations[STEPS_AHEAD], ahead[STEPS_AHEAD];
+    u32 found = 0;
+    UNROLL
+    for (u32 step = 0; step < STEPS_AHEAD; step++) ahead[step] = take_operation(&next);
+    for (u32 first = 0; first < program.steps; first += STEPS_AHEAD) {
+        /* A wait for one load is a wait for all that are in flight, so they go out together. */
+        UNROLL
+        for (u32 step = 0; step < STEPS_AHEAD; step++) {
+            operations[step] = ahead[step];
+            ahead[step] = take_operation(&next);
+        }
+        UNROLL
+        for (u32 step = 0; step < STEPS_AHEAD; step++) {
+            if (purpose != SCREEN) team_sync();
+            if (!is_busy(operations + step)) continue;
+            if (purpose != SCREEN)
+                found = max_u32(found, carry_out(operations + step, seat.work, purpose == ELIMINATE));
+            else if (finds_suspect(operations + step, seat.work, (real)problem->root_of_limit))
+                found = 1;
+        }
+    }
+    if (purpose != SCREEN) team_sync();
+    return purpose == SCREEN ? found != 0 : found > rough_size(LARGEST_SAFE_MULTIPLIER);
+}
+
+#endif
