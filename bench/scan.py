@@ -201,6 +201,7 @@ def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], 
     x = np.random.default_rng(0).integers(-9, 10, 1 << power).astype(dtype)
     x[len(x) // 2] = 10  # a search for the maximum must not end at once
     spread, square = x.repeat(2)[::2], x.reshape(1 << power // 2, -1).T
+    thirds, backwards = x.repeat(3)[::3], x[::-1]
     bounds = offsets_of(len(x), 16, "cpu")
     keys, offsets, starts = keys_of(bounds, "i32").numpy(), bounds.numpy(), bounds[:-1].long().numpy()
 
@@ -213,7 +214,10 @@ def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], 
         "argmax, against the function": (lambda: cprim.reduce(x, "argmax"), lambda: np.argmax(x)),
         "argmax, against the method": (lambda: cprim.reduce(x, "argmax"), lambda: x.argmax()),
         "sum of every other item": (lambda: cprim.reduce(spread), lambda: np.add.reduce(spread, dtype=dtype)),
+        "sum of every third item": (lambda: cprim.reduce(thirds), lambda: np.add.reduce(thirds, dtype=dtype)),
+        "sum, reversed": (lambda: cprim.reduce(backwards), lambda: np.add.reduce(backwards, dtype=dtype)),
         "sum, transposed": (lambda: cprim.reduce(square), lambda: np.add.reduce(square, None, dtype)),
+        "max, transposed": (lambda: cprim.reduce(square, "max"), lambda: np.maximum.reduce(square, None)),
         "segmented sum": (
             lambda: cprim.reduce(x, offsets=offsets),
             lambda: np.add.reduceat(x, starts, dtype=dtype),

@@ -10,6 +10,7 @@ file(GLOB native_files CONFIGURE_DEPENDS native/*.c)
 Python_add_library(_native MODULE ${native_files})
 set_target_properties(_native PROPERTIES SUFFIX .abi3.so INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 target_compile_definitions(_native PRIVATE Py_LIMITED_API=0x030B0000)
+target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(_native SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_link_libraries(_native PRIVATE cprim_static Python::NumPy)
 # Keeps this copy of the library apart from a libcprim.so in the same process.

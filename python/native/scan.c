@@ -2,6 +2,7 @@
 #include "scan.h"
 
 #include "operators.h"
+#include "reduce/strided.h"
 #include "run.h"
 #include "scalars.h"
 
@@ -11,7 +12,22 @@ enum { FRAMEWORK, X, OP, DTYPE, CONSTANT, OUT, ITEM_TYPE, PREPARE_ONLY, SHARED_A
 enum { OFFSETS = SHARED_ARGUMENTS, INDEX_DTYPE, RETURN_VALUES, REDUCE_ARGUMENTS };
 enum { EXCLUSIVE = SHARED_ARGUMENTS, SCAN_ARGUMENTS };
 
-static cprim_status reduce_now(cprim_context *context, void *args) { return cprim_reduce(context, args); }
+struct reduction {
+    cprim_reduce_args args;
+    const struct array *strided; /* the input, if it is not in C order and was not copied */
+};
+
+static cprim_status reduce_now(cprim_context *context, void *own) {
+    static_assert((int)MAX_RANK <= (int)STRIDED_MAX_RANK);
+    const struct reduction *const reduction = own;
+    const struct array *const x = reduction->strided;
+    if (!x) return cprim_reduce(context, &reduction->args);
+    struct strided items = {x->data, (int64_t)cprim_type_size(x->type), x->shape.rank, {}};
+    for (int axis = 0; axis < items.rank; axis++)
+        items.axes[axis] = (struct strided_axis){x->shape.sizes[axis], stride_of(x, axis)};
+    return cprim_reduce_strided(context, &reduction->args, &items);
+}
+
 static cprim_status prepare_reduce(cprim_context *context, void *args) { return cprim_reduce_prepare(context, args); }
 
 static bool read_offsets(struct loan *loan, PyObject *object, cprim_reduce_args *args) {
@@ -53,16 +69,22 @@ static bool is_dense(const struct array *array) {
     return filled == size_of(array->shape);
 }
 
-/* Built-in operators on integers give the same result in any order, which spares a transposed array its copy. */
-static bool read_input(struct loan *loan, PyObject *const *arguments, cprim_reduce_args *args, struct values *x) {
-    const bool segmented = arguments[OFFSETS] != Py_None;
+/* Built-in operators on integers give the same result in any order, which spares a transposed array its copy. The
+ * CPU needs no copy of any numbers that it reduces whole. */
+static bool read_input(struct loan *loan, PyObject *const *arguments, struct reduction *reduction, struct values *x) {
+    cprim_reduce_args *const args = &reduction->args;
+    const bool segmented = arguments[OFFSETS] != Py_None, is_plain = !segmented && arguments[ITEM_TYPE] == Py_None;
     REQUIRE(borrow_alike(loan, "x", arguments[X], &x->array));
     REQUIRE(read_operator(loan, arguments[OP], CPRIM_ARGMAX, &args->op, &args->function));
     const bool commutes =
         x->array.type >= CPRIM_I8 && args->op < CPRIM_ARGMIN && !args->function.source && !args->function.combine;
-    if (x->array.strides && commutes && !segmented && arguments[ITEM_TYPE] == Py_None && is_dense(&x->array))
-        x->array.strides = nullptr;
-    REQUIRE(read_borrowed_values(loan, "x", arguments[ITEM_TYPE], segmented, x));
+    if (x->array.strides && commutes && is_plain && is_dense(&x->array)) x->array.strides = nullptr;
+    if (is_plain && loan->device == CPRIM_CPU && !is_contiguous(&x->array)) {
+        reduction->strided = &x->array;
+        REQUIRE(view_items("x", Py_None, &x->array, &x->items));
+    } else {
+        REQUIRE(read_borrowed_values(loan, "x", arguments[ITEM_TYPE], segmented, x));
+    }
     args->type = x->items.type;
     args->item_struct = x->items.described;
     args->in = x->array.data;
@@ -72,26 +94,29 @@ static bool read_input(struct loan *loan, PyObject *const *arguments, cprim_redu
 
 static PyObject *reduce(struct loan *loan, PyObject *const *arguments) {
     struct values x;
-    cprim_reduce_args args = {};
-    REQUIRE(read_input(loan, arguments, &args, &x));
+    struct reduction reduction = {};
+    cprim_reduce_args *const args = &reduction.args;
+    REQUIRE(read_input(loan, arguments, &reduction, &x));
 
-    const struct shape shape = {arguments[OFFSETS] != Py_None, &args.segments};
-    const bool has_indices = args.op >= CPRIM_ARGMIN;
+    const struct shape shape = {arguments[OFFSETS] != Py_None, &args->segments};
+    const bool has_indices = args->op >= CPRIM_ARGMIN;
     struct result results[OUTPUTS];
     PyObject *outs[OUTPUTS];
     int first = VALUES;
     REQUIRE(read_outs(loan, arguments, has_indices, outs, &first));
     if (first == VALUES || arguments[DTYPE] != Py_None || arguments[CONSTANT] != Py_None) { /* those are checked */
-        REQUIRE(find_results(loan, "out", outs[VALUES], arguments[DTYPE], &x, shape, &results[VALUES], &args.out_type));
-        REQUIRE(read_constant(loan, arguments[CONSTANT], args.out_type, &x, &args.identity));
-        args.out = results[VALUES].array.data;
+        REQUIRE(
+            find_results(loan, "out", outs[VALUES], arguments[DTYPE], &x, shape, &results[VALUES], &args->out_type));
+        REQUIRE(read_constant(loan, arguments[CONSTANT], args->out_type, &x, &args->identity));
+        args->out = results[VALUES].array.data;
     }
     if (has_indices) {
         REQUIRE(find_indices(loan, "out", outs[INDICES], arguments[INDEX_DTYPE], shape, &results[INDICES]));
-        args.indices = results[INDICES].array.data;
-        args.index_type = results[INDICES].array.type;
+        args->indices = results[INDICES].array.data;
+        args->index_type = results[INDICES].array.type;
     }
-    const struct work work = {reduce_now, &args, &args.stream, args.count + args.segments, &results[first].array};
+    const struct work work = {reduce_now, &reduction, &args->stream, args->count + args->segments,
+                              &results[first].array};
     return run_for_results(loan, work, prepare_reduce, arguments[PREPARE_ONLY], results + first,
                            1 + has_indices - first);
 }

@@ -6,6 +6,7 @@
 #include "simt/halves.h"
 #include "tuning/fold_cpu.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { BUFFER_ITEMS = 512 }; /* widened at a time */
@@ -78,10 +79,12 @@ static void fold_leaf(const struct operation *operation, const void *items, i64 
                               (i64[]){0, end - first}, 1, value);
 }
 
+static i64 middle_of(i64 first, i64 end, i64 leaf) { return first + divide_up(end - first, 2 * leaf) * leaf; }
+
 void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial) {
     const i64 leaf = leaf_items(operation);
     if (end - first > leaf) {
-        const i64 middle = first + divide_up(end - first, 2 * leaf) * leaf;
+        const i64 middle = middle_of(first, end, leaf);
         struct partial later;
         cprim_fold(operation, items, first, middle, partial);
         cprim_fold(operation, items, middle, end, &later);
@@ -91,6 +94,38 @@ void cprim_fold(const struct operation *operation, const void *items, i64 first,
     partial->filled = end > first;
     partial->leaf = first;
     if (partial->filled) fold_leaf(operation, items, first, end, partial->value);
+}
+
+/* Halves the items as cprim_fold does, until they fit a buffer with `room` for at least a leaf. */
+static void fold_gathered(const struct operation *operation, const struct strided *items, i64 first, i64 end,
+                          void *buffer, i64 room, struct partial *partial) {
+    if (end - first > room) {
+        const i64 middle = middle_of(first, end, min_i64(leaf_items(operation), room));
+        struct partial later;
+        fold_gathered(operation, items, first, middle, buffer, room, partial);
+        fold_gathered(operation, items, middle, end, buffer, room, &later);
+        cprim_append(operation, partial, &later);
+        return;
+    }
+    cprim_gather(items, first, end - first, buffer);
+    cprim_fold(operation, buffer, 0, end - first, partial);
+    partial->leaf += first;
+}
+
+void cprim_fold_strided(const struct operation *operation, const struct strided *items, i64 first, i64 end,
+                        struct partial *partial) {
+    if (items->rank == 1 && items->axes[0].stride == 1) {
+        cprim_fold(operation, items->data, first, end, partial);
+        return;
+    }
+    alignas(FOLD_LINE_BYTES) char leaf[FOLD_LEAF_BYTES];
+    const i64 lines = divide_up(min_i64((end - first) * items->bytes, GATHER_BYTES), FOLD_LINE_BYTES);
+    const i64 bytes = lines * FOLD_LINE_BYTES;
+    char *const rows =
+        bytes > FOLD_LEAF_BYTES && cprim_is_transposed(items) ? aligned_alloc(FOLD_LINE_BYTES, bytes) : nullptr;
+    fold_gathered(operation, items, first, end, rows ? rows : leaf, (rows ? bytes : FOLD_LEAF_BYTES) / items->bytes,
+                  partial);
+    free(rows);
 }
 
 /* Of stretches that together fit the buffer. */
@@ -145,6 +180,16 @@ i64 cprim_position_of(const struct operation *operation, const void *items, i64 
     const i64 count = min_i64(end - partial->leaf, leaf_items(operation));
     const void *const values = values_at(operation, items, partial->leaf, count, buffer);
     return partial->leaf + cprim_ordered_loops[operation->value.type]->find(values, count, partial->value);
+}
+
+i64 cprim_strided_position_of(const struct operation *operation, const struct strided *items, i64 end,
+                              const struct partial *partial) {
+    alignas(FOLD_LINE_BYTES) char leaf[FOLD_LEAF_BYTES];
+    const i64 count = min_i64(end - partial->leaf, leaf_items(operation));
+    struct partial moved = *partial;
+    moved.leaf = 0;
+    cprim_gather(items, partial->leaf, count, leaf);
+    return partial->leaf + cprim_position_of(operation, leaf, count, &moved);
 }
 
 void cprim_scan_items(const struct operation *operation, const void *items, void *results, i64 count, bool exclusive,

@@ -2,6 +2,7 @@
 #ifndef CPRIM_CORE_FOLD_H
 #define CPRIM_CORE_FOLD_H
 
+#include "core/gather.h"
 #include "core/operation.h"
 
 /* A value, or none. */
@@ -17,6 +18,10 @@ bool cprim_is_exact(const struct operation *operation);
 /* Reduces the items from `first` up to `end`, if there are any. */
 void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial);
 
+/* The same, bit for bit, for items that are gathered piece by piece. */
+void cprim_fold_strided(const struct operation *operation, const struct strided *items, i64 first, i64 end,
+                        struct partial *partial);
+
 /* The same for `count` stretches that are not empty, each from one bound to the next, straight to results. */
 void cprim_fold_stretches(const struct operation *operation, const void *items, const i64 *bounds, i64 count,
                           void *results);
@@ -26,6 +31,8 @@ void cprim_write_result(const struct operation *operation, const struct partial 
 
 /* The position of the item that a minimum or maximum of items up to `end` came from. */
 i64 cprim_position_of(const struct operation *operation, const void *items, i64 end, const struct partial *partial);
+i64 cprim_strided_position_of(const struct operation *operation, const struct strided *items, i64 end,
+                              const struct partial *partial);
 
 /* Scans `count` items that follow `carry`, whose value is the first result of an exclusive scan even if it is not
  * filled. `results` may be `items`. */

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/primitive.h"
+#include "reduce/strided.h"
 
 struct job {
     cprim_reduce_args args;
@@ -78,6 +79,16 @@ static const struct primitive reduce = {
 cprim_status cprim_reduce_sized(cprim_context *context, const cprim_reduce_args *args, size_t args_size) {
     struct job job;
     return cprim_run(&reduce, &job, context, args, args_size);
+}
+
+cprim_status cprim_reduce_strided(cprim_context *context, const cprim_reduce_args *args, struct strided *items) {
+    struct job job;
+    bool has_work = true;
+    job.args = *args;
+    TRY(check(context, &job, &has_work));
+    cprim_merge_axes(items);
+    cprim_reduce_strided_cpu(&job.operation, &job.params, items);
+    return CPRIM_OK;
 }
 
 cprim_status cprim_reduce_scratch_size_sized(cprim_context *context, const cprim_reduce_args *args, size_t args_size,

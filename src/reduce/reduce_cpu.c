@@ -3,6 +3,7 @@
 
 #include "core/chunks.h"
 #include "core/fold.h"
+#include "core/types.h"
 #include "tuning/fold_cpu.h"
 
 #include <string.h>
@@ -25,6 +26,13 @@ static void *result_at(const struct operation *operation, const struct reduce_pa
     return (char *)params->out + number * operation->out.bytes;
 }
 
+static void write_index(const struct reduce_params *params, i64 number, i64 index) {
+    if (params->wide_indices)
+        ((i64 *)params->indices)[number] = index;
+    else
+        ((i32 *)params->indices)[number] = (i32)index;
+}
+
 static void write_segment(const struct operation *operation, const struct reduce_params *params, struct segment segment,
                           const struct partial *partial) {
     if (params->out && partial->filled)
@@ -34,10 +42,7 @@ static void write_segment(const struct operation *operation, const struct reduce
     if (!params->indices) return;
     const i64 index =
         partial->filled ? cprim_position_of(operation, params->in, segment.end, partial) - segment.first : -1;
-    if (params->wide_indices)
-        ((i64 *)params->indices)[segment.number] = index;
-    else
-        ((i32 *)params->indices)[segment.number] = (i32)index;
+    write_index(params, segment.number, index);
 }
 
 static bool is_long(struct segment segment) { return segment.end - segment.first >= LONG_SEGMENT; }
@@ -71,13 +76,18 @@ struct long_segment {
     struct partial total;
     const struct operation *operation;
     const void *in;
+    const struct strided *strided; /* in place of `in` */
     i64 first, end, chunk_items;
 };
 
 static void survey(const void *job, i64 chunk, void *partial) {
     const struct long_segment *const segment = job;
     const i64 first = segment->first + chunk * segment->chunk_items;
-    cprim_fold(segment->operation, segment->in, first, min_i64(first + segment->chunk_items, segment->end), partial);
+    const i64 end = min_i64(first + segment->chunk_items, segment->end);
+    if (segment->strided)
+        cprim_fold_strided(segment->operation, segment->strided, first, end, partial);
+    else
+        cprim_fold(segment->operation, segment->in, first, end, partial);
 }
 
 static void take_turn(void *job, void *partial) {
@@ -85,17 +95,23 @@ static void take_turn(void *job, void *partial) {
     cprim_append(segment->operation, &segment->total, partial);
 }
 
-static void reduce_long(const struct operation *operation, const struct reduce_params *params, struct segment segment) {
+static struct partial fold_long(const struct operation *operation, const void *in, const struct strided *strided,
+                                struct segment segment) {
     static const struct chunk_steps steps = {sizeof(struct partial), alignof(struct partial), survey, take_turn,
                                              nullptr};
     const i64 length = segment.end - segment.first;
     const i64 chunk_items = divide_up(length, (i64)FOLD_MAX_CHUNKS * FOLD_CHUNK_ITEMS) * FOLD_CHUNK_ITEMS;
-    struct long_segment job = {{.filled = false}, operation, params->in, segment.first, segment.end, chunk_items};
+    struct long_segment job = {{.filled = false}, operation, in, strided, segment.first, segment.end, chunk_items};
     struct partial notes;
     const bool is_plain = operation->op != OP_USER && operation->in.type == operation->value.type;
     const int threads = cprim_threads_for(is_plain ? length * operation->in.bytes / FOLD_PLAIN_BYTES : length);
     cprim_run_chunks(&steps, &job, divide_up(length, chunk_items), threads, &notes);
-    write_segment(operation, params, segment, &job.total);
+    return job.total;
+}
+
+static void reduce_long(const struct operation *operation, const struct reduce_params *params, struct segment segment) {
+    const struct partial total = fold_long(operation, params->in, nullptr, segment);
+    write_segment(operation, params, segment, &total);
 }
 
 cprim_status cprim_reduce_cpu(const struct operation *operation, const struct reduce_params *params) {
@@ -113,4 +129,37 @@ cprim_status cprim_reduce_cpu(const struct operation *operation, const struct re
     for (i64 number = 0; any_long && number < segments; number++)
         if (is_long(segment_at(params, number))) reduce_long(operation, params, segment_at(params, number));
     return CPRIM_OK;
+}
+
+static void fold_whole(const struct operation *operation, const struct strided *items, i64 count,
+                       struct partial *total) {
+    const struct segment whole = {0, 0, count};
+    if (is_long(whole))
+        *total = fold_long(operation, nullptr, items, whole);
+    else
+        cprim_fold_strided(operation, items, 0, count, total);
+}
+
+/* Whether a value is a floating zero or NaN, which ranks with others that have different bits. */
+static bool has_twins(const struct operation *operation, const struct partial *partial) {
+    const u64 infinity =
+        cprim_element_type(operation->in.type)->infinity ? cprim_element_type(operation->value.type)->infinity : 0;
+    if (!infinity) return false;
+    u64 bits = 0;
+    memcpy(&bits, partial->value, operation->value.bytes);
+    const u64 size = bits & (infinity | (infinity - 1));
+    return size == 0 || size > infinity;
+}
+
+/* Items are read in the order of their addresses where that cannot change the result. */
+void cprim_reduce_strided_cpu(const struct operation *operation, const struct reduce_params *params,
+                              const struct strided *items) {
+    struct strided ordered;
+    struct partial total;
+    const bool reorders =
+        cprim_is_exact(operation) && !has_position(operation) && cprim_order_by_address(items, &ordered);
+    if (reorders) fold_whole(operation, &ordered, params->count, &total);
+    if (!reorders || has_twins(operation, &total)) fold_whole(operation, items, params->count, &total);
+    if (params->indices) write_index(params, 0, cprim_strided_position_of(operation, items, params->count, &total));
+    if (params->out) cprim_write_result(operation, &total, params->out);
 }

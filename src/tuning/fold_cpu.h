@@ -13,6 +13,9 @@ enum {
     FOLD_MAX_CHUNKS = 256,      /* that threads share out at once; those of a reduction grow to fit */
     FOLD_CHUNKS_PER_THREAD = 2, /* fewer are not worth waking it */
     FOLD_PLAIN_BYTES = 8,       /* count as one item there, if a built-in operator reduces them as they are */
+    GATHER_VECTOR_BYTES = 16,   /* on each side of a square that is transposed in registers */
+    GATHER_FAR_BYTES = 4096,    /* between columns: the processor fetches nothing ahead across pages, so we do */
+    GATHER_BYTES = 1 << 20,     /* the most that a thread transposes at once; other strided items go leaf by leaf */
     FOLD_BATCH = 256,           /* the most segments or runs that are reduced in one call */
     FOLD_SEGMENT_BATCHES = 16   /* for each thread, so that uneven segments even out */
 };

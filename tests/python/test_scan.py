@@ -6,6 +6,7 @@ import functools
 import itertools
 import struct
 import sys
+import tracemalloc
 from pathlib import Path
 
 import jax.numpy as jnp
@@ -93,6 +94,56 @@ def test_views_reduce_as_their_copies_do(kind):
                 assert_same_bits(kind.read(cprim.reduce(given, op)), kind.read(cprim.reduce(copy, op)))
 
 
+VIEWS = {
+    "every other": lambda x: x.ravel()[::2],
+    "every third, backwards": lambda x: x.ravel()[::-3],
+    "backwards": lambda x: x[::-1, ::-1],
+    "Fortran order": np.asfortranarray,
+    "transposed": lambda x: x.T,
+    "transposed with gaps": lambda x: x[::-1, ::2].T,
+    "short rows": lambda x: x[:, 1:4],
+    "three axes reversed": lambda x: x.reshape(len(x), 7, -1).T,
+    "four axes mixed": lambda x: x.reshape(3, len(x) // 3, 7, -1)[:, ::-1].transpose(2, 0, 3, 1),
+    "repeated": lambda x: np.broadcast_to(x[:, :1], x.shape),
+}
+
+
+def assert_reduces_as_its_copy(view, op, **options):
+    assert not view.flags.c_contiguous
+    assert_same_bits(cprim.reduce(view, op, **options), cprim.reduce(view.copy(), op, **options))
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("shape", [(3, 14), (75, 203), (549, 1099)], ids=["a leaf", "leaves", "chunks"])
+def test_strided_items_reduce_as_their_copy_does(view, shape):
+    numbers = np.random.default_rng(0).normal(size=shape)
+    for dtype, wider in [("i1", "i8"), ("u2", "u4"), ("i8", "i8"), ("f2", "f4"), ("f4", "f8"), ("f8", "f8")]:
+        x = VIEWS[view]((numbers if dtype[0] == "f" else (numbers * 1000).astype(int)).astype(dtype))
+        for op, result_type in itertools.product(["sum", "min", "argmax"], [None, np.dtype(wider)]):
+            assert_reduces_as_its_copy(x, op, dtype=result_type)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_strided_extremes_are_the_first_zero_or_nan_in_c_order(view, dtype):
+    rng, bits = np.random.default_rng(0), f"u{dtype[1]}"
+    for _ in range(8):
+        zeros = rng.choice(np.array([0.0, -0.0, 1.0], dtype), (75, 203))
+        nans = np.array(np.nan, dtype).view(bits) + rng.integers(0, 200, zeros.shape, bits)
+        assert_reduces_as_its_copy(VIEWS[view](zeros), "min")
+        assert_reduces_as_its_copy(VIEWS[view](np.where(zeros == 1, nans.view(dtype), zeros)), "max")
+
+
+def test_a_strided_input_is_not_copied():
+    x = np.ones((1024, 1024), "f4").T
+    tracemalloc.start()
+    try:
+        assert cprim.reduce(x) == x.size
+        assert tracemalloc.get_traced_memory()[1] < x.nbytes / 8
+    finally:
+        tracemalloc.stop()
+
+
 def test_halves_accumulate_in_float32():
     ones = np.ones(5000, np.float16)
     assert cprim.reduce(ones) == cprim.scan(ones)[-1] == cprim.reduce_by_key(ones, ones)[1][0] == 5000
@@ -128,6 +179,7 @@ def test_a_function_pointer_on_the_host():
     assert cprim.scan(X, later_if_odd).tolist() == [0, 1, 1, 3, 3, 5]
     sums = cprim.reduce(X.reshape(6, 1), later_if_odd, offsets=[0, 0, 5], identity=struct.pack("i", 9), item_type="s")
     assert sums.tolist() == [[9], [3]]
+    assert cprim.reduce(np.arange(9999, dtype="i4")[::-1], later_if_odd) == 1
 
 
 def test_any_layout_gives_the_same_result():
