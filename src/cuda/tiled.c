@@ -78,7 +78,7 @@ cprim_status cprim_plan_tiles(const struct gpu *gpu, const struct tiled_kernel *
         (struct tiles){nullptr, (u32)max_i64(tiles, cluster), slot_words, lookahead_bytes / tile_bytes, SLOTS_AHEAD};
     plan->state_bytes = tiles > cluster ? (size_t)(1 + tiles / TILE_GROUP + tiles) * slot_words * sizeof(u64) : 0;
 
-    /* Loaded even for one tile, so that preparing a small call prepares a large one. */
+    /* Loaded even where no state needs it, so that a call with more tiles under the same policy compiles nothing. */
     return cprim_load_clear(gpu, &plan->clear);
 }
 
