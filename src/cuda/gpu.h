@@ -67,6 +67,4 @@ cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, const struc
 cprim_status cprim_scratch_return(const struct gpu *gpu, const struct scratch *scratch, void *stream,
                                   cprim_status status);
 
-cprim_status cprim_gpu_zero(void *memory, size_t bytes, void *stream);
-
 #endif

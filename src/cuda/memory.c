@@ -100,7 +100,3 @@ cprim_status cprim_scratch_return(const struct gpu *gpu, const struct scratch *s
     if (!gpu->pool) cprim_driver.cuMemFree_v2(address_of(scratch->taken));
     return status == CPRIM_OK ? driver_status(result, gpu->pool ? "cuMemFreeAsync" : "cuStreamSynchronize") : status;
 }
-
-cprim_status cprim_gpu_zero(void *memory, size_t bytes, void *stream) {
-    return DRIVER(cuMemsetD8Async, address_of(memory), 0, bytes, stream);
-}

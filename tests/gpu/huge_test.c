@@ -80,7 +80,7 @@ static void test_offsets(const struct memory *memory, int64_t empty_rows) {
     const size_t zero_bytes = (size_t)(empty_rows + 1) * sizeof *ends;
     void *offsets = nullptr;
     EXPECT_OK(cprim_allocate(memory->context, zero_bytes + sizeof ends, &offsets));
-    EXPECT_OK(cprim_gpu_zero(offsets, zero_bytes, nullptr));
+    EXPECT_OK(zero_on_gpu(offsets, zero_bytes));
     EXPECT_OK(cprim_copy(memory->context, (char *)offsets + zero_bytes, ends, sizeof ends, nullptr));
     cprim_topk_args args = args_for(memory, empty_rows + 3, ITEMS, 1);
     args.offsets.i64 = offsets;
@@ -98,7 +98,7 @@ int main() {
     EXPECT_OK(cprim_allocate(memory.context, ITEMS / 2, &memory.values));
     EXPECT_OK(cprim_allocate(memory.context, ITEMS / 256 * sizeof(int64_t), &memory.indices));
     EXPECT_OK(DRIVER(cuCtxSetCurrent, memory.context->gpu->context));
-    EXPECT_OK(cprim_gpu_zero(memory.in, ITEMS, nullptr));
+    EXPECT_OK(zero_on_gpu(memory.in, ITEMS));
     for (int n = 0; n < PLANTED; n++)
         EXPECT_OK(cprim_copy(memory.context, (char *)memory.in + planted[n], &(uint8_t){planted_value(n)}, 1, nullptr));
 

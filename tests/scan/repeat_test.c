@@ -77,7 +77,7 @@ static cprim_status call(cprim_context *context, enum family family, const struc
 
 static void take_checksum(const struct bench *bench, enum family family, int repeat) {
     if (bench->context->gpu)
-        EXPECT_OK(cprim_gpu_zero(bench->out, OUTPUT_BYTES, nullptr));
+        EXPECT_OK(zero_on_gpu(bench->out, OUTPUT_BYTES));
     else
         memset(bench->out, 0, OUTPUT_BYTES);
     EXPECT_OK(call(bench->context, family, &bench->inputs[repeat % 2], bench->out));

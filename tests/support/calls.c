@@ -43,6 +43,10 @@ uint64_t kernels_loaded(cprim_context *context) {
     return info.kernels_compiled + info.kernels_from_disk;
 }
 
+cprim_status zero_on_gpu(void *memory, size_t bytes) {
+    return DRIVER(cuMemsetD8Async, (nv_address)memory, 0, bytes, nullptr);
+}
+
 void *driver_function(const char *name) {
     void *const function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
     EXPECT(function != nullptr);

@@ -12,6 +12,9 @@ cprim_context *open_named(const char *name); /* "cpu" or "gpu" */
 bool is_emulated(cprim_context *context);
 uint64_t kernels_loaded(cprim_context *context);
 
+/* On the default stream. The GPU's context must be current. */
+cprim_status zero_on_gpu(void *memory, size_t bytes);
+
 /* A function of the driver that cprim does not use itself. */
 void *driver_function(const char *name);
 
