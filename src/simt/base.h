@@ -20,12 +20,18 @@ typedef long long i64;
 #else
 #define FN static inline
 #define OUTLINED static
-#define HOT static inline __attribute__((always_inline)) /* for loops of the CPU that their callers specialise */
 #define COPY_BYTES __builtin_memcpy
 #define UNROLL
 #define UNROLL_BY(n)
 #endif
 #define NO_UNROLL UNROLL_BY(1)
+
+/* For loops of the CPU that their callers specialise. Debug builds would spend minutes on the copies, to no gain. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#define HOT static inline __attribute__((always_inline))
+#else
+#define HOT static inline
+#endif
 
 #define MAX_CLUSTER 16 /* blocks */
 
