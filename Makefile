@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 VENV := .venv/bin
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cu' '*.cpp')
 
-.PHONY: all demo test lint bench install clean
+.PHONY: all demo configure test lint bench install clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -19,19 +19,20 @@ demo:
 	cmake --build $(BUILD) -j $(JOBS) --target cprim_demo
 	$(BUILD)/cprim_demo
 
-test: $(VENV)/pip
-	cmake -S . -B $(BUILD) -DCPRIM_TESTS=ON
+# The build folder with the tests and the Python package. Later commands can use `cmake --build` and `ctest` on it.
+configure: $(VENV)/pip
+	$(VENV)/pip install --quiet --no-compile --only-deps '.[test]'
+	cmake -S . -B $(BUILD) -DCPRIM_TESTS=ON -DCPRIM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
+
+test: configure
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
-	$(VENV)/pip install --quiet '.[test]'
-	CPRIM_BUILD=$(BUILD) $(VENV)/pytest tests
 
 # clang-tidy takes each file and its flags from the compile database.
-lint: $(VENV)/pip
+lint: configure
 	$(VENV)/pip install --quiet --only-deps '.[lint]'
-	cmake -S . -B $(BUILD)/lint -DCPRIM_TESTS=ON -DCPRIM_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 	clang-format-22 --dry-run --Werror $(SOURCES)
-	run-clang-tidy-22 -quiet -j $(JOBS) -p $(BUILD)/lint $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c' 'lu_(baseline_8_64|avx512_4_128).c'
+	run-clang-tidy-22 -quiet -j $(JOBS) -p $(BUILD) $(filter %.c,$(SOURCES)) 'topk_(baseline_2|avx2_8|avx512_4).c' 'lu_(baseline_8_64|avx512_4_128).c'
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy

@@ -16,3 +16,12 @@ target_link_libraries(_native PRIVATE cprim_static Python::NumPy)
 # Keeps this copy of the library apart from a libcprim.so in the same process.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 install(TARGETS _native LIBRARY DESTINATION cprim COMPONENT python EXCLUDE_FROM_ALL)
+
+# With this folder of the build in PYTHONPATH, the package works without being installed.
+file(GLOB modules CONFIGURE_DEPENDS cprim/*.py cprim/_frameworks)
+file(REMOVE_RECURSE ${CMAKE_CURRENT_BINARY_DIR}/cprim)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cprim)
+foreach(module IN LISTS modules ITEMS ${PROJECT_BINARY_DIR}/_native.abi3.so)
+    cmake_path(GET module FILENAME name)
+    file(CREATE_LINK ${module} ${CMAKE_CURRENT_BINARY_DIR}/cprim/${name} SYMBOLIC)
+endforeach()

@@ -6,3 +6,10 @@ foreach(suite IN LISTS suites)
     get_filename_component(folder ${suite} DIRECTORY)
     add_subdirectory(${folder})
 endforeach()
+
+if(CPRIM_PYTHON)
+    find_package(Python REQUIRED COMPONENTS Interpreter)
+    add_test(NAME pytest COMMAND ${Python_EXECUTABLE} -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(pytest PROPERTIES COST 1000 # it starts first, being the longest
+                         ENVIRONMENT "CPRIM_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endif()

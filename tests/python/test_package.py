@@ -34,7 +34,7 @@ def test_submodules_load_when_named():
 
 def test_info_lists_the_gpus_or_says_why_not():
     info = cprim.info()
-    assert info.version == cprim.__version__ == importlib.metadata.version("cprim")
+    assert info.version == cprim.__version__
     assert info.cpu_threads >= 1
     assert [gpu.name for gpu in info.gpus] == [
         torch.cuda.get_device_name(at) for at in range(torch.cuda.device_count())
