@@ -62,17 +62,15 @@ static struct nv_launch launch_of(const struct kernel *kernel, struct grid grid,
 }
 
 /* Clusters above 8 blocks need an opt-in, and any size may not fit a partitioned GPU or a smaller model. */
-static u32 largest_cluster(const struct kernel *kernel) {
+static void find_largest_cluster(struct kernel *kernel) {
     cprim_driver.cuFuncSetAttribute(kernel->function, NV_FUNCTION_LARGE_CLUSTERS, 1);
-    u32 size = MAX_CLUSTER;
-    for (; size > 1; size /= 2) {
+    for (u32 size = MAX_CLUSTER; size > kernel->max_cluster; size /= 2) {
         struct nv_launch_attribute attributes[MAX_ATTRIBUTES];
         const struct nv_launch launch = launch_of(kernel, (struct grid){size, size, false}, attributes, nullptr);
-        int resident = 0;
-        if (cprim_driver.cuOccupancyMaxActiveClusters(&resident, kernel->function, &launch) == NV_SUCCESS && resident)
-            break;
+        int *const resident = &kernel->resident_clusters;
+        if (cprim_driver.cuOccupancyMaxActiveClusters(resident, kernel->function, &launch) == NV_SUCCESS && *resident)
+            kernel->max_cluster = size;
     }
-    return size;
 }
 
 /* Shared memory comes out of the L1 cache. Left alone, the driver takes enough for all the blocks that would fit. */
@@ -86,7 +84,8 @@ static cprim_status load_image(const struct gpu *gpu, const struct image *image,
     TRY(DRIVER(cuModuleGetFunction, &kernel->function, kernel->module, kernel->spec.source->entry));
     TRY(DRIVER(cuFuncSetAttribute, kernel->function, NV_FUNCTION_SHARED_BYTES, (int)kernel->spec.shared_bytes));
     TRY(DRIVER(cuFuncSetAttribute, kernel->function, NV_FUNCTION_SHARED_PERCENT, shared_percent(gpu, &kernel->spec)));
-    kernel->max_cluster = gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE ? largest_cluster(kernel) : 1;
+    kernel->max_cluster = 1;
+    if (gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE) find_largest_cluster(kernel);
     return CPRIM_OK;
 }
 

@@ -11,7 +11,8 @@ struct kernel {
     struct kernel_spec spec;
     nv_module module;
     nv_function function;
-    u32 max_cluster; /* the largest power of two of its blocks that this GPU runs as one cluster */
+    u32 max_cluster;       /* the largest power of two of its blocks that this GPU runs as one cluster */
+    int resident_clusters; /* of that size, at once */
     struct kernel *next;
 };
 

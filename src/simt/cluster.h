@@ -12,7 +12,7 @@ struct cluster_slots {
 
 struct cluster {
     struct cluster_slots *slots;
-    u32 exchanges;
+    u32 exchanges, arrived_at;
 };
 
 /* Call this first. A block barrier must follow before the first exchange. */
@@ -22,7 +22,7 @@ FN struct cluster cluster_open(struct cluster_slots *slots) {
         mailbox_open(&slots->mailboxes[1]);
     }
     cluster_arrive();
-    const struct cluster cluster = {slots, 0};
+    const struct cluster cluster = {slots, 0, 0};
     return cluster;
 }
 
@@ -37,7 +37,7 @@ FN mailbox_t *next_mailbox(const struct cluster *cluster) { return &cluster->slo
 /* Starts an exchange, and returns the mailbox to post to. A block barrier must stand between two exchanges, so that no
  * thread is still reading when its block shows that it has moved on. */
 FN mailbox_t *start_exchange(const struct cluster *cluster) {
-    if (cluster->exchanges == 0) cluster_wait(); /* every member has started and opened its mailboxes */
+    if (cluster->exchanges == cluster->arrived_at) cluster_wait(); /* every member is ready to receive */
     return next_mailbox(cluster);
 }
 
@@ -45,6 +45,15 @@ FN void finish_exchange(struct cluster *cluster, u32 incoming_bytes) {
     mailbox_t *const mailbox = next_mailbox(cluster);
     if (thread_index() == 0) mailbox_expect(mailbox, incoming_bytes);
     mailbox_wait(mailbox, cluster->exchanges++ / 2);
+}
+
+/* Lets members that have made different numbers of exchanges make the next ones together. It is a block barrier too. */
+FN void cluster_regroup(struct cluster *cluster) {
+    block_sync();
+    start_exchange(cluster);
+    if (cluster->exchanges % 2) finish_exchange(cluster, 0);
+    cluster_arrive();
+    cluster->arrived_at = cluster->exchanges;
 }
 
 /* The range that covers those of all members. `range` is the same throughout a block. */

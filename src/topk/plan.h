@@ -11,9 +11,20 @@ enum { WARP_THREADS = 32 };
 struct filter_launch {
     const struct kernel *kernel;
     bool overlaps;
+    bool packs; /* several rows into a cluster, and skips any that has more than its tile */
     u32 cluster, teams;
     u32 resident;   /* crews that the GPU holds at once */
     u32 tile_items; /* of a whole crew */
+};
+
+/* How the radix kernel cuts the rows, and the bytes of each array of struct radix_params, in their order in scratch
+ * memory. */
+struct radix_layout {
+    i64 parts, part_items; /* of a row that fills its buffer */
+    i64 cells, groups;     /* for ragged rows; see kernels/share.h */
+    i64 slots;
+    size_t states, tallies, lists, offsets, items;
+    u32 capacity;
 };
 
 struct topk_plan {
@@ -31,8 +42,9 @@ struct topk_plan {
     i64 split_rows;
     u32 part_length, long_length, long_factor, giant_length;
 
-    /* Or the radix kernel. */
+    /* Or the radix kernel, which also takes the rows that a launch that packs has skipped. */
     const struct kernel *radix, *clear;
+    struct radix_layout layout;
 
     /* Where no kernel can order so many winners, a sort and the order kernel follow. */
     const struct kernel *order;

@@ -48,7 +48,8 @@ static u32 direct_bytes(const struct filter_shape *shape, u32 rank, bool by_valu
     const u32 lists = max_u32(max_u32(bins, min_u32(shape->max_k, shape->team * shape->held) * 2),
                               by_value ? shape->team * 16 + winners : 0);
     const u32 warps = shape->team / WARP_THREADS;
-    const u32 spread = clustered ? MAX_CLUSTER * (4 * rank + (2 * warps + WARP_THREADS) * (u32)sizeof(u64)) : 0;
+    const u32 spread =
+        clustered ? MAX_CLUSTER * (4 * rank + (2 * warps + WARP_THREADS) * (u32)sizeof(u64)) + 4 * rank * warps : 0;
     return shape->threads / shape->team * (winners + lists + 4 * rank * warps + WARP_THREADS * rank / 2 + spread + 64);
 }
 
@@ -81,9 +82,14 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
                                struct filter_launch *launch) {
     const struct topk_problem *const problem = job->problem;
     const struct filter_shape shape = fitted(policy->shape, problem);
-    const i64 tiles = divide_up(job->length, team_tile_items(&shape, problem));
+    i64 tiles = divide_up(job->length, team_tile_items(&shape, problem));
     const bool direct = shape.loads == 0, clustered = policy->cluster > 1, bundled = shape.traits & FILTER_BUNDLED;
     const bool one_tile = direct || shape.traits & FILTER_ONE_TILE;
+    const bool packs = direct && clustered && job->stage == WHOLE_ROWS && has_bounds(problem);
+    if (shape.traits & FILTER_RAGGED) {
+        if (!packs) return CPRIM_OK;
+        tiles = min_i64(tiles, policy->cluster);
+    }
     u32 output = job->stage == PARTS_OF_ROWS ? TOPK_BY_INDEX : problem->output;
     if (direct && output == TOPK_ANY_ORDER) output = TOPK_BY_INDEX;
     u32 bytes = direct ? direct_bytes(&shape, rank_bytes(problem), output == TOPK_BY_VALUE, clustered)
@@ -91,23 +97,22 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     if (bundled)
         bytes =
             (u32)divide_up(bytes, VECTOR_BYTES) * VECTOR_BYTES + shelf_bytes(&shape, rank_bytes(problem), job->stage);
-    *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
+    *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team, .packs = packs};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
-    if (one_tile && (job->stage == LONG_ROWS || problem->flat)) return CPRIM_OK; /* their lengths are unknown */
+    if (one_tile && !packs && (job->stage == LONG_ROWS || problem->flat))
+        return CPRIM_OK; /* their lengths are unknown */
     if ((shape.traits & FILTER_ORDERED) && !is_ordered(output)) return CPRIM_OK;
     if ((shape.traits & FILTER_SPARSE) && !has_bounds(problem) &&
         job->length * problem->item_bytes < 2 * problem->k * VECTOR_BYTES)
         return CPRIM_OK;
-    if (direct && clustered) {
-        if (output == TOPK_BY_VALUE) return CPRIM_OK;
-        launch->cluster = max_u32(launch->cluster, (u32)tiles);
-    }
+    if (direct && clustered && output == TOPK_BY_VALUE) return CPRIM_OK;
+    if (direct && clustered && !packs) launch->cluster = max_u32(launch->cluster, (u32)tiles);
     while (launch->cluster < min_i64(tiles, policy->cluster)) launch->cluster *= 2;
     launch->tile_items = team_tile_items(&shape, problem) * launch->cluster;
     launch->resident = max_u32(1, (u32)job->gpu->multiprocessors * shape.min_blocks * launch->teams / launch->cluster);
 
-    const u64 own[] = {job->stage,
+    const u64 own[] = {packs ? PACKED_ROWS : job->stage,
                        shape.team,
                        clustered,
                        shape.loads,
@@ -244,9 +249,12 @@ cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_pro
     const struct job whole = {gpu, problem, WHOLE_ROWS, problem->item.size};
     for (const struct filter_policy *policy = plan->tuning->filters; policy->shape; policy++) {
         if ((is_bundled(policy) && !bundles) || !suits(policy, problem, rows, usual)) continue;
-        const i64 parts = plan->giant_length ? 1 : count_parts(policy, problem, rows, policy->slices / rows);
+        const bool leaves_long = policy->shape->traits & FILTER_RAGGED;
+        if (leaves_long && plan->giant_length) continue;
+        const i64 parts =
+            plan->giant_length || leaves_long ? 1 : count_parts(policy, problem, rows, policy->slices / rows);
         TRY(parts > 1 ? plan_parts(gpu, policy, problem, rows, parts, plan) : try_policy(&whole, policy, &plan->whole));
-        if (plan->whole.kernel) return plan_long_rows(gpu, problem, plan);
+        if (plan->whole.kernel) return plan->whole.packs ? CPRIM_OK : plan_long_rows(gpu, problem, plan);
         if (parts > 1 && plan->merge.kernel) return CPRIM_OK;
     }
     *plan = (struct topk_plan){.context = plan->context, .tuning = plan->tuning};

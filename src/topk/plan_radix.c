@@ -11,14 +11,7 @@ enum { RADIX_EXCHANGE_BYTES = 2912, LIST_GRAIN = 8 /* items, which keeps each ar
 static const struct kernel_source radix_source = {
     "topk/kernels/radix.c", "topk_radix", {VARIANT_MACROS, "LOADS", "COUNT_BYTES"}};
 
-/* How the rows are cut, and the bytes of each array of struct radix_params, in their order in scratch memory. */
-struct layout {
-    i64 parts, cells, part_items;
-    size_t states, tallies, lists, offsets, items;
-    u32 capacity;
-};
-
-static size_t bytes_of_layout(const struct layout *layout) {
+static size_t bytes_of_layout(const struct radix_layout *layout) {
     return layout->states + layout->tallies + layout->lists + layout->offsets + layout->items;
 }
 
@@ -41,42 +34,64 @@ static i64 useful_parts(const struct gpu *gpu, const struct radix_policy *policy
     return min_i64(gpu->multiprocessors / rows, items / policy->min_part_items);
 }
 
-static struct layout cut_rows(const struct gpu *gpu, const struct radix_policy *policy,
-                              const struct topk_problem *problem) {
+static struct radix_layout cut_rows(const struct gpu *gpu, const struct radix_policy *policy,
+                                    const struct topk_problem *problem) {
     const i64 width = problem->item.size;
     const size_t allowance = cprim_topk_scratch_allowance(problem) / (size_t)problem->rows;
     i64 parts = useful_parts(gpu, policy, problem->rows, width);
-    if (has_bounds(problem))
-        parts = max_i64(parts, min_i64(width / policy->max_ragged_items, useful_parts(gpu, policy, 1, width)));
     if (state_bytes(policy, problem) + (size_t)parts * tally_bytes(policy, problem) > allowance) parts = 1;
     parts = max_i64(parts, max_i64(divide_up(width, RADIX_MAX_ITEMS / 2), 1));
     const size_t rows = parts > 1 ? (size_t)problem->rows : 0;
-    return (struct layout){.parts = parts,
-                           .part_items = max_i64(width / parts, 1),
-                           .states = rows * state_bytes(policy, problem),
-                           .tallies = rows * (size_t)parts * tally_bytes(policy, problem)};
+    return (struct radix_layout){.parts = parts,
+                                 .part_items = max_i64(width / parts, 1),
+                                 .slots = problem->rows * parts,
+                                 .states = rows * state_bytes(policy, problem),
+                                 .tallies = rows * (size_t)parts * tally_bytes(policy, problem)};
+}
+
+/* Rows with bounds get blocks by their lengths, where that can help and there is room. */
+static struct radix_layout cut_groups(const struct gpu *gpu, const struct radix_policy *policy,
+                                      const struct topk_problem *problem) {
+    const struct radix_layout even = cut_rows(gpu, policy, problem);
+    const i64 width = problem->item.size, rows = min_i64(problem->rows, policy->threads),
+              groups = divide_up(problem->rows, rows);
+    const size_t allowance = cprim_topk_scratch_allowance(problem) / (size_t)groups;
+    const i64 states = (i64)(allowance / 2 / state_bytes(policy, problem));
+    const i64 cells = min_i64(useful_parts(gpu, policy, 1, rows * width), rows > states ? 2 * states : MAX_GRID);
+    if (width < 2 * (i64)policy->min_part_items || rows * width > cells * (RADIX_MAX_ITEMS / 4) ||
+        (size_t)(cells + rows) * tally_bytes(policy, problem) > allowance / 2 || groups > MAX_GRID / (cells + rows))
+        return even;
+    return (struct radix_layout){.parts = even.parts,
+                                 .part_items = even.part_items,
+                                 .cells = cells,
+                                 .groups = groups,
+                                 .slots = groups * (cells + rows),
+                                 .states = (size_t)(groups * min_i64(rows, cells / 2)) * state_bytes(policy, problem),
+                                 .tallies = (size_t)(groups * (cells + rows)) * tally_bytes(policy, problem)};
 }
 
 /* States take up to half of the allowance. A row may have nearly twice a cell's items for each cell that it holds. */
-static struct layout cut_cells(const struct gpu *gpu, const struct radix_policy *policy,
-                               const struct topk_problem *problem) {
+static struct radix_layout cut_cells(const struct gpu *gpu, const struct radix_policy *policy,
+                                     const struct topk_problem *problem) {
     const i64 total = problem->item.size,
               states = (i64)(cprim_topk_scratch_allowance(problem) / 2 / state_bytes(policy, problem));
     i64 cells = min_i64(useful_parts(gpu, policy, 1, total), 2 * states);
     cells = max_i64(cells, max_i64(divide_up(total, RADIX_MAX_ITEMS / 2), 1));
-    return (struct layout){.parts = 1,
-                           .cells = cells,
-                           .part_items = max_i64(divide_up(total, cells), 1),
-                           .states = (size_t)(cells / 2) * state_bytes(policy, problem),
-                           .tallies = (size_t)cells * tally_bytes(policy, problem)};
+    return (struct radix_layout){.parts = 1,
+                                 .cells = cells,
+                                 .slots = cells,
+                                 .part_items = max_i64(divide_up(total, cells), 1),
+                                 .states = (size_t)(cells / 2) * state_bytes(policy, problem),
+                                 .tallies = (size_t)cells * tally_bytes(policy, problem)};
 }
 
 /* Lists for all winners, with what a guess adds to them, if there is room; or else for the items near the k-th best. */
-static struct layout layout_of(const struct gpu *gpu, const struct radix_policy *policy,
-                               const struct topk_problem *problem) {
-    struct layout layout = problem->flat ? cut_cells(gpu, policy, problem) : cut_rows(gpu, policy, problem);
-    const i64 warps = policy->threads / WARP_THREADS,
-              slots = problem->flat ? layout.cells : problem->rows * layout.parts;
+static struct radix_layout layout_of(const struct gpu *gpu, const struct radix_policy *policy,
+                                     const struct topk_problem *problem) {
+    struct radix_layout layout = (problem->flat         ? cut_cells
+                                  : has_bounds(problem) ? cut_groups
+                                                        : cut_rows)(gpu, policy, problem);
+    const i64 warps = policy->threads / WARP_THREADS, slots = layout.slots;
     const i64 left = (i64)(cprim_topk_scratch_allowance(problem) - bytes_of_layout(&layout)) / slots / warps;
     const i64 room = left - (i64)sizeof(struct radix_list);
     if (layout.part_items < policy->min_guessed_items || room < 0) return layout;
@@ -97,8 +112,8 @@ static struct layout layout_of(const struct gpu *gpu, const struct radix_policy 
 cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
     const struct radix_policy *const policy = &plan->tuning->radix;
     if (problem->item.size > RADIX_MAX_ROW_ITEMS || input_items(problem) > 0x1p60) return cprim_topk_too_large(problem);
-    const struct layout layout = layout_of(gpu, policy, problem);
-    plan->scratch_bytes = bytes_of_layout(&layout);
+    plan->layout = layout_of(gpu, policy, problem);
+    plan->scratch_bytes = bytes_of_layout(&plan->layout);
 
     const u64 own[] = {policy->loads, count_bytes(policy, problem)};
     struct kernel_spec spec = cprim_topk_spec(problem, &radix_source, own, sizeof own);
@@ -113,10 +128,11 @@ cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_prob
 cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                   void *stream) {
     const struct gpu *const gpu = plan->context->gpu;
-    const struct layout layout = layout_of(gpu, &plan->tuning->radix, problem);
-    struct radix_params params = {.parts = (u32)layout.parts,
+    const struct radix_layout layout = plan->layout;
+    struct radix_params params = {.parts = (u32)(layout.groups ? layout.slots / layout.groups : layout.parts),
                                   .cells = (u32)layout.cells,
-                                  .part_items = layout.part_items,
+                                  .part_items = layout.groups ? plan->tuning->radix.min_part_items : layout.part_items,
+                                  .min_length = plan->whole.packs ? plan->whole.tile_items + 1 : 0,
                                   .capacity = layout.capacity,
                                   .min_guessed_items = plan->tuning->radix.min_guessed_items,
                                   .states = scratch,
@@ -129,10 +145,12 @@ cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct top
         params.listed_items = offsets + layout.offsets;
     }
     TRY(cprim_launch_clear(plan->clear, scratch, layout.states, stream));
+    struct grid grid = {.blocks = (u32)layout.slots, .overlaps = layout.states && can_overlap(gpu)};
+    if (layout.groups) return cprim_kernel_launch(plan->radix, grid, &params, stream);
     for (i64 rows = 0; params.first_row < problem->rows; params.first_row += rows, params.cells = 0) {
         rows = min_i64(problem->rows - params.first_row, (MAX_GRID - params.cells) / layout.parts);
-        const struct grid grid = {.blocks = params.cells + (u32)(rows * layout.parts),
-                                  .overlaps = layout.states && !params.first_row && can_overlap(gpu)};
+        grid.blocks = params.cells + (u32)(rows * layout.parts);
+        grid.overlaps &= !params.first_row;
         TRY(cprim_kernel_launch(plan->radix, grid, &params, stream));
     }
     return CPRIM_OK;

@@ -33,6 +33,11 @@ cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct to
         const i64 crews = min_i64(problem->rows, plan->tuning->ragged.long_crews);
         TRY(launch_slices(&plan->long_rows, &params, (u32)crews, stream));
     }
+    if (plan->whole.packs) {
+        const struct kernel *const kernel = plan->whole.kernel;
+        const i64 clusters = (i64)kernel->resident_clusters * (kernel->max_cluster / plan->whole.cluster);
+        return launch_slices(&plan->whole, &params, (u32)min_i64(problem->rows, clusters), stream);
+    }
     if (plan->whole.kernel) TRY(launch_rows(&plan->whole, params, problem->rows, 1, stream));
     if (!plan->merge.kernel) return CPRIM_OK;
     params.part_positions = (i64 *)scratch;

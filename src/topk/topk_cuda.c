@@ -40,6 +40,13 @@ cprim_status cprim_topk_too_large(const struct topk_problem *problem) {
                 problem->rows, problem->item.size);
 }
 
+static cprim_status plan_remaining_rows(const struct gpu *gpu, const struct topk_problem *problem,
+                                        struct topk_plan *plan) {
+    if (uses_filter(plan) && !(plan->whole.packs && plan->whole.tile_items < problem->item.size)) return CPRIM_OK;
+    plan->whole.overlaps = can_overlap(gpu);
+    return cprim_topk_plan_radix(gpu, problem, plan);
+}
+
 cprim_status cprim_topk_plan(const cprim_context *context, const struct topk_problem *problem, struct topk_plan *plan) {
     const struct gpu *const gpu = context->gpu;
     *plan = (struct topk_plan){.context = (cprim_context *)context,
@@ -48,20 +55,19 @@ cprim_status cprim_topk_plan(const cprim_context *context, const struct topk_pro
     TRY(cprim_topk_plan_count(gpu, problem, plan));
     if (plan->count) return CPRIM_OK;
     TRY(cprim_topk_plan_filter(gpu, problem, plan));
-    if (uses_filter(plan)) return CPRIM_OK;
-    if (problem->output != TOPK_BY_VALUE) return cprim_topk_plan_radix(gpu, problem, plan);
+    if (uses_filter(plan) || problem->output != TOPK_BY_VALUE) return plan_remaining_rows(gpu, problem, plan);
 
     const struct topk_problem unsorted = cprim_topk_unsorted(problem, nullptr);
     TRY(cprim_topk_plan_filter(gpu, &unsorted, plan));
-    if (!uses_filter(plan)) TRY(cprim_topk_plan_radix(gpu, &unsorted, plan));
+    TRY(plan_remaining_rows(gpu, &unsorted, plan));
     return cprim_topk_plan_order(problem, plan);
 }
 
 static cprim_status run_selection(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                   void *stream) {
     if (plan->count) return cprim_topk_run_count(plan, problem, stream);
-    return uses_filter(plan) ? cprim_topk_run_filter(plan, problem, scratch, stream)
-                             : cprim_topk_run_radix(plan, problem, scratch, stream);
+    if (plan->radix) TRY(cprim_topk_run_radix(plan, problem, scratch, stream));
+    return uses_filter(plan) ? cprim_topk_run_filter(plan, problem, scratch, stream) : CPRIM_OK;
 }
 
 cprim_status cprim_topk_launch(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,

@@ -18,7 +18,9 @@ enum filter_trait {
     FILTER_PREFETCH = 4, /* of the second tile and of a later row, where selecting takes as long as reading */
     FILTER_ORDERED = 8,  /* takes only ordered output, for which it has more threads */
     FILTER_SPARSE = 16,  /* takes only rows with two vectors for each winner, as it would find no bound in others */
-    FILTER_BUNDLED = 32  /* takes only rows that lie side by side, which its warps read for each other */
+    FILTER_BUNDLED = 32, /* takes only rows that lie side by side, which its warps read for each other */
+    FILTER_RAGGED =
+        64 /* takes only rows with bounds, and leaves those that its cluster cannot hold to the radix kernel */
 };
 
 /* One compiled form of the filter kernel or, without loads, of the direct kernel, which takes only slices that it can
@@ -51,7 +53,6 @@ struct radix_policy {
     u32 blocks_per_multiprocessor; /* rows are cut into parts until there are so many */
     u32 min_part_items;
     u32 min_crowded_items; /* in a part that shares its multiprocessor */
-    u32 max_ragged_items;  /* in a part of a row with bounds, which may be the only long one */
     u32 min_guessed_items; /* in a part, for the search to start from a sample */
     u32 max_narrow_items;  /* in a row that is counted in 32 bits */
 };
@@ -157,6 +158,7 @@ static const struct filter_shape held_all      = {1024,  1024,     1,    0,     
 static const struct filter_shape spread_256    = { 256,   256,     4,    0,     0, 1 << 20,    0,  128,   32,   10, 0};
 static const struct filter_shape spread_512    = { 512,   512,     2,    0,     0, 1 << 20,    0,  128,   32,   11, 0};
 static const struct filter_shape spread_1024   = {1024,  1024,     1,    0,     0, 1 << 20,    0,  128,   32,   11, 0};
+static const struct filter_shape spread_ragged = { 512,   512,     2,    0,     0, 1 << 20,    0,  128,   32,   11, FILTER_RAGGED};
 
 static const struct filter_shape warp_tiny     = {  32,   128,    12,    2,     1,    32,    264,   32,    0,    0, FILTER_DENSE | FILTER_ONE_TILE | FILTER_SPARSE};
 static const struct filter_shape warp_short    = {  32,   128,     8,    8,     2,    64,    192,   64,    8,    7, FILTER_DENSE};
@@ -296,6 +298,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     {   ANY,   ANY,       ANY, &spread_256,      8,     0},
     {   ANY,   ANY,       ANY, &spread_512,     16,     0},
     {   ANY,   ANY,       ANY, &spread_1024,    16,     0},
+    {   ANY,   ANY,       ANY, &spread_ragged,  16,     0},
     {0},
 };
 
@@ -337,12 +340,12 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 static const struct topk_tuning topk_sm90 = {
-    .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 1 << 18, 8192, 1u << 31},
+    .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
     .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 19) + 1, 1 << 22}};
 static const struct topk_tuning topk_sm80 = {
-    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 1 << 18, 8192, 1u << 31}};
+    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
 static const struct topk_tuning topk_portable = {
-    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 1 << 18, 8192, 1u << 31}};
+    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
 
 static const struct tuned_gpu topk_tunings[] = {
     {        90, &topk_sm90,     "H100 80GB HBM3"},

@@ -30,6 +30,7 @@ static const struct filter_shape dense_block   = {256, 256, 1, 2, 4,  512, 800, 
 static const struct filter_shape direct_warp   = { 32,  64, 1, 0, 0,  256,   0, 32,  8, 7, 0};
 static const struct filter_shape direct_block  = {128, 128, 1, 0, 0, 4096,   0, 64, 32, 9, 0};
 static const struct filter_shape direct_spread = { 64,  64, 1, 0, 0, 9000,   0, 32,  8, 8, 0};
+static const struct filter_shape direct_ragged = { 64,  64, 1, 0, 0, 9000,   0, 32,  8, 8, FILTER_RAGGED};
 static const struct filter_shape bundled_warps = { 32, 128, 1, 2, 2,   40, 128,  8,  0, 0, FILTER_BUNDLED};
 static const struct filter_shape bundled_held  = { 32, 128, 1, 0, 0,  256,   0, 32,  8, 7, FILTER_BUNDLED};
 
@@ -46,6 +47,7 @@ static const struct job paths[] = {
     {"direct warp",      {{ANY, ANY, ANY, &direct_warp,    1,  0}}, nullptr, {0, 9, 0,   256, 0,  128,  2000}, {{0}}, false},
     {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, nullptr, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
     {"direct cluster",   {{ANY, ANY, ANY, &direct_spread, 16,  0}}, nullptr, {1, 3, 0,  8192, 1, 8192, 12000}, {{0}}, false},
+    {"packed cluster",   {{ANY, ANY, ANY, &direct_ragged,  4,  0}}, nullptr, {2, 150, 300, 4000, 1, 1200, 60000}, {{0}}, true},
     {"direct merge",     {{ANY, ANY, ANY, &direct_warp,    1,  0},
                           {ANY, ANY, ANY, &cramped_block,  1,  5}}, nullptr, {1, 2, 999, 9000, 1,  48,  9000}, {{0}}, false},
     {"bundle",           {{ANY, ANY, ANY, &bundled_warps,  1, 12},
@@ -53,12 +55,12 @@ static const struct job paths[] = {
     {"direct bundle",    {{ANY, ANY, ANY, &bundled_held,   1,  0}}, nullptr, {1, 21, 2,  256, 1, 128,  3000}, {{0}}, false},
     {"count",            {{0}},                                            nullptr, {0, 70, 0,  128, 0,  140, 3000}, {{128, ANY, 1, 128, 1}}, false},
     {"radix",            {{0}},                                            nullptr, {1, 9, 0,  6000, 1, 6000, 6000}, {{0}}, false},
-    {"ragged radix",     {{0}},                                            nullptr, {2, 30, 300, 6000, 1, 2000, 20000}, {{0}}, true},
+    {"ragged radix",     {{0}},                                            nullptr, {2, 150, 300, 6000, 1, 2000, 20000}, {{0}}, true},
 };
 /* clang-format on */
 
 static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 2, 500, 4};
-static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 500, 1500, 300, 4000};
+static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 500, 300, 4000};
 
 struct effort {
     int variants, cases;

@@ -33,8 +33,6 @@ struct direct_shared {
     struct spread_shared spread;
 };
 
-FN u32 first_held() { return holder() * TEAM * HELD; }
-
 /* A warp holds one stretch of the slice, which its lanes take in turn. The better item has the lower cost, and a
  * missing one the highest, so past the end it loses every tie. */
 struct holding {
@@ -44,21 +42,22 @@ struct holding {
 };
 
 FN void load_holding(const struct source *source, struct holding *holding) {
-    const u32 start = first_held() + uniform(team_warp()) * WARP * HELD, lane = reading_thread(source) % WARP;
+    const u32 start = first_held(source) + uniform(team_warp()) * WARP * HELD, end = end_of_held(source);
+    const u32 lane = reading_thread(source) % WARP;
     const item_t *const first = (const item_t *)pinned(item_address(source, start + lane));
     const i64 step = WARP * item_stride(source);
-    holding->idle = TEAM > WARP && start >= source->length;
+    holding->idle = TEAM > WARP && start >= end;
     holding->present = 0;
     UNROLL
     for (u32 item = 0; item < HELD; item++) holding->costs[item] = worst_item(item_order());
-    if (!HAS_IDS && start + WARP * HELD <= source->length) {
+    if (!HAS_IDS && start + WARP * HELD <= end) {
         UNROLL
         for (u32 item = 0; item < HELD; item++) holding->costs[item] = read_item(first + item * step);
     } else if (!holding->idle) {
         UNROLL
         for (u32 item = 0; item < HELD; item++) {
             const u32 position = start + lane + item * WARP;
-            if (position >= source->length || is_absent(source, position)) continue;
+            if (position >= end || is_absent(source, position)) continue;
             holding->costs[item] = read_item(first + item * step);
             holding->present |= (u32)HAS_IDS << item;
         }
@@ -181,7 +180,8 @@ FN u32 costs_up_to(const struct holding *holding, bits_t most) {
 
 FN u32 present_flags(const struct source *source, const struct holding *holding) {
     if (HAS_IDS) return flags_of_neighbours(holding->present, HELD);
-    const u32 count = min_u32(source->length - min_u32(source->length, first_held() + team_thread() * HELD), HELD);
+    const u32 end = end_of_held(source);
+    const u32 count = min_u32(end - min_u32(end, first_held(source) + team_thread() * HELD), HELD);
     return (u32)((1ULL << count) - 1);
 }
 
@@ -221,7 +221,7 @@ FN void place_listed(struct direct_shared *shared, const struct slice *slice, u3
         bits_t items[WRITE_BATCH];
         UNROLL
         for (u32 at = 0; at < WRITE_BATCH; at++) {
-            positions[at] = first_held() + shared->positions[min_u32(first + at * TEAM, count - 1)];
+            positions[at] = first_held(&slice->source) + shared->positions[min_u32(first + at * TEAM, count - 1)];
             items[at] = read_item(item_address(&slice->source, positions[at]));
         }
         UNROLL
@@ -231,13 +231,15 @@ FN void place_listed(struct direct_shared *shared, const struct slice *slice, u3
     }
 }
 
-FN struct unsorted select_directly(struct direct_shared *shared, struct slice *slice) {
+/* Opens the spread while its loads are in flight, unless it serves one packed row after another. */
+FN struct unsorted select_directly(struct direct_shared *shared, struct spread *spread, struct slice *slice) {
     const struct source *const source = &slice->source;
     struct team team = {&shared->team, 0};
     struct holding holding;
     slice->source.items = (const item_t *)pinned(source->items);
     take_holding(slice, &holding);
-    struct spread spread = open_spread(&shared->spread, source);
+    if (STAGE != PACKED_ROWS) *spread = open_spread(&shared->spread);
+    join_holders(spread, source);
     const struct own_bins empty = {{0}};
     shared->bins[team_thread()] = empty;
     if (team_thread() == 0) shared->few_count = 0;
@@ -245,7 +247,7 @@ FN struct unsorted select_directly(struct direct_shared *shared, struct slice *s
     u32 items = source->length, earlier = 0;
     if (HAS_IDS) {
         team_exclusive_sum(&team, bit_count(holding.present), &items);
-        items = sum_over_holders(&spread, items, &earlier);
+        items = sum_over_holders(spread, items, &earlier);
     } else {
         team_sync();
     }
@@ -254,13 +256,13 @@ FN struct unsorted select_directly(struct direct_shared *shared, struct slice *s
     if (source->k - 1 < items - (OUTPUT != TOPK_KTH_ONLY && items)) {
         UNROLL
         for (u32 item = 0; item < HELD; item++) holding.costs[item] = cost_of(holding.costs[item]);
-        flags = winner_flags(&team, &spread, &holding, find_cut(shared, &team, &spread, &holding, source->k));
+        flags = winner_flags(&team, spread, &holding, find_cut(shared, &team, spread, &holding, source->k));
     } else if (OUTPUT != TOPK_KTH_ONLY) {
         flags = present_flags(source, &holding);
     }
     const u32 count = list_positions(shared, &team, flags);
-    const u32 used = sum_over_holders(&spread, count, &earlier);
-    write_unused_slots(slice, used, holder() * TEAM + team_thread(), holders(source) * TEAM);
+    const u32 used = sum_over_holders(spread, count, &earlier);
+    write_unused_slots(slice, used, holder(source) * TEAM + team_thread(), holders(source) * TEAM);
     place_listed(shared, slice, earlier, count);
     const struct unsorted left = {team, shared->winners, (struct sort_space *)shared->bins,
                                   OUTPUT == TOPK_BY_VALUE ? count : 0};

@@ -77,9 +77,10 @@ FN struct unsorted select_slice(struct crew *crew, bool fresh, struct slice *sli
 FN void select_only_slice(struct slice *slice, u32 number) {
     struct crew crew;
 #if HELD
+    struct spread spread;
     const bool direct = slice->source.length <= TEAM * HELD;
     if (direct && member() != 0) return;
-    write_sorted(slice, direct ? select_directly((struct direct_shared *)team_memory(), slice)
+    write_sorted(slice, direct ? select_directly((struct direct_shared *)team_memory(), &spread, slice)
                                : select_slice(&crew, true, slice, number));
 #else
     write_sorted(slice, select_slice(&crew, true, slice, number));

@@ -12,11 +12,12 @@ struct count_params {
 };
 
 /* The STAGE of filter.c. It takes whole rows; or takes parts of rows to scratch memory, and then merges them; or takes
- * the long rows that a launch for whole rows leaves. */
+ * the long rows that a launch for whole rows leaves. The clusters of direct.c may also take several rows at once. */
 #define WHOLE_ROWS 0
 #define PARTS_OF_ROWS 1
 #define MERGED_PARTS 2
 #define LONG_ROWS 3
+#define PACKED_ROWS 4
 
 #define FILTER_MAX_ITEMS (1 << 30) /* in a row or part: positions have 32 bits, with room to round up */
 
@@ -59,11 +60,12 @@ struct radix_list {
 
 struct radix_params {
     i64 first_row;
-    u32 parts;             /* blocks per row */
+    u32 parts;             /* blocks per row, or per group of rows */
     u32 capacity;          /* of each warp's list; may be 0 */
-    u32 cells;             /* between offsets, the blocks before those of the rows; see share.h */
+    u32 cells;             /* the blocks that ragged rows share by their lengths; see share.h */
     u32 min_guessed_items; /* in a part */
     i64 part_items;
+    i64 min_length;           /* shorter rows are another launch's */
     char *states;             /* for each row that has parts */
     void *tallies;            /* [slot][warps + 1]: what precedes each warp in its part, and the total */
     struct radix_list *lists; /* [slot][warp] */

@@ -156,6 +156,7 @@ FN void open_search(struct search *search, const struct radix_params *params, st
 }
 
 KERNEL(topk_radix, struct radix_params) {
+    if (!TOPK_PLAIN) let_next_launch_start();
     struct search search;
     struct share share = share_of_block(&params);
     share.parts = uniform(share.parts);

@@ -3,8 +3,6 @@
 #ifndef CPRIM_TOPK_KERNELS_SEARCH_H
 #define CPRIM_TOPK_KERNELS_SEARCH_H
 
-#define TEAM THREADS
-#include "simt/team.h"
 #include "topk/kernels/share.h"
 
 #define BATCH_ITEMS (LOADS * WARP)

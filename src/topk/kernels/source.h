@@ -33,6 +33,9 @@ struct source {
     const void *ids; /* at position 0 */
     i64 id_stride;
 #endif
+#if STAGE == PACKED_ROWS
+    u32 holders; /* the members that have this row: a power of two, and aligned to it */
+#endif
 #if BUNDLED
     u32 lane; /* whose items this thread reads */
 #endif
