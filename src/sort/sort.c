@@ -80,15 +80,27 @@ static const struct primitive sort = {
     sizeof(cprim_sort_args), offsetof(cprim_sort_args, stream), check, list_buffers, cprim_sort_cpu, cprim_sort_plan,
     cprim_sort_launch};
 
-cprim_status cprim_sort_sized(cprim_context *context, const cprim_sort_args *args, size_t args_size) {
+cprim_status cprim_sort_as_for(const cprim_context *context, const cprim_sort_args *args, size_t args_size,
+                               i64 policy_count) {
     struct sort_job job;
     job.prepares = false;
+    job.policy_count = policy_count;
     return cprim_run(&sort, &job, context, args, args_size);
+}
+
+cprim_status cprim_sort_prepare_as_for(const cprim_context *context, const cprim_sort_args *args, size_t args_size,
+                                       i64 policy_count, size_t *bytes) {
+    struct sort_job job;
+    job.prepares = true;
+    job.policy_count = policy_count;
+    return cprim_prepare(&sort, &job, context, args, args_size, bytes);
+}
+
+cprim_status cprim_sort_sized(cprim_context *context, const cprim_sort_args *args, size_t args_size) {
+    return cprim_sort_as_for(context, args, args_size, 0);
 }
 
 cprim_status cprim_sort_scratch_size_sized(cprim_context *context, const cprim_sort_args *args, size_t args_size,
                                            size_t *bytes) {
-    struct sort_job job;
-    job.prepares = true;
-    return cprim_prepare(&sort, &job, context, args, args_size, bytes);
+    return cprim_sort_prepare_as_for(context, args, args_size, 0, bytes);
 }

@@ -22,6 +22,7 @@ struct sort_job {
     struct pair_type type; /* indices count as values */
     bool has_indices, has_bit_range;
     bool prepares;             /* then the call may yet be in place, and needs those kernels too */
+    i64 policy_count;          /* if not 0, it chooses the policy in place of the count */
     struct sort_params params; /* the checks fill in the problem, for both back ends, and the plan adds the rest */
     struct sort_plan plan;
 };
@@ -30,6 +31,12 @@ static inline bool sorts_in_place(const struct sort_params *params) {
     const struct columns input = params->buffers[INPUT_BUFFER], output = params->buffers[OUTPUT_BUFFER];
     return input.keys == output.keys || (input.values && input.values == output.values);
 }
+
+/* The public calls with a `policy_count`, by which top-k keeps to few kernels. */
+cprim_status cprim_sort_as_for(const cprim_context *context, const cprim_sort_args *args, size_t args_size,
+                               i64 policy_count);
+cprim_status cprim_sort_prepare_as_for(const cprim_context *context, const cprim_sort_args *args, size_t args_size,
+                                       i64 policy_count, size_t *bytes);
 
 cprim_status cprim_sort_cpu(const cprim_context *context, void *own);
 cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *scratch_bytes);

@@ -99,8 +99,9 @@ static i64 longest_segment(const struct sort_params *params) {
 static const struct sort_policy *policy_for(const struct gpu *gpu, const struct sort_tuning *tuning,
                                             const struct sort_job *job) {
     const struct sort_policy *policy = job->type.key.bytes == sizeof(u64) ? tuning->wide : tuning->narrow;
+    const i64 count = job->policy_count ? job->policy_count : job->params.count;
     for (; policy->max_count; policy++)
-        if (job->params.count <= (job->type.order.infinity ? policy->max_floats : policy->max_count) &&
+        if (count <= (job->type.order.infinity ? policy->max_floats : policy->max_count) &&
             (!policy->keys_only || !job->type.value.bytes) &&
             (policy->partition.threads || longest_segment(&job->params) <= capacity(policy->tile)) &&
             tiles_bytes(&job->type, policy->tile) <= (u32)gpu->max_shared_bytes)

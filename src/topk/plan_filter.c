@@ -112,7 +112,7 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     launch->tile_items = team_tile_items(&shape, problem) * launch->cluster;
     launch->resident = max_u32(1, (u32)job->gpu->multiprocessors * shape.min_blocks * launch->teams / launch->cluster);
 
-    const u64 own[] = {packs ? PACKED_ROWS : job->stage,
+    const u64 own[] = {packs ? PACKS_OF_ROWS : job->stage,
                        shape.team,
                        clustered,
                        shape.loads,

@@ -5,19 +5,18 @@
 
 #include "core/context.h"
 #include "core/error.h"
-#include <cprim/sort.h>
+#include "sort/sort.h"
 
 #include <stdckdint.h>
-
-enum { LIST_ALIGNMENT = 128 };
 
 static const struct kernel_source order_source = {"topk/kernels/order.c", "topk_order", {VARIANT_MACROS}};
 
 static bool has_wide_positions(const struct topk_problem *problem) { return problem->item.size > INT32_MAX; }
 
 static size_t list_bytes(const struct topk_problem *problem, size_t slot_bytes) {
-    return ((size_t)problem->rows * (size_t)problem->k * slot_bytes + LIST_ALIGNMENT - 1) / LIST_ALIGNMENT *
-           LIST_ALIGNMENT;
+    size_t used = 0;
+    reserve_scratch(&used, problem->rows, (size_t)problem->k * slot_bytes);
+    return used;
 }
 
 static size_t position_bytes(const struct topk_problem *problem) {
@@ -58,6 +57,12 @@ static cprim_sort_args sort_of(const struct topk_problem *problem, void *keys, v
                              .segments = problem->rows};
 }
 
+static i64 policy_count(const struct topk_plan *plan, const struct topk_problem *problem) {
+    const struct order_policy *const policy = &plan->tuning->order;
+    if (problem->k > policy->max_k) return 0;
+    return problem->rows * problem->k <= policy->small_count ? policy->small_count : policy->large_count;
+}
+
 cprim_status cprim_topk_plan_order(const struct topk_problem *problem, struct topk_plan *plan) {
     i64 slots = 0;
     if (ckd_mul(&slots, problem->rows, problem->k) || slots > INT64_MAX / 64) return cprim_topk_too_large(problem);
@@ -68,7 +73,8 @@ cprim_status cprim_topk_plan_order(const struct topk_problem *problem, struct to
 
     i64 unread[2]; /* the size depends on which arrays are given */
     const cprim_sort_args sort = sort_of(problem, unread, unread + 1);
-    TRY(cprim_sort_scratch_size(plan->context, &sort, &plan->sort_scratch_bytes));
+    TRY(cprim_sort_prepare_as_for(plan->context, &sort, sizeof sort, policy_count(plan, problem),
+                                  &plan->sort_scratch_bytes));
     plan->scratch_bytes =
         cprim_topk_unsorted_bytes(problem) + (size_t)max_i64((i64)plan->scratch_bytes, (i64)plan->sort_scratch_bytes);
     return CPRIM_OK;
@@ -81,7 +87,7 @@ cprim_status cprim_topk_run_order(const struct topk_plan *plan, const struct top
     sort.stream = stream;
     sort.scratch = scratch + cprim_topk_unsorted_bytes(problem);
     sort.scratch_bytes = plan->sort_scratch_bytes;
-    TRY(cprim_sort(plan->context, &sort));
+    TRY(cprim_sort_as_for(plan->context, &sort, sizeof sort, policy_count(plan, problem)));
 
     const i64 blocks_per_row = min_i64(divide_up(problem->k, plan->order->spec.threads), MAX_GRID);
     struct order_params params = {0, (u32)blocks_per_row, keys, {scratch, has_wide_positions(problem)}, *problem};

@@ -78,6 +78,11 @@ struct bundle_policy {
     u32 many_rows, short_row_items; /* or else so many rows, no longer than this */
 };
 
+/* Up to max_k, winners are sorted by one of two policies of the sort: those that it has for these counts. */
+struct order_policy {
+    u32 max_k, small_count, large_count;
+};
+
 struct topk_tuning {
     const struct count_policy *counts;   /* ends with a row that has no threads */
     const struct filter_policy *filters; /* ends with a row that has no shape */
@@ -85,6 +90,7 @@ struct topk_tuning {
     struct radix_policy radix;
     struct bundle_policy bundle;
     struct few_rows_policy few_rows;
+    struct order_policy order;
 };
 
 #define KIB (1LL << 10)
@@ -341,7 +347,7 @@ static const struct filter_policy topk_filters_portable[] = {
 
 static const struct topk_tuning topk_sm90 = {
     .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 5, 3, 15, 1 << 25, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
-    .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 19) + 1, 1 << 22}};
+    .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 19) + 1, 1 << 22}, .order = {1 << 20, 600000, 12000000}};
 static const struct topk_tuning topk_sm80 = {
     .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 1 << 22, 16}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
 static const struct topk_tuning topk_portable = {

@@ -78,7 +78,8 @@ static struct variant variant_for(uint64_t seed) {
 }
 
 static bool run_job(const struct job *job, uint64_t seed, const struct effort *effort) {
-    const struct topk_tuning forced = {job->counts, job->filters, eager_ragged, small_radix, {.max_step = ANY}, {}};
+    const struct topk_tuning forced = {job->counts,       job->filters, eager_ragged,         small_radix,
+                                       {.max_step = ANY}, {},           {3000, 5000, 1 << 22}};
     struct backend backend = {.context = open_gpu()};
     backend.context->topk_tuning = job->tuning ? job->tuning : &forced;
     struct variant variant = variant_for(seed);

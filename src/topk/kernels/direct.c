@@ -5,7 +5,7 @@
 static_assert(TEAMS * (sizeof(struct direct_shared) + SHELF_BYTES(sizeof(struct holding))) <= SHARED_BYTES,
               "the host reserves enough shared memory");
 
-#if STAGE == PACKED_ROWS
+#if STAGE == PACKS_OF_ROWS
 #include "topk/kernels/packing.h"
 
 static_assert(sizeof(struct direct_shared) + sizeof(struct team_slots) <= SHARED_BYTES, "and for packing");

@@ -238,7 +238,7 @@ FN struct unsorted select_directly(struct direct_shared *shared, struct spread *
     struct holding holding;
     slice->source.items = (const item_t *)pinned(source->items);
     take_holding(slice, &holding);
-    if (STAGE != PACKED_ROWS) *spread = open_spread(&shared->spread);
+    if (STAGE != PACKS_OF_ROWS) *spread = open_spread(&shared->spread);
     join_holders(spread, source);
     const struct own_bins empty = {{0}};
     shared->bins[team_thread()] = empty;

@@ -17,7 +17,7 @@ struct count_params {
 #define PARTS_OF_ROWS 1
 #define MERGED_PARTS 2
 #define LONG_ROWS 3
-#define PACKED_ROWS 4
+#define PACKS_OF_ROWS 4
 
 #define FILTER_MAX_ITEMS (1 << 30) /* in a row or part: positions have 32 bits, with room to round up */
 

@@ -33,7 +33,7 @@ struct source {
     const void *ids; /* at position 0 */
     i64 id_stride;
 #endif
-#if STAGE == PACKED_ROWS
+#if STAGE == PACKS_OF_ROWS
     u32 holders; /* the members that have this row: a power of two, and aligned to it */
 #endif
 #if BUNDLED

@@ -14,7 +14,7 @@ struct __attribute__((aligned(OWN_BINS * 4 < 16 ? OWN_BINS * 4 : 16))) own_bins 
 };
 
 /* A holder has the items from first_held to end_of_held. Those of a packed row have even shares, in whole warps'. */
-#if STAGE == PACKED_ROWS
+#if STAGE == PACKS_OF_ROWS
 FN u32 holders(const struct source *source) { return source->holders; }
 FN u32 holder(const struct source *source) { return member() & (source->holders - 1); }
 
@@ -31,7 +31,7 @@ FN u32 most_held(const struct source *) { return TEAM * HELD; }
 FN u32 first_held(const struct source *source) { return holder(source) * most_held(source); }
 
 FN u32 end_of_held(const struct source *source) {
-    return STAGE == PACKED_ROWS ? min_u32(source->length, first_held(source) + most_held(source)) : source->length;
+    return STAGE == PACKS_OF_ROWS ? min_u32(source->length, first_held(source) + most_held(source)) : source->length;
 }
 
 #if SPREAD
