@@ -3,7 +3,6 @@
 import math
 import operator
 import struct
-from collections.abc import Callable
 from typing import Any
 
 from cprim._frameworks import TYPE_NAMES
@@ -32,17 +31,13 @@ def _encode(value: Any, type_name: str, size: int) -> bytes:
     return _bfloat16(number) if type_name == "bfloat16" else struct.pack(_FLOAT_CODES[type_name], number)
 
 
-def encoder(name: str, value: object) -> Callable[[int, int], bytes]:
-    """The extension calls the result once it knows the item's type and size."""
-
-    def encode(type_code: int, size: int) -> bytes:
-        type_name = _NAMES.get(type_code, "struct")
-        try:
-            return _encode(value, type_name, size)
-        except OverflowError:
-            raise ValueError(f"{name} is {value!r}, which does not fit a {size}-byte {type_name}") from None
-        except (TypeError, AttributeError):
-            wanted = "bytes or an array on the CPU" if type_name == "struct" else f"a number of type {type_name}"
-            raise TypeError(f"{name} is {value!r}, but must be {wanted}") from None
-
-    return encode
+def encode(name: str, value: object, type_code: int, size: int) -> bytes:
+    """The extension calls this for the argument `name`, once it knows the item's type and size."""
+    type_name = _NAMES.get(type_code, "struct")
+    try:
+        return _encode(value, type_name, size)
+    except OverflowError:
+        raise ValueError(f"{name} is {value!r}, which does not fit a {size}-byte {type_name}") from None
+    except (TypeError, AttributeError):
+        wanted = "bytes or an array on the CPU" if type_name == "struct" else f"a number of type {type_name}"
+        raise TypeError(f"{name} is {value!r}, but must be {wanted}") from None

@@ -1,6 +1,8 @@
-from typing import Any
+from typing import Any, Literal, overload
 
 from cprim._frameworks import Framework
+from cprim._source import Function
+from cprim._topk import Array, Integers
 
 version: str
 
@@ -32,8 +34,45 @@ def lu_analyse(device: int, indptr: bytes, indices: bytes, base: int, /) -> tupl
 def lu_run(framework: Framework, analyses: object, /, *arguments: object) -> Any:
     """Returns those of x, info and the factors that it writes. `enum argument` in lu.c lists the arguments."""
 
-def reduce(framework: Framework, x: object, /, *arguments: object) -> Any: ...
-def scan(framework: Framework, x: object, /, *arguments: object) -> Any: ...
+@overload
+def reduce(
+    x: Array,
+    op: Function = "sum",
+    *,
+    offsets: Integers | None = None,
+    dtype: object = None,
+    identity: object = None,
+    index_dtype: object = None,
+    return_values: Literal[True],
+    out: Any = None,
+    item_type: str | None = None,
+    prepare_only: bool = False,
+) -> tuple[Array, Array]: ...
+@overload
+def reduce(
+    x: Array,
+    op: Function = "sum",
+    *,
+    offsets: Integers | None = None,
+    dtype: object = None,
+    identity: object = None,
+    index_dtype: object = None,
+    return_values: bool = False,
+    out: Any = None,
+    item_type: str | None = None,
+    prepare_only: bool = False,
+) -> Array: ...
+def scan(
+    x: Array,
+    op: Function = "sum",
+    *,
+    exclusive: bool = False,
+    initial: object = None,
+    dtype: object = None,
+    out: Array | None = None,
+    item_type: str | None = None,
+    prepare_only: bool = False,
+) -> Array: ...
 def reduce_by_key(framework: Framework, x: object, /, *arguments: object) -> Any: ...
 def run_lengths(framework: Framework, x: object, /, *arguments: object) -> Any: ...
 def sort(framework: Framework, keys: object, values: object, /, *options: object) -> Any: ...

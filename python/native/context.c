@@ -26,11 +26,21 @@ static _Atomic(cprim_context *) *place_of(long device) {
     return nullptr;
 }
 
+bool import_once(const char *module, const char *attribute, PyObject **kept) {
+    if (*kept) return true;
+    PyObject *const imported = PyImport_ImportModule(module);
+    REQUIRE(imported);
+    PyObject *const found = PyObject_GetAttrString(imported, attribute);
+    Py_DECREF(imported);
+    REQUIRE(found);
+    *kept = found;
+    return true;
+}
+
 static bool load_nvrtc_wheels() {
-    PyObject *const module = PyImport_ImportModule("cprim._nvrtc");
-    REQUIRE(module);
-    PyObject *const result = PyObject_CallMethod(module, "load_from_wheels", nullptr);
-    Py_DECREF(module);
+    static PyObject *load;
+    REQUIRE(import_once("cprim._nvrtc", "load_from_wheels", &load));
+    PyObject *const result = PyObject_CallNoArgs(load);
     Py_XDECREF(result);
     return result != nullptr;
 }

@@ -15,6 +15,9 @@
 
 bool status_ok(cprim_status status);
 
+/* Sets `kept` to an attribute of a module, unless it is set. */
+bool import_once(const char *module, const char *attribute, PyObject **kept);
+
 /* Made at first use and kept until the process ends, because captured graphs may hold its kernels. */
 cprim_context *context_of(int device);
 

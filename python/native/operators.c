@@ -18,12 +18,19 @@ static bool is_text(PyObject *object, const char *text) {
     return object != Py_None && PyUnicode_Check(object) && PyUnicode_CompareWithASCIIString(object, text) == 0;
 }
 
-bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function) {
-    static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", "argmin", "argmax"};
+static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", "argmin", "argmax"};
+
+PyObject *name_of_operator(cprim_op op) {
     static PyObject *interned[CPRIM_ARGMAX + 1]; /* as names in the caller's source are */
+    if (!interned[op]) interned[op] = PyUnicode_InternFromString(names[op]);
+    return interned[op];
+}
+
+bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function) {
     for (*op = CPRIM_SUM; *op <= last; ++*op) {
-        if (!interned[*op]) REQUIRE(interned[*op] = PyUnicode_InternFromString(names[*op]));
-        if (object == interned[*op]) return true;
+        PyObject *const name = name_of_operator(*op);
+        REQUIRE(name);
+        if (object == name) return true;
     }
     for (*op = CPRIM_SUM; *op <= last; ++*op)
         if (is_text(object, names[*op])) return true;
@@ -75,11 +82,14 @@ bool find_indices(struct loan *loan, const char *name, PyObject *out, PyObject *
                  name_of_type(result->array.type));
 }
 
-bool read_constant(struct loan *loan, PyObject *encode, cprim_type type, const struct values *values,
+bool read_constant(struct loan *loan, const char *name, PyObject *object, cprim_type type, const struct values *values,
                    const void **constant) {
-    if (encode == Py_None) return true;
+    if (object == Py_None) return true;
     const size_t size = type == CPRIM_STRUCT ? values->items.described.bytes : cprim_type_size(type);
-    PyObject *const bytes = hold(loan, PyObject_CallFunction(encode, "in", (int)type, (Py_ssize_t)size));
+    static PyObject *encode;
+    REQUIRE(import_once("cprim._constants", "encode", &encode));
+    PyObject *const bytes =
+        hold(loan, PyObject_CallFunction(encode, "sOin", name, object, (int)type, (Py_ssize_t)size));
     *constant = bytes ? PyBytes_AsString(bytes) : nullptr;
     return *constant != nullptr;
 }

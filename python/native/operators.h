@@ -19,6 +19,9 @@ bool read_values(struct loan *loan, const char *name, PyObject *object, PyObject
 /* The same once `values` has its array. */
 bool read_borrowed_values(struct loan *loan, const char *name, PyObject *item_type, bool flat, struct values *values);
 
+/* A borrowed reference. */
+PyObject *name_of_operator(cprim_op op);
+
 /* A name up to that of `last`, or the user's function. */
 bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function);
 
@@ -31,8 +34,8 @@ bool find_results(struct loan *loan, const char *name, PyObject *out, PyObject *
 bool find_indices(struct loan *loan, const char *name, PyObject *out, PyObject *index_dtype, struct shape shape,
                   struct result *result);
 
-/* One result that the caller gives. `encode` is None, or makes its bytes from a cprim_type and their number. */
-bool read_constant(struct loan *loan, PyObject *encode, cprim_type type, const struct values *values,
+/* One result that the caller gives, or None. */
+bool read_constant(struct loan *loan, const char *name, PyObject *object, cprim_type type, const struct values *values,
                    const void **constant);
 
 #endif

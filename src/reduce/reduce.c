@@ -35,11 +35,12 @@ static cprim_status check(const cprim_context *context, void *own, bool *has_wor
     TRY(cprim_read_index_type(args->index_type, has_position(&job->operation) ? args->count - 1 : 0, &job->index));
     if (args->indices && !has_position(&job->operation))
         return INVALID("indices is given, but op is %d and not CPRIM_ARGMIN or CPRIM_ARGMAX", args->op);
-    if (job->operation.op == OP_USER && !args->identity && (params->offsets.data || args->count == 0))
+    const bool can_be_empty = params->offsets.data || args->count == 0;
+    if (job->operation.op == OP_USER && !args->identity && can_be_empty)
         return INVALID("identity is null, but a function needs it for the result of %s",
                        params->offsets.data ? "an empty segment" : "no items");
     params->wide_indices = job->index.type == CPRIM_I64;
-    cprim_empty_result(&job->operation, args->identity, &params->identity);
+    if (can_be_empty) cprim_empty_result(&job->operation, args->identity, &params->identity);
     *has_work = params->segments > 0;
     return CPRIM_OK;
 }
