@@ -18,7 +18,6 @@ static void run_rounds(const struct chunk_steps *steps, void *job, i64 chunks, i
 #pragma omp parallel for schedule(static) num_threads(threads)
         for (i64 at = 0; at < count; at++) steps->survey(job, first + at, notes + at * steps->notes_bytes);
         for (i64 at = 0; at < count; at++) steps->take_turn(job, notes + at * steps->notes_bytes);
-        if (!steps->finish) continue;
 #pragma omp parallel for schedule(static) num_threads(threads)
         for (i64 at = 0; at < count; at++) steps->finish(job, first + at, notes + at * steps->notes_bytes);
     }
@@ -36,6 +35,6 @@ void cprim_run_chunks(const struct chunk_steps *steps, void *job, i64 chunks, in
     for (i64 chunk = 0; chunk < chunks; chunk++) {
         steps->survey(job, chunk, notes);
         steps->take_turn(job, notes);
-        if (steps->finish) steps->finish(job, chunk, notes);
+        steps->finish(job, chunk, notes);
     }
 }

@@ -10,8 +10,8 @@
 struct chunk_steps {
     size_t notes_bytes, notes_alignment;
     void (*survey)(const void *job, i64 chunk, void *notes);
-    void (*take_turn)(void *job, void *notes);               /* for one chunk at a time, in their order */
-    void (*finish)(const void *job, i64 chunk, void *notes); /* optional */
+    void (*take_turn)(void *job, void *notes); /* for one chunk at a time, in their order */
+    void (*finish)(const void *job, i64 chunk, void *notes);
 };
 
 /* How many threads are worth using for so many items. */

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUFFER_ITEMS = 512 }; /* widened at a time */
-
 static void scan_by_user(const struct operation *operation, const void *values, void *results, i64 count,
                          bool exclusive, void *carry) {
     const size_t bytes = operation->value.bytes;
@@ -68,23 +66,26 @@ bool cprim_is_exact(const struct operation *operation) {
 }
 
 static i64 leaf_items(const struct operation *operation) {
-    if (widens(operation)) return BUFFER_ITEMS;
+    if (widens(operation)) return WIDEN_ITEMS;
     if (cprim_is_exact(operation) && !has_position(operation)) return INT64_MAX;
     return divide_up(FOLD_LEAF_BYTES, operation->value.bytes);
 }
 
 static void fold_leaf(const struct operation *operation, const void *items, i64 first, i64 end, void *value) {
-    u128 buffer[BUFFER_ITEMS];
+    u128 buffer[WIDEN_ITEMS];
     loops_of(operation)->fold(operation, values_at(operation, items, first, end - first, buffer),
                               (i64[]){0, end - first}, 1, value);
 }
 
-static i64 middle_of(i64 first, i64 end, i64 leaf) { return first + divide_up(end - first, 2 * leaf) * leaf; }
+/* Results that do not depend on the grouping have no leaves to keep whole. */
+i64 cprim_fold_middle(const struct operation *operation, i64 first, i64 end) {
+    const i64 leaf = min_i64(leaf_items(operation), divide_up(FOLD_LEAF_BYTES, operation->value.bytes));
+    return first + divide_up(end - first, 2 * leaf) * leaf;
+}
 
 void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial) {
-    const i64 leaf = leaf_items(operation);
-    if (end - first > leaf) {
-        const i64 middle = middle_of(first, end, leaf);
+    if (end - first > leaf_items(operation)) {
+        const i64 middle = cprim_fold_middle(operation, first, end);
         struct partial later;
         cprim_fold(operation, items, first, middle, partial);
         cprim_fold(operation, items, middle, end, &later);
@@ -100,7 +101,7 @@ void cprim_fold(const struct operation *operation, const void *items, i64 first,
 static void fold_gathered(const struct operation *operation, const struct strided *items, i64 first, i64 end,
                           void *buffer, i64 room, struct partial *partial) {
     if (end - first > room) {
-        const i64 middle = middle_of(first, end, min_i64(leaf_items(operation), room));
+        const i64 middle = cprim_fold_middle(operation, first, end);
         struct partial later;
         fold_gathered(operation, items, first, middle, buffer, room, partial);
         fold_gathered(operation, items, middle, end, buffer, room, &later);
@@ -119,10 +120,9 @@ void cprim_fold_strided(const struct operation *operation, const struct strided 
         return;
     }
     alignas(FOLD_LINE_BYTES) char leaf[FOLD_LEAF_BYTES];
-    const i64 lines = divide_up(min_i64((end - first) * items->bytes, GATHER_BYTES), FOLD_LINE_BYTES);
+    const i64 lines = divide_up(min_i64((end - first) * items->bytes, cprim_gather_bytes(items)), FOLD_LINE_BYTES);
     const i64 bytes = lines * FOLD_LINE_BYTES;
-    char *const rows =
-        bytes > FOLD_LEAF_BYTES && cprim_is_transposed(items) ? aligned_alloc(FOLD_LINE_BYTES, bytes) : nullptr;
+    char *const rows = bytes > FOLD_LEAF_BYTES ? aligned_alloc(FOLD_LINE_BYTES, bytes) : nullptr;
     fold_gathered(operation, items, first, end, rows ? rows : leaf, (rows ? bytes : FOLD_LEAF_BYTES) / items->bytes,
                   partial);
     free(rows);
@@ -131,7 +131,7 @@ void cprim_fold_strided(const struct operation *operation, const struct strided 
 /* Of stretches that together fit the buffer. */
 static void fold_widened(const struct operation *operation, const void *items, const i64 *bounds, i64 count,
                          void *results) {
-    u128 buffer[BUFFER_ITEMS], folded[FOLD_BATCH];
+    u128 buffer[WIDEN_ITEMS], folded[FOLD_BATCH];
     i64 own_bounds[FOLD_BATCH + 1];
     for (i64 at = 0; at <= count; at++) own_bounds[at] = bounds[at] - bounds[0];
     const void *const values = values_at(operation, items, bounds[0], bounds[count] - bounds[0], buffer);
@@ -176,7 +176,7 @@ void cprim_write_result(const struct operation *operation, const struct partial 
 }
 
 i64 cprim_position_of(const struct operation *operation, const void *items, i64 end, const struct partial *partial) {
-    u128 buffer[BUFFER_ITEMS];
+    u128 buffer[WIDEN_ITEMS];
     const i64 count = min_i64(end - partial->leaf, leaf_items(operation));
     const void *const values = values_at(operation, items, partial->leaf, count, buffer);
     return partial->leaf + cprim_ordered_loops[operation->value.type]->find(values, count, partial->value);
@@ -201,7 +201,7 @@ void cprim_scan_items(const struct operation *operation, const void *items, void
         cprim_write_result(operation, exclusive ? &given : carry, results);
     }
     for (i64 step = 0; first < count; first += step) {
-        u128 buffer[BUFFER_ITEMS];
+        u128 buffer[WIDEN_ITEMS];
         step = min_i64(count - first, leaf_items(operation));
         void *const out = (char *)results + first * operation->out.bytes;
         loops_of(operation)->scan(operation, values_at(operation, items, first, step, buffer),

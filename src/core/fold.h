@@ -18,11 +18,14 @@ bool cprim_is_exact(const struct operation *operation);
 /* Reduces the items from `first` up to `end`, if there are any. */
 void cprim_fold(const struct operation *operation, const void *items, i64 first, i64 end, struct partial *partial);
 
-/* The same, bit for bit, for items that are gathered piece by piece. */
+/* Where that halves a long stretch. The halves' results, appended, are the whole's, bit for bit. */
+i64 cprim_fold_middle(const struct operation *operation, i64 first, i64 end);
+
+/* cprim_fold, bit for bit, for items that are gathered piece by piece. */
 void cprim_fold_strided(const struct operation *operation, const struct strided *items, i64 first, i64 end,
                         struct partial *partial);
 
-/* The same for `count` stretches that are not empty, each from one bound to the next, straight to results. */
+/* cprim_fold for `count` stretches that are not empty, each from one bound to the next, straight to results. */
 void cprim_fold_stretches(const struct operation *operation, const void *items, const i64 *bounds, i64 count,
                           void *results);
 

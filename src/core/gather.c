@@ -39,10 +39,18 @@ bool cprim_order_by_address(const struct strided *items, struct strided *ordered
     return changed;
 }
 
-bool cprim_is_transposed(const struct strided *items) {
+/* How many items one step along `axis` passes. */
+static i64 items_within(const struct strided *items, int axis) {
+    i64 count = 1;
+    while (++axis < items->rank) count *= items->axes[axis].size;
+    return count;
+}
+
+int64_t cprim_gather_bytes(const struct strided *items) {
     for (int at = 0; at + 1 < items->rank; at++)
-        if (is_closer(items->axes[at], items->axes[items->rank - 1])) return true;
-    return false;
+        if (is_closer(items->axes[at], items->axes[items->rank - 1]))
+            return min_i64(items_within(items, at), GATHER_BYTES / GATHER_COLUMN_BYTES) * GATHER_COLUMN_BYTES;
+    return 0;
 }
 
 /* A matrix to copy, whose rows come out `pitch` items apart. */
@@ -51,12 +59,45 @@ struct block {
     i64 pitch;
 };
 
-HOT void copy_row(i64 bytes, const char *restrict in, i64 stride, i64 count, char *restrict out) {
+typedef u8 vector [[gnu::vector_size(GATHER_VECTOR_BYTES)]];
+typedef u16 vector_of_2 [[gnu::vector_size(GATHER_VECTOR_BYTES)]];
+typedef u32 vector_of_4 [[gnu::vector_size(GATHER_VECTOR_BYTES)]];
+typedef u64 vector_of_8 [[gnu::vector_size(GATHER_VECTOR_BYTES)]];
+
+/* Strides are in items. */
+HOT void copy_items(i64 bytes, const char *restrict in, i64 in_stride, i64 count, char *restrict out, i64 out_stride) {
 #pragma GCC unroll 4
-    for (i64 at = 0; at < count; at++) memcpy(out + at * bytes, in + at * stride * bytes, bytes);
+    for (i64 at = 0; at < count; at++) memcpy(out + at * out_stride * bytes, in + at * in_stride * bytes, bytes);
 }
 
-typedef u8 vector [[gnu::vector_size(GATHER_VECTOR_BYTES)]];
+HOT vector load_spread(i64 bytes, const char *in, i64 stride) {
+    vector of_1 = {};
+    vector_of_2 of_2 = {};
+    vector_of_4 of_4 = {};
+    vector_of_8 of_8 = {};
+#pragma GCC unroll 16
+    for (i64 at = 0; at < GATHER_VECTOR_BYTES / bytes; at++) {
+        u64 item = 0;
+        memcpy(&item, in + at * stride * bytes, bytes);
+        if (bytes == 1) of_1[at] = (u8)item;
+        if (bytes == 2) of_2[at] = (u16)item;
+        if (bytes == 4) of_4[at] = (u32)item;
+        if (bytes == 8) of_8[at] = item;
+    }
+    return of_1 | (vector)of_2 | (vector)of_4 | (vector)of_8;
+}
+
+/* A store for each item would set the pace. */
+HOT void copy_row(i64 bytes, const char *in, i64 stride, i64 count, char *out) {
+    const i64 side = GATHER_VECTOR_BYTES / bytes;
+    i64 at = 0;
+#pragma GCC unroll 2
+    for (; at + side <= count; at += side) {
+        const vector items = load_spread(bytes, in + at * stride * bytes, stride);
+        memcpy(out + at * bytes, &items, sizeof items);
+    }
+    if (at < count) copy_items(bytes, in + at * stride * bytes, stride, count - at, out + at * bytes, 1);
+}
 
 /* Where byte `at` comes from when the items of two vectors take turns, starting at byte `from` of each. */
 #define PICK(at, bytes, from)                                                                                          \
@@ -95,40 +136,58 @@ HOT void copy_square(i64 bytes, const char *in, i64 stride, i64 pitch, char *out
     for (i64 at = 0; at < side; at++) memcpy(out + at * pitch * bytes, &rows[at], sizeof(vector));
 }
 
-/* Goes down strips of columns, so that a cache line is used up while it is at hand. */
-HOT void copy_strips(i64 bytes, const char *in, struct block block, char *out) {
+/* Goes down strips of columns, so that a cache line is used up while it is at hand. The last squares of each side reach
+ * back. */
+HOT void copy_squares(i64 bytes, const char *in, struct block block, char *out) {
     const i64 side = GATHER_VECTOR_BYTES / bytes, width = FOLD_LINE_BYTES / bytes, stride = block.columns.stride;
-    const bool is_far = block.rows.stride == 1 && llabs(stride) * bytes >= GATHER_FAR_BYTES;
-    for (i64 left = block.columns.size; left > 0; left -= width) {
-        for (i64 at = width; is_far && at < min_i64(left, 2 * width); at++)
-            for (i64 row = 0; row < block.rows.size; row += width) __builtin_prefetch(in + (row + at * stride) * bytes);
-        i64 row = 0;
-        for (; block.rows.stride == 1 && left >= width && row + side <= block.rows.size; row += side)
+    const i64 rows = block.rows.size, columns = block.columns.size;
+    const bool is_far = llabs(stride) * bytes >= GATHER_FAR_BYTES;
+    for (i64 strip = 0; strip < columns; strip += width) {
+        for (i64 column = strip + width; is_far && column < min_i64(columns, strip + 2 * width); column++)
+            for (i64 row = 0; row < rows + width; row += width)
+                __builtin_prefetch(in + (min_i64(row, rows - 1) + column * stride) * bytes);
+        for (i64 next = 0; next < rows; next += side) {
+            const i64 row = min_i64(next, rows - side);
 #pragma GCC unroll 4
-            for (i64 at = 0; at < width; at += side)
-                copy_square(bytes, in + (row + at * stride) * bytes, stride, block.pitch,
-                            out + (row * block.pitch + at) * bytes);
-        for (; row < block.rows.size; row++)
-            copy_row(bytes, in + row * block.rows.stride * bytes, stride, min_i64(left, width),
-                     out + row * block.pitch * bytes);
-        if (left <= width) break;
-        in += width * stride * bytes;
-        out += width * bytes;
+            for (i64 at = 0; at < width; at += side) {
+                if (strip + at >= columns) break;
+                const i64 column = min_i64(strip + at, columns - side);
+                copy_square(bytes, in + (row + column * stride) * bytes, stride, block.pitch,
+                            out + (row * block.pitch + column) * bytes);
+            }
+        }
+    }
+}
+
+/* For a block whose items lie closer along its columns than along its rows. */
+HOT void copy_transposed(i64 bytes, const char *in, struct block block, char *out) {
+    const i64 side = GATHER_VECTOR_BYTES / bytes, stride = block.columns.stride, columns = block.columns.size;
+    if (columns < side) {
+        for (i64 column = 0; column < columns; column++)
+            copy_items(bytes, in + column * stride * bytes, block.rows.stride, block.rows.size, out + column * bytes,
+                       block.pitch);
+    } else if (block.rows.stride == 1 && block.rows.size >= side) {
+        copy_squares(bytes, in, block, out);
+    } else {
+        for (i64 strip = 0; strip < columns; strip += GATHER_STRIP_ITEMS)
+            for (i64 row = 0; row < block.rows.size; row++)
+                copy_row(bytes, in + (row * block.rows.stride + strip * stride) * bytes, stride,
+                         min_i64(columns - strip, GATHER_STRIP_ITEMS), out + (row * block.pitch + strip) * bytes);
     }
 }
 
 HOT void copy_block_of(i64 bytes, const char *in, struct block block, char *out) {
     if (block.rows.size > 1 && is_closer(block.rows, block.columns)) {
-        copy_strips(bytes, in, block, out);
+        copy_transposed(bytes, in, block, out);
         return;
     }
     for (i64 row = 0; row < block.rows.size; row++) {
         const char *const from = in + row * block.rows.stride * bytes;
         char *const to = out + row * block.pitch * bytes;
         switch (block.columns.stride) { /* a constant stride is vectorised */
-        case -1: copy_row(bytes, from, -1, block.columns.size, to); break;
-        case 1: copy_row(bytes, from, 1, block.columns.size, to); break;
-        case 2: copy_row(bytes, from, 2, block.columns.size, to); break;
+        case -1: copy_items(bytes, from, -1, block.columns.size, to, 1); break;
+        case 1: copy_items(bytes, from, 1, block.columns.size, to, 1); break;
+        case 2: copy_items(bytes, from, 2, block.columns.size, to, 1); break;
         default: copy_row(bytes, from, block.columns.stride, block.columns.size, to);
         }
     }
@@ -141,13 +200,6 @@ VECTORISED static void copy_block(i64 bytes, const char *in, struct block block,
     case 4: copy_block_of(4, in, block, out); break;
     default: copy_block_of(8, in, block, out);
     }
-}
-
-/* How many items one step along `axis` passes. */
-static i64 items_within(const struct strided *items, int axis) {
-    i64 count = 1;
-    while (++axis < items->rank) count *= items->axes[axis].size;
-    return count;
 }
 
 /* Copies a block for each position along the axes from `axis` up to the last. */

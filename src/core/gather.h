@@ -25,8 +25,9 @@ void cprim_merge_axes(struct strided *items);
 /* Renumbers merged items to follow their addresses. Returns whether that changed their order. */
 bool cprim_order_by_address(const struct strided *items, struct strided *ordered);
 
-/* Whether merged items lie closer along some other axis than along the last. */
-bool cprim_is_transposed(const struct strided *items);
+/* How much to gather at once so that cache lines are used up, if merged items lie closer along some other axis than
+ * along the last. Otherwise 0. */
+int64_t cprim_gather_bytes(const struct strided *items);
 
 /* Copies `count` merged items from number `first` on. */
 void cprim_gather(const struct strided *items, int64_t first, int64_t count, void *out);

@@ -11,6 +11,8 @@
 #define VECTORISED
 #endif
 
+enum { WIDEN_ITEMS = 512 }; /* the most at a time */
+
 struct loops {
     /* Of `count` stretches that are not empty, each from one bound to the next. */
     void (*fold)(const struct operation *operation, const void *values, const i64 *bounds, i64 count, void *results);

@@ -2,18 +2,23 @@
  * of its size) and HALF (as its format). Only unsigned integers and reals have ARITHMETIC: the others are here for
  * their order. */
 
-#ifdef HALF
-#define NUMBER(value) half_to_float(value, HALF)
-#else
-#define NUMBER(value) (value)
-#endif
-
 #ifdef REAL
 #define FLAGS REAL
 #define EITHER_IS_NAN(a, b) (isunordered(a, b) ? ~(FLAGS)0 : 0)
 #else
 #define FLAGS TYPE
 #define EITHER_IS_NAN(a, b) 0
+#endif
+
+#ifdef HALF
+/* Rises towards what `op` prefers. */
+HOT int16_t NAMED(rank)(u32 op, u16 half) {
+    const int16_t size = (int16_t)(half & INT16_MAX);
+    /* Each has all bits or none, since branches would not be vectorised. */
+    const int16_t negates = (int16_t)((int16_t)(op == OP_MAX ? half : ~half) >> 15);
+    const int16_t is_nan = (int16_t)((int16_t)((int16_t)HALF - size) >> 15);
+    return (int16_t)((((size ^ negates) - negates) & ~is_nan) | (INT16_MAX & is_nan));
+}
 #endif
 
 HOT TYPE NAMED(combine)(u32 op, TYPE a, TYPE b) {
@@ -24,12 +29,14 @@ HOT TYPE NAMED(combine)(u32 op, TYPE a, TYPE b) {
     if (op >= OP_AND) return (TYPE)(op == OP_AND ? a & b : op == OP_OR ? a | b : a ^ b);
 #endif
 #endif
-    const bool stays = op == OP_MIN ? NUMBER(a) <= NUMBER(b) : NUMBER(a) >= NUMBER(b);
-#ifdef INTEGER
-    return stays ? a : b;
+#ifdef HALF
+    const bool stays = NAMED(rank)(op, a) >= NAMED(rank)(op, b);
+#elif defined(REAL)
+    const bool stays = (op == OP_MIN ? a <= b : a >= b) | (isnan(a) != 0);
 #else
-    return (stays | (isnan(NUMBER(a)) != 0)) ? a : b;
+    const bool stays = op == OP_MIN ? a <= b : a >= b;
 #endif
+    return stays ? a : b;
 }
 
 HOT TYPE NAMED(fold_in_order)(u32 op, const TYPE *values, i64 count) {
@@ -46,17 +53,6 @@ HOT TYPE NAMED(fold_in_order)(u32 op, const TYPE *values, i64 count) {
     }
     return value;
 }
-
-#ifdef HALF
-/* Rises towards what `op` prefers. */
-HOT int16_t NAMED(rank)(u32 op, u16 half) {
-    const int16_t size = (int16_t)(half & INT16_MAX);
-    /* Each has all bits or none, since branches would not be vectorised. */
-    const int16_t negates = (int16_t)((int16_t)(op == OP_MAX ? half : ~half) >> 15);
-    const int16_t is_nan = (int16_t)((int16_t)((int16_t)HALF - size) >> 15);
-    return (int16_t)((((size ^ negates) - negates) & ~is_nan) | (INT16_MAX & is_nan));
-}
-#endif
 
 HOT bool NAMED(matches)(TYPE item, TYPE value) {
 #ifdef HALF
@@ -207,11 +203,12 @@ static void NAMED(scan)(const struct operation *operation, const void *values, v
 VECTORISED static void NAMED(widen)(cprim_type type, const void *items, i64 count, void *widened) {
     TYPE *const values = widened;
 #ifdef REAL
-    if (type == CPRIM_F16 && _Generic((TYPE)0, float: true, default: false)) {
-        cprim_widen_f16(items, count, widened);
-        return;
+    if (type == CPRIM_F16) {
+        float floats[WIDEN_ITEMS];
+        const bool is_final = sizeof(TYPE) == sizeof(float);
+        cprim_widen_f16(items, count, is_final ? widened : floats);
+        for (i64 at = 0; !is_final && at < count; at++) values[at] = floats[at];
     }
-    for (i64 at = 0; type == CPRIM_F16 && at < count; at++) values[at] = f16_to_float(((const u16 *)items)[at]);
     for (i64 at = 0; type == CPRIM_BF16 && at < count; at++)
         values[at] = half_to_float(((const u16 *)items)[at], BF16_FORMAT);
     for (i64 at = 0; type == CPRIM_F32 && at < count; at++) values[at] = ((const float *)items)[at];
@@ -234,7 +231,6 @@ static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find),
 static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find), nullptr};
 #endif
 
-#undef NUMBER
 #undef FLAGS
 #undef EITHER_IS_NAN
 #undef TYPE

@@ -1,4 +1,4 @@
-/* Reductions on the CPU. Threads share out short segments, and then the chunks of each long one. */
+/* Reductions on the CPU. Threads share out short segments, and then the parts of each long one. */
 #include "reduce/reduce.h"
 
 #include "core/chunks.h"
@@ -6,6 +6,7 @@
 #include "core/types.h"
 #include "tuning/fold_cpu.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONG_SEGMENT = 8 * FOLD_CHUNK_ITEMS };
@@ -72,45 +73,51 @@ static bool reduce_short(const struct operation *operation, const struct reduce_
     return any_long;
 }
 
-struct long_segment {
-    struct partial total;
-    const struct operation *operation;
+/* Either `in` or `strided`. */
+struct input {
     const void *in;
-    const struct strided *strided; /* in place of `in` */
-    i64 first, end, chunk_items;
+    const struct strided *strided;
 };
 
-static void survey(const void *job, i64 chunk, void *partial) {
-    const struct long_segment *const segment = job;
-    const i64 first = segment->first + chunk * segment->chunk_items;
-    const i64 end = min_i64(first + segment->chunk_items, segment->end);
-    if (segment->strided)
-        cprim_fold_strided(segment->operation, segment->strided, first, end, partial);
+/* Folds part `number` of a stretch that is halved until it has so many `parts`. */
+static void fold_part(const struct operation *operation, struct input input, struct segment stretch, int number,
+                      int parts, struct partial *partial) {
+    for (int half = parts / 2; half; half /= 2)
+        *(number & half ? &stretch.first : &stretch.end) = cprim_fold_middle(operation, stretch.first, stretch.end);
+    if (input.strided)
+        cprim_fold_strided(operation, input.strided, stretch.first, stretch.end, partial);
     else
-        cprim_fold(segment->operation, segment->in, first, end, partial);
+        cprim_fold(operation, input.in, stretch.first, stretch.end, partial);
 }
 
-static void take_turn(void *job, void *partial) {
-    struct long_segment *const segment = job;
-    cprim_append(segment->operation, &segment->total, partial);
-}
-
-static struct partial fold_long(const struct operation *operation, const void *in, const struct strided *strided,
-                                struct segment segment) {
-    static const struct chunk_steps steps = {sizeof(struct partial), alignof(struct partial), survey, take_turn,
-                                             nullptr};
-    const i64 length = segment.end - segment.first;
-    const i64 chunk_items = divide_up(length, (i64)FOLD_MAX_CHUNKS * FOLD_CHUNK_ITEMS) * FOLD_CHUNK_ITEMS;
-    struct long_segment job = {{.filled = false}, operation, in, strided, segment.first, segment.end, chunk_items};
-    struct partial notes;
+/* Threads take subtrees of the one tree that a lone thread would follow. */
+static void fold_in_parallel(const struct operation *operation, struct input input, struct segment stretch,
+                             struct partial *total) {
+    const i64 length = stretch.end - stretch.first;
     const bool is_plain = operation->op != OP_USER && operation->in.type == operation->value.type;
-    const int threads = cprim_threads_for(is_plain ? length * operation->in.bytes / FOLD_PLAIN_BYTES : length);
-    cprim_run_chunks(&steps, &job, divide_up(length, chunk_items), threads, &notes);
-    return job.total;
+    const int threads =
+        is_long(stretch) ? cprim_threads_for(is_plain ? length * operation->in.bytes / FOLD_PLAIN_BYTES : length) : 1;
+    int parts = 1;
+    while (parts < threads * FOLD_PARTS_PER_THREAD && length / FOLD_CHUNK_ITEMS >= 2 * (i64)parts) parts *= 2;
+    struct partial *const partials =
+        threads > 1 ? aligned_alloc(alignof(struct partial), parts * sizeof *partials) : nullptr;
+    if (!partials) {
+        fold_part(operation, input, stretch, 0, 1, total);
+        return;
+    }
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (int number = 0; number < parts; number++)
+        fold_part(operation, input, stretch, number, parts, &partials[number]);
+    for (int step = 1; step < parts; step *= 2)
+        for (int number = 0; number < parts; number += 2 * step)
+            cprim_append(operation, &partials[number], &partials[number + step]);
+    *total = partials[0];
+    free(partials);
 }
 
 static void reduce_long(const struct operation *operation, const struct reduce_params *params, struct segment segment) {
-    const struct partial total = fold_long(operation, params->in, nullptr, segment);
+    struct partial total;
+    fold_in_parallel(operation, (struct input){.in = params->in}, segment, &total);
     write_segment(operation, params, segment, &total);
 }
 
@@ -131,15 +138,6 @@ cprim_status cprim_reduce_cpu(const struct operation *operation, const struct re
     return CPRIM_OK;
 }
 
-static void fold_whole(const struct operation *operation, const struct strided *items, i64 count,
-                       struct partial *total) {
-    const struct segment whole = {0, 0, count};
-    if (is_long(whole))
-        *total = fold_long(operation, nullptr, items, whole);
-    else
-        cprim_fold_strided(operation, items, 0, count, total);
-}
-
 /* Whether a value is a floating zero or NaN, which ranks with others that have different bits. */
 static bool has_twins(const struct operation *operation, const struct partial *partial) {
     const u64 infinity =
@@ -158,8 +156,10 @@ void cprim_reduce_strided_cpu(const struct operation *operation, const struct re
     struct partial total;
     const bool reorders =
         cprim_is_exact(operation) && !has_position(operation) && cprim_order_by_address(items, &ordered);
-    if (reorders) fold_whole(operation, &ordered, params->count, &total);
-    if (!reorders || has_twins(operation, &total)) fold_whole(operation, items, params->count, &total);
+    const struct segment whole = {0, 0, params->count};
+    if (reorders) fold_in_parallel(operation, (struct input){.strided = &ordered}, whole, &total);
+    if (!reorders || has_twins(operation, &total))
+        fold_in_parallel(operation, (struct input){.strided = items}, whole, &total);
     if (params->indices) write_index(params, 0, cprim_strided_position_of(operation, items, params->count, &total));
     if (params->out) cprim_write_result(operation, &total, params->out);
 }

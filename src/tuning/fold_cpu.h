@@ -10,11 +10,14 @@ enum {
     FIND_BYTES = 512,           /* that a search tests at once */
     FIND_LAST_BYTES = 64,       /* and then among those */
     FOLD_CHUNK_ITEMS = 1 << 15, /* which a lone thread reads twice from its own cache */
-    FOLD_MAX_CHUNKS = 256,      /* that threads share out at once; those of a reduction grow to fit */
+    FOLD_MAX_CHUNKS = 256,      /* that threads share out at once */
+    FOLD_PARTS_PER_THREAD = 8,  /* of a long reduction, so that any number of threads get even shares */
     FOLD_CHUNKS_PER_THREAD = 2, /* fewer are not worth waking it */
     FOLD_PLAIN_BYTES = 8,       /* count as one item there, if a built-in operator reduces them as they are */
     GATHER_VECTOR_BYTES = 16,   /* on each side of a square that is transposed in registers */
     GATHER_FAR_BYTES = 4096,    /* between columns: the processor fetches nothing ahead across pages, so we do */
+    GATHER_STRIP_ITEMS = 16,    /* of each row in turn, where a transposition has no squares */
+    GATHER_COLUMN_BYTES = 256,  /* of each column that are worth transposing at once */
     GATHER_BYTES = 1 << 20,     /* the most that a thread transposes at once; other strided items go leaf by leaf */
     FOLD_BATCH = 256,           /* the most segments or runs that are reduced in one call */
     FOLD_SEGMENT_BATCHES = 16   /* for each thread, so that uneven segments even out */

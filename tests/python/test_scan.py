@@ -101,6 +101,8 @@ VIEWS = {
     "Fortran order": np.asfortranarray,
     "transposed": lambda x: x.T,
     "transposed with gaps": lambda x: x[::-1, ::2].T,
+    "three columns, transposed": lambda x: x.reshape(3, -1).T,
+    "seven rows, transposed": lambda x: x.reshape(-1, 7).T,
     "short rows": lambda x: x[:, 1:4],
     "three axes reversed": lambda x: x.reshape(len(x), 7, -1).T,
     "four axes mixed": lambda x: x.reshape(3, len(x) // 3, 7, -1)[:, ::-1].transpose(2, 0, 3, 1),
