@@ -35,7 +35,7 @@ static void fold_by_user(const struct operation *operation, const void *values, 
 }
 
 static const struct loops *loops_of(const struct operation *operation) {
-    static const struct loops users = {fold_by_user, scan_by_user, nullptr, nullptr};
+    static const struct loops users = {.fold = fold_by_user, .scan = scan_by_user};
     if (operation->op == OP_USER) return &users;
     return (compares(operation) ? cprim_ordered_loops : cprim_arithmetic_loops)[operation->value.type];
 }

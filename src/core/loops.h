@@ -21,6 +21,8 @@ struct loops {
     /* The position of the first of `count` values that ranks with their minimum or maximum, `value`. */
     i64 (*find)(const void *values, i64 count, const void *value);
     void (*widen)(cprim_type type, const void *items, i64 count, void *values);
+    /* Adds each floating value to its total, or multiplies that by it. */
+    void (*combine_each)(const struct operation *operation, void *totals, const void *values, i64 count);
 };
 
 /* By cprim_type. The first are for min and max; the second for the other operators, and for widening. */

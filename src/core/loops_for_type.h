@@ -119,7 +119,8 @@ HOT TYPE NAMED(fold_one)(u32 op, const TYPE *values, i64 count) {
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++) {
             const TYPE a = values[at + lane], b = values[at + LANES + lane];
-            lanes[lane] = NAMED(combine_numbers)(op, lanes[lane], NAMED(combine_numbers)(op, a, b));
+            lanes[lane] = overlaps ? NAMED(combine_numbers)(op, lanes[lane], NAMED(combine_numbers)(op, a, b))
+                                   : NAMED(combine)(op, NAMED(combine)(op, lanes[lane], a), b);
             nans[lane] |= EITHER_IS_NAN(a, b);
         }
     for (; at + (overlaps ? 1 : LANES) <= count; at += LANES) {
@@ -225,11 +226,28 @@ VECTORISED static void NAMED(widen)(cprim_type type, const void *items, i64 coun
     for (i64 at = 0; bytes > 8 && type == CPRIM_U64 && at < count; at++) values[at] = (TYPE)((const u64 *)items)[at];
 #endif
 }
-
-static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find), NAMED(widen)};
-#else
-static const struct loops NAMED(loops) = {NAMED(fold), NAMED(scan), NAMED(find), nullptr};
 #endif
+
+#ifdef REAL
+VECTORISED static void NAMED(combine_each)(const struct operation *operation, void *restrict totals, const void *values,
+                                           i64 count) {
+    const u32 op = operation->op == OP_SUM ? OP_SUM : OP_PRODUCT;
+    for (i64 at = 0; at < count; at++)
+        ((TYPE *)totals)[at] = NAMED(combine)(op, ((TYPE *)totals)[at], ((const TYPE *)values)[at]);
+}
+#endif
+
+static const struct loops NAMED(loops) = {
+    .fold = NAMED(fold),
+    .scan = NAMED(scan),
+    .find = NAMED(find),
+#ifdef ARITHMETIC
+    .widen = NAMED(widen),
+#endif
+#ifdef REAL
+    .combine_each = NAMED(combine_each),
+#endif
+};
 
 #undef FLAGS
 #undef EITHER_IS_NAN

@@ -4,6 +4,7 @@
 #include "core/chunks.h"
 #include "core/fold.h"
 #include "core/types.h"
+#include "reduce/columns_cpu.h"
 #include "tuning/fold_cpu.h"
 
 #include <stdlib.h>
@@ -90,13 +91,18 @@ static void fold_part(const struct operation *operation, struct input input, str
         cprim_fold(operation, input.in, stretch.first, stretch.end, partial);
 }
 
+static int threads_for(const struct operation *operation, struct segment stretch) {
+    const i64 length = stretch.end - stretch.first;
+    const bool is_plain = operation->op != OP_USER && operation->in.type == operation->value.type;
+    return is_long(stretch) ? cprim_threads_for(is_plain ? length * operation->in.bytes / FOLD_PLAIN_BYTES : length)
+                            : 1;
+}
+
 /* Threads take subtrees of the one tree that a lone thread would follow. */
 static void fold_in_parallel(const struct operation *operation, struct input input, struct segment stretch,
                              struct partial *total) {
     const i64 length = stretch.end - stretch.first;
-    const bool is_plain = operation->op != OP_USER && operation->in.type == operation->value.type;
-    const int threads =
-        is_long(stretch) ? cprim_threads_for(is_plain ? length * operation->in.bytes / FOLD_PLAIN_BYTES : length) : 1;
+    const int threads = threads_for(operation, stretch);
     int parts = 1;
     while (parts < threads * FOLD_PARTS_PER_THREAD && length / FOLD_CHUNK_ITEMS >= 2 * (i64)parts) parts *= 2;
     struct partial *const partials =
@@ -138,7 +144,7 @@ cprim_status cprim_reduce_cpu(const struct operation *operation, const struct re
     return CPRIM_OK;
 }
 
-/* Whether a value is a floating zero or NaN, which ranks with others that have different bits. */
+/* Whether a value is a NaN, or a zero that was chosen among zeros: another order could give it other bits. */
 static bool has_twins(const struct operation *operation, const struct partial *partial) {
     const u64 infinity =
         cprim_element_type(operation->in.type)->infinity ? cprim_element_type(operation->value.type)->infinity : 0;
@@ -146,7 +152,7 @@ static bool has_twins(const struct operation *operation, const struct partial *p
     u64 bits = 0;
     memcpy(&bits, partial->value, operation->value.bytes);
     const u64 size = bits & (infinity | (infinity - 1));
-    return size == 0 || size > infinity;
+    return (size == 0 && compares(operation)) || size > infinity;
 }
 
 /* Items are read in the order of their addresses where that cannot change the result. */
@@ -158,7 +164,8 @@ void cprim_reduce_strided_cpu(const struct operation *operation, const struct re
         cprim_is_exact(operation) && !has_position(operation) && cprim_order_by_address(items, &ordered);
     const struct segment whole = {0, 0, params->count};
     if (reorders) fold_in_parallel(operation, (struct input){.strided = &ordered}, whole, &total);
-    if (!reorders || has_twins(operation, &total))
+    const bool found = reorders || cprim_fold_by_columns(operation, items, threads_for(operation, whole), &total);
+    if (!found || has_twins(operation, &total))
         fold_in_parallel(operation, (struct input){.strided = items}, whole, &total);
     if (params->indices) write_index(params, 0, cprim_strided_position_of(operation, items, params->count, &total));
     if (params->out) cprim_write_result(operation, &total, params->out);

@@ -19,6 +19,8 @@ enum {
     GATHER_STRIP_ITEMS = 16,    /* of each row in turn, where a transposition has no squares */
     GATHER_COLUMN_BYTES = 256,  /* of each column that are worth transposing at once */
     GATHER_BYTES = 1 << 20,     /* the most that a thread transposes at once; other strided items go leaf by leaf */
+    FOLD_MIN_STRIP_ROWS = 256,  /* of a transposed matrix that a thread sums side by side: fewer slow memory down */
+    FOLD_MAX_STRIP_ROWS = 4096, /* and the lanes of more would not stay in the cache */
     FOLD_BATCH = 256,           /* the most segments or runs that are reduced in one call */
     FOLD_SEGMENT_BATCHES = 16   /* for each thread, so that uneven segments even out */
 };

@@ -125,6 +125,17 @@ def test_strided_items_reduce_as_their_copy_does(view, shape):
             assert_reduces_as_its_copy(x, op, dtype=result_type)
 
 
+@pytest.mark.parametrize("shape", [(2048, 2), (4096, 3), (4097, 259), (9001, 5), (200_003, 4)], ids=str)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_long_transposed_rows_reduce_as_their_copy_does(shape, dtype):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=shape).astype(dtype)
+    nans = np.where(x > 3, (np.array(np.nan, dtype).view(f"u{dtype[1]}") + (x > 3.2)).view(dtype), x)
+    for items, op in [(x, "sum"), (1 + x / 1000, "product"), (-abs(0 * x), "sum"), (nans, "sum")]:
+        for view in (items, items[::-1], items[:, 1:], np.broadcast_to(items[0], shape)):
+            assert_same_bits(cprim.reduce(view.T, op), cprim.reduce(view.T.copy(), op))
+
+
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
 def test_strided_extremes_are_the_first_zero_or_nan_in_c_order(view, dtype):
