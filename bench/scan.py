@@ -21,7 +21,13 @@ from timing import BYTES_PER_US, EventClock, host_us
 KEYS = ["i8", "i16", "i32", "i64", "i128"]
 VALUES = ["i8", "i16", "i32", "i64", "f32", "f64", "i128"]
 LONGEST_RUNS = [2, 16, 256]
+SMALL_POWERS = range(10, 23, 2)
 SMALL_TURNS = 9  # a median of brief calls moves in steps of 0.2 us, and at times by 1 us
+SKEWS = {  # the shares of the items that the segments get, from their ranks
+    "one giant": lambda ranks: torch.where(ranks == 0, 9 * len(ranks), 1),
+    "Zipf": lambda ranks: 1 / (1 + ranks),
+    "99% empty": lambda ranks: ranks % 100 == 0,
+}
 DTYPES = PLAIN_DTYPES | {"u32": torch.int32, "i128": torch.int64}  # int32 gives the same sums
 
 
@@ -46,6 +52,8 @@ class Case(NamedTuple):
     values: str = ""
     longest: int = 0  # run or segment
     misaligned: bool = False  # the inputs start one item into their allocations
+    skew: str = ""  # a key of SKEWS, in place of `longest`
+    segments: int = 0
 
 
 class Times(NamedTuple):
@@ -63,6 +71,12 @@ def offsets_of(count: int, longest: int, device: str) -> torch.Tensor:
     torch.manual_seed(0)
     ends = torch.randint(1, longest + 1, (3 * count // (longest + 1) + 100,), device=device).cumsum(0)
     return torch.cat([ends.new_zeros(1), ends[ends < count], ends.new_full((1,), count)]).int()
+
+
+def skewed_offsets(count: int, skew: str, segments: int) -> torch.Tensor:
+    torch.manual_seed(0)
+    ends = SKEWS[skew](torch.randperm(segments)).double().cumsum(0)
+    return torch.cat([ends.new_zeros(1), ends / ends[-1] * count]).int().cuda()
 
 
 def keys_of(offsets: torch.Tensor, name: str) -> torch.Tensor:
@@ -112,6 +126,8 @@ class Gpu:
     def measure(self, case: Case, turns: int = 1) -> Times:
         count, nothing = 1 << case.power, torch.empty(0)
         offsets = offsets_of(count, case.longest, "cuda") if case.longest else nothing
+        if case.skew:
+            offsets = skewed_offsets(count, case.skew, case.segments)
         keys = keys_of(offsets, case.keys) if case.keys else nothing
         values = values_of(count, case.values) if case.values else nothing
         if case.misaligned:
@@ -144,7 +160,8 @@ def runs_case(name: str, keys: str, values: str, longest: int) -> Case:
 
 
 def label(case: Case) -> str:
-    words = case.name, case.keys, case.values, case.longest and f"up to {case.longest}", case.misaligned * "misaligned"
+    lengths = f"{case.skew} of {case.segments}" if case.skew else case.longest and f"up to {case.longest}"
+    words = case.name, case.keys, case.values, lengths, case.misaligned * "misaligned"
     return " ".join(filter(None, words))
 
 
@@ -179,8 +196,16 @@ def large(gpu: Gpu) -> None:
     print_table([torch.cuda.get_device_name(), "items", "cprim, us", "of 3.0 TB/s", "CUB, us"], map(row, cases))
 
 
+def by_size(gpu: Gpu, cases: list[Case], powers: range) -> None:
+    def cell(case: Case) -> str:
+        times = gpu.measure(case, SMALL_TURNS if case.power <= SMALL_POWERS[-1] else 1)
+        return f"{times.own:.1f} / {times.cub:.1f}"
+
+    rows = ([label(case), *(cell(case._replace(power=power)) for power in powers)] for case in cases)
+    print_table(["cprim / CUB, us", *(f"2^{power}" for power in powers)], rows)
+
+
 def small(gpu: Gpu) -> None:
-    powers = range(10, 23, 2)
     cases = [
         *(Case("reduce_by_key", 0, *types, 16) for types in (("i8", "i8"), ("i32", "f32"), ("i64", "f64"))),
         *(Case(name, 0, "i32", "", 16) for name in ("run_length_encode", "non_trivial_runs")),
@@ -188,13 +213,12 @@ def small(gpu: Gpu) -> None:
         Case("argmax", 0, values="f32"),
         *(Case("segmented_reduce", 0, "", "u32", longest) for longest in (16, 256, 4096)),
     ]
+    by_size(gpu, cases, SMALL_POWERS)
 
-    def cell(case: Case) -> str:
-        times = gpu.measure(case, SMALL_TURNS)
-        return f"{times.own:.1f} / {times.cub:.1f}"
 
-    rows = ([label(case), *(cell(case._replace(power=power)) for power in powers)] for case in cases)
-    print_table(["cprim / CUB, us", *(f"2^{power}" for power in powers)], rows)
+def skewed(gpu: Gpu) -> None:
+    cases = [Case("segmented_reduce", 0, "", "u32", skew=skew, segments=n) for skew in SKEWS for n in (500, 50000)]
+    by_size(gpu, cases, range(14, 27, 2))
 
 
 def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], Callable[[], object]]]:
@@ -207,6 +231,10 @@ def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], 
 
     def heads() -> np.ndarray:
         return np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+
+    def non_trivial() -> tuple[np.ndarray, np.ndarray]:
+        lengths = np.diff(at := heads(), append=len(x))
+        return at[kept := lengths > 1], lengths[kept]
 
     return {
         "sum": (lambda: cprim.reduce(x), lambda: np.add.reduce(x, dtype=dtype)),
@@ -231,6 +259,7 @@ def cpu_calls(power: int, dtype: type) -> dict[str, tuple[Callable[[], object], 
             lambda: cprim.run_length_encode(keys),
             lambda: (keys[at := heads()], np.diff(at, append=len(x))),
         ),
+        "non-trivial runs": (lambda: cprim.non_trivial_runs(keys), non_trivial),
     }
 
 
@@ -248,7 +277,7 @@ def cpu() -> None:
 
 
 def main() -> None:
-    gpu_suites = {"large": large, "matrix": matrix, "small": small}
+    gpu_suites = {"large": large, "matrix": matrix, "small": small, "skewed": skewed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=[*gpu_suites, "cpu"], default=[*gpu_suites, "cpu"])
     parser.add_argument("--peers", type=Path, default=DEFAULT_FOLDER, help="the folder of CUB's adapter")
