@@ -66,13 +66,13 @@ bool cprim_is_exact(const struct operation *operation) {
 }
 
 static i64 leaf_items(const struct operation *operation) {
-    if (widens(operation)) return WIDEN_ITEMS;
+    if (widens(operation)) return WIDEN_BYTES / operation->value.bytes;
     if (cprim_is_exact(operation) && !has_position(operation)) return INT64_MAX;
     return divide_up(FOLD_LEAF_BYTES, operation->value.bytes);
 }
 
 static void fold_leaf(const struct operation *operation, const void *items, i64 first, i64 end, void *value) {
-    u128 buffer[WIDEN_ITEMS];
+    alignas(FOLD_LINE_BYTES) char buffer[WIDEN_BYTES];
     loops_of(operation)->fold(operation, values_at(operation, items, first, end - first, buffer),
                               (i64[]){0, end - first}, 1, value);
 }
@@ -131,7 +131,8 @@ void cprim_fold_strided(const struct operation *operation, const struct strided 
 /* Of stretches that together fit the buffer. */
 static void fold_widened(const struct operation *operation, const void *items, const i64 *bounds, i64 count,
                          void *results) {
-    u128 buffer[WIDEN_ITEMS], folded[FOLD_BATCH];
+    alignas(FOLD_LINE_BYTES) char buffer[WIDEN_BYTES];
+    u128 folded[FOLD_BATCH];
     i64 own_bounds[FOLD_BATCH + 1];
     for (i64 at = 0; at <= count; at++) own_bounds[at] = bounds[at] - bounds[0];
     const void *const values = values_at(operation, items, bounds[0], bounds[count] - bounds[0], buffer);
@@ -176,7 +177,7 @@ void cprim_write_result(const struct operation *operation, const struct partial 
 }
 
 i64 cprim_position_of(const struct operation *operation, const void *items, i64 end, const struct partial *partial) {
-    u128 buffer[WIDEN_ITEMS];
+    alignas(FOLD_LINE_BYTES) char buffer[WIDEN_BYTES];
     const i64 count = min_i64(end - partial->leaf, leaf_items(operation));
     const void *const values = values_at(operation, items, partial->leaf, count, buffer);
     return partial->leaf + cprim_ordered_loops[operation->value.type]->find(values, count, partial->value);
@@ -201,7 +202,7 @@ void cprim_scan_items(const struct operation *operation, const void *items, void
         cprim_write_result(operation, exclusive ? &given : carry, results);
     }
     for (i64 step = 0; first < count; first += step) {
-        u128 buffer[WIDEN_ITEMS];
+        alignas(FOLD_LINE_BYTES) char buffer[WIDEN_BYTES];
         step = min_i64(count - first, leaf_items(operation));
         void *const out = (char *)results + first * operation->out.bytes;
         loops_of(operation)->scan(operation, values_at(operation, items, first, step, buffer),

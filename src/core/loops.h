@@ -11,7 +11,7 @@
 #define VECTORISED
 #endif
 
-enum { WIDEN_ITEMS = 512 }; /* the most at a time */
+enum { WIDEN_BYTES = 8192 }; /* of values: the most that are widened at a time */
 
 struct loops {
     /* Of `count` stretches that are not empty, each from one bound to the next. */

@@ -205,7 +205,7 @@ VECTORISED static void NAMED(widen)(cprim_type type, const void *items, i64 coun
     TYPE *const values = widened;
 #ifdef REAL
     if (type == CPRIM_F16) {
-        float floats[WIDEN_ITEMS];
+        float floats[WIDEN_BYTES / sizeof(TYPE)];
         const bool is_final = sizeof(TYPE) == sizeof(float);
         cprim_widen_f16(items, count, is_final ? widened : floats);
         for (i64 at = 0; !is_final && at < count; at++) values[at] = floats[at];
