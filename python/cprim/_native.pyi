@@ -57,11 +57,13 @@ def reduce(
     dtype: object = None,
     identity: object = None,
     index_dtype: object = None,
-    return_values: bool = False,
+    return_values: Literal[False] = False,
     out: Any = None,
     item_type: str | None = None,
     prepare_only: bool = False,
 ) -> Array: ...
+@overload
+def reduce(x: Array, op: Function = "sum", *, return_values: bool, **options: Any) -> Any: ...
 def scan(
     x: Array,
     op: Function = "sum",

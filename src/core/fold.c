@@ -65,10 +65,13 @@ bool cprim_is_exact(const struct operation *operation) {
            (operation->op > OP_PRODUCT || !cprim_element_type(operation->in.type)->infinity);
 }
 
+static i64 sized_leaf_items(const struct operation *operation) {
+    return divide_up(widens(operation) ? WIDEN_BYTES : FOLD_LEAF_BYTES, operation->value.bytes);
+}
+
 static i64 leaf_items(const struct operation *operation) {
-    if (widens(operation)) return WIDEN_BYTES / operation->value.bytes;
-    if (cprim_is_exact(operation) && !has_position(operation)) return INT64_MAX;
-    return divide_up(FOLD_LEAF_BYTES, operation->value.bytes);
+    const bool has_any_size = !widens(operation) && cprim_is_exact(operation) && !has_position(operation);
+    return has_any_size ? INT64_MAX : sized_leaf_items(operation);
 }
 
 static void fold_leaf(const struct operation *operation, const void *items, i64 first, i64 end, void *value) {
@@ -77,9 +80,8 @@ static void fold_leaf(const struct operation *operation, const void *items, i64 
                               (i64[]){0, end - first}, 1, value);
 }
 
-/* Results that do not depend on the grouping have no leaves to keep whole. */
 i64 cprim_fold_middle(const struct operation *operation, i64 first, i64 end) {
-    const i64 leaf = min_i64(leaf_items(operation), divide_up(FOLD_LEAF_BYTES, operation->value.bytes));
+    const i64 leaf = sized_leaf_items(operation);
     return first + divide_up(end - first, 2 * leaf) * leaf;
 }
 

@@ -206,7 +206,7 @@ VECTORISED static void NAMED(widen)(cprim_type type, const void *items, i64 coun
 #ifdef REAL
     if (type == CPRIM_F16) {
         float floats[WIDEN_BYTES / sizeof(TYPE)];
-        const bool is_final = sizeof(TYPE) == sizeof(float);
+        const bool is_final = _Generic((TYPE)0, float: true, default: false);
         cprim_widen_f16(items, count, is_final ? widened : floats);
         for (i64 at = 0; !is_final && at < count; at++) values[at] = floats[at];
     }

@@ -32,8 +32,8 @@ static int by_column(const void *one, const void *other) {
 }
 
 /* Past its last column, a row goes on with the next row. */
-static void add_columns(const struct matrix *matrix, const struct strip *strip, i64 column, i64 end) {
-    for (i64 step = 1; column < end; column += step) {
+static void add_columns(const struct matrix *matrix, const struct strip *strip, i64 first, i64 end) {
+    for (i64 column = first, step = 1; column < end; column += step) {
         const bool wraps = column >= matrix->columns;
         const i64 lane = column & (matrix->lanes - 1), row = strip->row + wraps;
         const i64 real = column - wraps * matrix->columns, rows = min_i64(strip->rows, matrix->rows - row);
@@ -133,7 +133,7 @@ bool cprim_fold_by_columns(const struct operation *operation, const struct strid
                                   malloc((size_t)(rows * columns / leaf * bytes))};
     if (!matrix.leaves) return false;
     const i64 height = clamp_i64(divide_up(rows, threads), FOLD_MIN_STRIP_ROWS, FOLD_MAX_STRIP_ROWS);
-    const i64 strips = divide_up(rows, height), cuts = divide_up(threads, strips), width = divide_up(columns, cuts);
+    const i64 strips = 1 + (rows - 1) / height, cuts = 1 + (threads - 1) / strips, width = divide_up(columns, cuts);
     bool done = true;
 #pragma omp parallel for schedule(static) num_threads(threads) if (threads > 1) reduction(&& : done)
     for (i64 number = 0; number < strips * cuts; number++) {
