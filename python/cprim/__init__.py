@@ -10,9 +10,9 @@ from cprim._copy import batch_copy
 from cprim._info import Gpu, Info, info
 from cprim._lu import Factors, Solution, SparseLU
 from cprim._map import adjacent_difference, transform
-from cprim._native import reduce, scan
 from cprim._native import version as __version__
 from cprim._runs import non_trivial_runs, reduce_by_key, run_length_encode
+from cprim._scan import reduce, scan
 from cprim._sort import argsort, merge, merge_sort, sort
 from cprim._source import Source
 from cprim._topk import TopK, kth_value, topk

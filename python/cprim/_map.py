@@ -3,6 +3,7 @@
 from typing import Any
 
 from cprim import _native
+from cprim._direct import FRAMEWORK, direct
 from cprim._frameworks import FRAMEWORKS
 from cprim._source import Function
 from cprim._topk import Array
@@ -36,6 +37,7 @@ def transform(
     raise TypeError("transform needs at least one NumPy, PyTorch, CuPy or JAX array among its inputs")
 
 
+@direct(_native.adjacent_difference, FRAMEWORK, "x", "op", "right", "out", "item_type", "prepare_only")
 def adjacent_difference(
     x: Array,
     op: Function | None = None,
@@ -54,5 +56,3 @@ def adjacent_difference(
         item_type: "int128", "uint128" or the name of a struct. Each row of x is then one item.
         prepare_only: Check the call and load its kernels, but run nothing and return None.
     """
-    result: Array = _native.adjacent_difference(FRAMEWORKS[type(x)], x, op, right, out, item_type, prepare_only)
-    return result

@@ -1,13 +1,26 @@
-from typing import Any, Literal, overload
+from collections.abc import Callable
+from typing import Any, Self
 
 from cprim._frameworks import Framework
-from cprim._source import Function
-from cprim._topk import Array, Integers
 
 version: str
 
+class Direct:
+    def __new__(
+        cls,
+        declaration: Callable[..., Any],  # called only to raise a TypeError
+        call: Callable[..., Any],
+        detour: Callable[..., Any] | None,
+        frameworks: dict[type, Framework],
+        defaults: tuple[object, ...],  # by place
+        places: dict[str, int],  # of all parameters
+        positional: bytes,  # the places of those that may be given by position
+        required: int,  # how many of those have no default
+        /,
+    ) -> Self: ...
+
 def topk(result_type: type | None, framework: Framework, x: object, /, *arguments: object) -> Any:
-    """Returns (values, indices) in a struct sequence of `result_type`, or a tuple.
+    """Returns (values, indices) in a `result_type`, which is a struct sequence or a named tuple, or else in a tuple.
 
     `arguments` are those of cprim.topk in their order, up to `sorted` or all. After all comes kth_value's `keepdim`,
     or None for top-k.
@@ -34,47 +47,8 @@ def lu_analyse(device: int, indptr: bytes, indices: bytes, base: int, /) -> tupl
 def lu_run(framework: Framework, analyses: object, /, *arguments: object) -> Any:
     """Returns those of x, info and the factors that it writes. `enum argument` in lu.c lists the arguments."""
 
-@overload
-def reduce(
-    x: Array,
-    op: Function = "sum",
-    *,
-    offsets: Integers | None = None,
-    dtype: object = None,
-    identity: object = None,
-    index_dtype: object = None,
-    return_values: Literal[True],
-    out: Any = None,
-    item_type: str | None = None,
-    prepare_only: bool = False,
-) -> tuple[Array, Array]: ...
-@overload
-def reduce(
-    x: Array,
-    op: Function = "sum",
-    *,
-    offsets: Integers | None = None,
-    dtype: object = None,
-    identity: object = None,
-    index_dtype: object = None,
-    return_values: Literal[False] = False,
-    out: Any = None,
-    item_type: str | None = None,
-    prepare_only: bool = False,
-) -> Array: ...
-@overload
-def reduce(x: Array, op: Function = "sum", *, return_values: bool, **options: Any) -> Any: ...
-def scan(
-    x: Array,
-    op: Function = "sum",
-    *,
-    exclusive: bool = False,
-    initial: object = None,
-    dtype: object = None,
-    out: Array | None = None,
-    item_type: str | None = None,
-    prepare_only: bool = False,
-) -> Array: ...
+def reduce(framework: Framework, x: object, /, *arguments: object) -> Any: ...
+def scan(framework: Framework, x: object, /, *arguments: object) -> Any: ...
 def reduce_by_key(framework: Framework, x: object, /, *arguments: object) -> Any: ...
 def run_lengths(framework: Framework, x: object, /, *arguments: object) -> Any: ...
 def sort(framework: Framework, keys: object, values: object, /, *options: object) -> Any: ...

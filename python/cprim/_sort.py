@@ -1,15 +1,16 @@
 """Stable sorts and merges. The extension does the checks and the work."""
 
 import operator
-from functools import partial
 from typing import Any
 
 from cprim import _native
-from cprim._frameworks import FRAMEWORKS
+from cprim._direct import FRAMEWORK, direct
 from cprim._source import Function
 from cprim._topk import Integers
 
-_LAST = -1  # the default dim, which skips a Python frame
+_OPTIONS = "descending", "out", "prepare_only"
+_SORT_OPTIONS = *_OPTIONS, "offsets", "begin_bit", "end_bit"
+_MERGE_OPTIONS = *_OPTIONS, "less", "item_type"
 
 
 def _swapped(array: Any, one: int, last: int) -> Any:
@@ -48,6 +49,7 @@ def _sort_along(dim: int, framework: Any, keys: Any, values: Any, descending: bo
     return None if result is None else restored(result, out)
 
 
+@direct(_native.sort, FRAMEWORK, "keys", "values", *_SORT_OPTIONS, True, False, None, dim=_sort_along)
 def sort(
     keys: Any,
     values: Any = None,
@@ -71,11 +73,9 @@ def sort(
         out: An array to write into, with any strides, or a pair of which either may be None. An input may be its own.
         prepare_only: Check the call and load its kernels, but run nothing and return None.
     """
-    call = _native.sort if dim is _LAST else partial(_sort_along, dim)
-    framework = FRAMEWORKS[type(keys)]
-    return call(framework, keys, values, descending, out, prepare_only, offsets, begin_bit, end_bit, True, False, None)
 
 
+@direct(_native.sort, FRAMEWORK, "keys", None, *_SORT_OPTIONS, "return_keys", True, "index_dtype", dim=_sort_along)
 def argsort(
     keys: Any,
     *,
@@ -95,11 +95,9 @@ def argsort(
         index_dtype: int32, which is faster, or by default int64.
         return_keys: Return the pair (keys, indices), as torch.sort does.
     """
-    call = _native.sort if dim is _LAST else partial(_sort_along, dim)
-    options = prepare_only, offsets, begin_bit, end_bit, return_keys, True, index_dtype
-    return call(FRAMEWORKS[type(keys)], keys, None, descending, out, *options)
 
 
+@direct(_native.merge, FRAMEWORK, "a", "a_values", *_MERGE_OPTIONS, "b", "b_values")
 def merge(
     a: Any,
     b: Any,
@@ -116,9 +114,9 @@ def merge(
 
     The keywords are those of `merge_sort`, but `out` must not be an input.
     """
-    return _native.merge(FRAMEWORKS[type(a)], a, a_values, descending, out, prepare_only, less, item_type, b, b_values)
 
 
+@direct(_native.merge_sort, FRAMEWORK, "keys", "values", *_MERGE_OPTIONS)
 def merge_sort(
     keys: Any,
     values: Any = None,
@@ -136,4 +134,3 @@ def merge_sort(
             pointer for arrays on the CPU. By default the order of `sort`.
         item_type: "int128", "uint128" or the name of a struct. Each row of `keys` is then one key.
     """
-    return _native.merge_sort(FRAMEWORKS[type(keys)], keys, values, descending, out, prepare_only, less, item_type)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, Literal, NamedTuple, Protocol, SupportsIndex, TypeVar, overload
 
 from cprim import _native
+from cprim._direct import FRAMEWORK, direct
 from cprim._frameworks import FRAMEWORKS
 
 
@@ -22,6 +23,13 @@ class TopK(NamedTuple, Generic[Array]):
     indices: Array
 
 
+# fmt: off
+@direct(
+    _native.topk, TopK, FRAMEWORK, "x", "k", "dim", "largest", "sorted", "lengths", "starts", "ends", "offsets", "ids",
+    "max_k", "base", "page_table", "page_size", "page_rows", "magnitude", "index_dtype", "return_values",
+    "return_indices", "out", "prepare_only", None,
+)
+# fmt: on
 def topk(
     x: Array,
     k: SupportsIndex | Integers,
@@ -67,14 +75,6 @@ def topk(
         out: Arrays to write into, with any strides. One that is None is allocated.
         prepare_only: Check the call and load its kernels, but run nothing and return (None, None).
     """
-    # fmt: off
-    result = _native.topk(
-        None, FRAMEWORKS[type(x)], x, k, dim, largest, sorted, lengths, starts, ends, offsets, ids, max_k, base,
-        page_table, page_size, page_rows, magnitude, index_dtype, return_values, return_indices, out, prepare_only,
-        None,
-    )
-    # fmt: on
-    return tuple.__new__(TopK, result)
 
 
 _KEYWORDS: dict[str, Any] = topk.__kwdefaults__ or {}  # in the order that the extension takes them

@@ -30,13 +30,6 @@ static bool read_exchange(struct loan *loan) {
     return true;
 }
 
-PyObject *framework_of(PyObject *array) {
-    static PyObject *frameworks;
-    REQUIRE(import_once("cprim._frameworks", "FRAMEWORKS", &frameworks));
-    PyObject *const type = (PyObject *)Py_TYPE(array), *const known = PyDict_GetItem(frameworks, type);
-    return known ? Py_NewRef(known) : PyObject_GetItem(frameworks, type);
-}
-
 bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first) {
     loan->framework = framework;
     loan->first = first;

@@ -35,9 +35,6 @@ struct array {
 
 bool arrays_init();
 
-/* Returns a new reference. */
-PyObject *framework_of(PyObject *array);
-
 /* Call `release` afterwards even if this fails. */
 bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first);
 void release(struct loan *loan);

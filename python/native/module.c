@@ -2,6 +2,7 @@
 #include "arrays.h"
 #include "context.h"
 #include "copy.h"
+#include "direct.h"
 #include "lu.h"
 #include "map.h"
 #include "runs.h"
@@ -17,8 +18,8 @@ static PyMethodDef functions[] = {
     {"copy_ranges", (PyCFunction)(void (*)())python_copy_ranges, METH_FASTCALL, nullptr},
     {"lu_analyse", python_lu_analyse, METH_VARARGS, nullptr},
     {"lu_run", (PyCFunction)(void (*)())python_lu_run, METH_FASTCALL, nullptr},
-    {"reduce", (PyCFunction)(void (*)())python_reduce, METH_FASTCALL | METH_KEYWORDS, reduce_help},
-    {"scan", (PyCFunction)(void (*)())python_scan, METH_FASTCALL | METH_KEYWORDS, scan_help},
+    {"reduce", (PyCFunction)(void (*)())python_reduce, METH_FASTCALL, nullptr},
+    {"scan", (PyCFunction)(void (*)())python_scan, METH_FASTCALL, nullptr},
     {"reduce_by_key", (PyCFunction)(void (*)())python_reduce_by_key, METH_FASTCALL, nullptr},
     {"run_lengths", (PyCFunction)(void (*)())python_run_lengths, METH_FASTCALL, nullptr},
     {"sort", (PyCFunction)(void (*)())python_sort, METH_FASTCALL, nullptr},
@@ -37,6 +38,7 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cprim.
 PyMODINIT_FUNC PyInit__native() {
     REQUIRE(arrays_init());
     PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddStringConstant(module, "version", cprim_version()) < 0) Py_CLEAR(module);
+    if (module && (PyModule_AddStringConstant(module, "version", cprim_version()) < 0 || !add_direct_type(module)))
+        Py_CLEAR(module);
     return module;
 }

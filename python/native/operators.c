@@ -18,19 +18,12 @@ static bool is_text(PyObject *object, const char *text) {
     return object != Py_None && PyUnicode_Check(object) && PyUnicode_CompareWithASCIIString(object, text) == 0;
 }
 
-static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", "argmin", "argmax"};
-
-PyObject *name_of_operator(cprim_op op) {
-    static PyObject *interned[CPRIM_ARGMAX + 1]; /* as names in the caller's source are */
-    if (!interned[op]) interned[op] = PyUnicode_InternFromString(names[op]);
-    return interned[op];
-}
-
 bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function) {
+    static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", "argmin", "argmax"};
+    static PyObject *interned[CPRIM_ARGMAX + 1]; /* as names in the caller's source are */
     for (*op = CPRIM_SUM; *op <= last; ++*op) {
-        PyObject *const name = name_of_operator(*op);
-        REQUIRE(name);
-        if (object == name) return true;
+        if (!interned[*op]) REQUIRE(interned[*op] = PyUnicode_InternFromString(names[*op]));
+        if (object == interned[*op]) return true;
     }
     for (*op = CPRIM_SUM; *op <= last; ++*op)
         if (is_text(object, names[*op])) return true;

@@ -19,9 +19,6 @@ bool read_values(struct loan *loan, const char *name, PyObject *object, PyObject
 /* The same once `values` has its array. */
 bool read_borrowed_values(struct loan *loan, const char *name, PyObject *item_type, bool flat, struct values *values);
 
-/* A borrowed reference. */
-PyObject *name_of_operator(cprim_op op);
-
 /* A name up to that of `last`, or the user's function. */
 bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function);
 

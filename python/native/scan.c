@@ -1,7 +1,6 @@
-/* cprim.reduce and cprim.scan. They have no Python function in front, which would cost half of NumPy's whole call. */
+/* cprim.reduce and cprim.scan. */
 #include "scan.h"
 
-#include "keywords.h"
 #include "operators.h"
 #include "reduce/strided.h"
 #include "run.h"
@@ -12,7 +11,6 @@
 enum { FRAMEWORK, X, OP, DTYPE, CONSTANT, OUT, ITEM_TYPE, PREPARE_ONLY, SHARED_ARGUMENTS };
 enum { OFFSETS = SHARED_ARGUMENTS, INDEX_DTYPE, RETURN_VALUES, REDUCE_ARGUMENTS };
 enum { EXCLUSIVE = SHARED_ARGUMENTS, SCAN_ARGUMENTS };
-enum { POSITIONAL = 2 };
 
 struct reduction {
     cprim_reduce_args args;
@@ -143,78 +141,12 @@ static PyObject *scan(struct loan *loan, PyObject *const *arguments) {
     return run_for_results(loan, work, prepare_scan, arguments[PREPARE_ONLY], &result, 1);
 }
 
-static PyObject *call(PyObject *(*function)(struct loan *, PyObject *const *), PyObject **arguments) {
-    if (!arguments[OP]) REQUIRE(arguments[OP] = name_of_operator(CPRIM_SUM));
-    REQUIRE(arguments[FRAMEWORK] = framework_of(arguments[X]));
-    PyObject *const result = with_loan(function, arguments, arguments[X]);
-    Py_DECREF(arguments[FRAMEWORK]);
-    return result;
+PyObject *python_reduce(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
+    if (count != REDUCE_ARGUMENTS) return PyErr_Format(PyExc_TypeError, "reduce takes %d arguments", REDUCE_ARGUMENTS);
+    return with_loan(reduce, arguments, arguments[X]);
 }
 
-#define SHARED_DEFAULTS                                                                                                \
-    [DTYPE] = Py_None, [CONSTANT] = Py_None, [OUT] = Py_None, [ITEM_TYPE] = Py_None, [PREPARE_ONLY] = Py_False
-
-const char reduce_help[] =
-    "reduce(x, op='sum', *, offsets=None, dtype=None, identity=None, index_dtype=None, return_values=False, "
-    "out=None, item_type=None, prepare_only=False)\n"
-    "--\n\n"
-    "All items of x reduced to one, in an array without dimensions; or with `offsets`, each segment of a flat\n"
-    "x.\n"
-    "\n"
-    "Args:\n"
-    "    op: 'sum', 'product', 'min', 'max', 'and', 'or' or 'xor'. 'argmin' or 'argmax' for the index of the\n"
-    "        first such item in its segment, or -1 if that is empty. Or any associative function of a and b:\n"
-    "        C source for an array on a GPU, a ctypes function pointer for one on the CPU.\n"
-    "    offsets: Segment i is `x[offsets[i]:offsets[i + 1]]`.\n"
-    "    dtype: A wider type to combine the items in, 'int128' and 'uint128' too. By default that of `out`,\n"
-    "        or of x: so integers wrap.\n"
-    "    identity: The result of an empty segment. A function needs it with `offsets`, or if x is empty.\n"
-    "    index_dtype: int32, or by default int64.\n"
-    "    return_values: With 'argmin' or 'argmax', return (values, indices). `out` is then such a pair.\n"
-    "    out: An array to write into, with any strides.\n"
-    "    item_type: 'int128', 'uint128' or the name of a struct. The last axis of x and the result is then\n"
-    "        one item.\n"
-    "    prepare_only: Check the call and load its kernels, but run nothing and return None.";
-
-PyObject *python_reduce(PyObject *, PyObject *const *given, Py_ssize_t count, PyObject *keywords) {
-    static struct parameter parameters[] = {{"x", .place = X},
-                                            {"op", .place = OP},
-                                            {"offsets", .place = OFFSETS},
-                                            {"dtype", .place = DTYPE},
-                                            {"identity", .place = CONSTANT},
-                                            {"index_dtype", .place = INDEX_DTYPE},
-                                            {"return_values", .place = RETURN_VALUES},
-                                            {"out", .place = OUT},
-                                            {"item_type", .place = ITEM_TYPE},
-                                            {"prepare_only", .place = PREPARE_ONLY},
-                                            {}};
-    PyObject *arguments[REDUCE_ARGUMENTS] = {SHARED_DEFAULTS, [OFFSETS] = Py_None, [INDEX_DTYPE] = Py_None,
-                                             [RETURN_VALUES] = Py_False};
-    REQUIRE(bind_arguments((struct signature){"reduce", POSITIONAL, parameters}, given, count, keywords, arguments));
-    return call(reduce, arguments);
-}
-
-const char scan_help[] =
-    "scan(x, op='sum', *, exclusive=False, initial=None, dtype=None, out=None, item_type=None, prepare_only=False)\n"
-    "--\n\n"
-    "For each item of a flat x, the reduction of all up to it. The other arguments are those of `reduce`.\n"
-    "\n"
-    "Args:\n"
-    "    exclusive: Leave the item itself out. The first result is then `initial`, or the identity of `op`.\n"
-    "    initial: A result to start from, as if it were an item before the first.\n"
-    "    out: An array to write into, with any strides. It may be x.";
-
-PyObject *python_scan(PyObject *, PyObject *const *given, Py_ssize_t count, PyObject *keywords) {
-    static struct parameter parameters[] = {{"x", .place = X},
-                                            {"op", .place = OP},
-                                            {"exclusive", .place = EXCLUSIVE},
-                                            {"initial", .place = CONSTANT},
-                                            {"dtype", .place = DTYPE},
-                                            {"out", .place = OUT},
-                                            {"item_type", .place = ITEM_TYPE},
-                                            {"prepare_only", .place = PREPARE_ONLY},
-                                            {}};
-    PyObject *arguments[SCAN_ARGUMENTS] = {SHARED_DEFAULTS, [EXCLUSIVE] = Py_False};
-    REQUIRE(bind_arguments((struct signature){"scan", POSITIONAL, parameters}, given, count, keywords, arguments));
-    return call(scan, arguments);
+PyObject *python_scan(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
+    if (count != SCAN_ARGUMENTS) return PyErr_Format(PyExc_TypeError, "scan takes %d arguments", SCAN_ARGUMENTS);
+    return with_loan(scan, arguments, arguments[X]);
 }

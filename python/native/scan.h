@@ -3,9 +3,7 @@
 
 #include "context.h"
 
-extern const char reduce_help[], scan_help[];
-
-PyObject *python_reduce(PyObject *module, PyObject *const *given, Py_ssize_t count, PyObject *keywords);
-PyObject *python_scan(PyObject *module, PyObject *const *given, Py_ssize_t count, PyObject *keywords);
+PyObject *python_reduce(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *python_scan(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 #endif

@@ -278,12 +278,18 @@ static struct work work_of(struct call *call, bool prepare_only) {
     return work;
 }
 
-static PyObject *pair_of(PyObject *type, PyObject *first, PyObject *second) {
-    PyObject *const pair = type == Py_None ? PyTuple_New(2) : PyStructSequence_New((PyTypeObject *)type);
+static PyObject *pair_of(struct loan *loan, PyObject *type, PyObject *first, PyObject *second) {
+    const bool is_struct = type != Py_None && !PyType_HasFeature((PyTypeObject *)type, Py_TPFLAGS_BASETYPE);
+    PyObject *const pair = hold(loan, is_struct ? PyStructSequence_New((PyTypeObject *)type) : PyTuple_New(2));
     REQUIRE(pair);
     PyTuple_SetItem(pair, 0, Py_NewRef(first ? first : Py_None));
     PyTuple_SetItem(pair, 1, Py_NewRef(second ? second : Py_None));
-    return pair;
+    if (is_struct || type == Py_None) return Py_NewRef(pair);
+
+    /* A named tuple's own constructor is Python code. */
+    const newfunc new_tuple = PyType_GetSlot(&PyTuple_Type, Py_tp_new);
+    PyObject *const arguments = hold(loan, PyTuple_Pack(1, pair));
+    return arguments ? new_tuple((PyTypeObject *)type, arguments, nullptr) : nullptr;
 }
 
 static PyObject *select_rows(struct call *call) {
@@ -292,8 +298,8 @@ static PyObject *select_rows(struct call *call) {
     REQUIRE(read_order(call) && read_input(call) && read_row_options(call) && read_k(call) && find_outputs(call));
     list_axes(call);
     REQUIRE(run(&call->loan, work_of(call, prepare_only)));
-    if (prepare_only) return pair_of(call->arguments[RESULT_TYPE], nullptr, nullptr);
-    return pair_of(call->arguments[RESULT_TYPE], call->values.object, call->indices.object);
+    if (prepare_only) return pair_of(&call->loan, call->arguments[RESULT_TYPE], nullptr, nullptr);
+    return pair_of(&call->loan, call->arguments[RESULT_TYPE], call->values.object, call->indices.object);
 }
 
 PyObject *python_topk(PyObject *, PyObject *const *arguments, Py_ssize_t count) {

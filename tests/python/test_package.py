@@ -1,7 +1,10 @@
 """The package as a whole: imports, info, threads and NVRTC."""
 
 import importlib.metadata
+import inspect
 import os
+import pickle
+import pydoc
 import subprocess
 import sys
 import threading
@@ -30,6 +33,30 @@ def test_submodules_load_when_named():
     assert output_of("import cprim; print(cprim.torch.topk.__module__, cprim.distributed.topk.__module__)") == (
         "cprim.torch cprim.distributed"
     )
+
+
+DIRECT = [getattr(cprim, name) for name in cprim.__all__ if isinstance(getattr(cprim, name), cprim._native.Direct)]
+
+
+@pytest.mark.parametrize("function", DIRECT, ids=repr)
+def test_functions_of_the_extension_pass_for_python_ones(function):
+    parameters = inspect.signature(function).parameters
+    assert pickle.loads(pickle.dumps(function)) is function
+    assert "prepare_only: bool = False" in pydoc.render_doc(function)
+    assert function.__doc__.splitlines()[0] in pydoc.render_doc(cprim)
+
+    x = np.arange(4.0)
+    required = {name: 2 if name == "k" else x for name, each in parameters.items() if each.default is each.empty}
+    defaults = {name: each.default for name, each in parameters.items()}
+    np.testing.assert_equal(function(*required.values()), function(**defaults | required))
+    for message, arguments, keywords in [
+        ("missing", (), {"out": None}),
+        ("multiple values", required.values(), required),
+        ("unexpected keyword", required.values(), {"outs": None}),
+        ("positional arguments? but", [x] * len(parameters), {}),
+    ]:
+        with pytest.raises(TypeError, match=f"{function.__name__}.*{message}"):
+            function(*arguments, **keywords)
 
 
 def test_info_lists_the_gpus_or_says_why_not():
