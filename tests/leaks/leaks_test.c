@@ -5,8 +5,8 @@
 #include "random.h"
 
 #include "core/context.h"
-#include "cuda/gpu.h"
 #include "cuda/loader.h"
+#include "simt/base.h"
 #include <cprim/cprim.h>
 
 #include <malloc.h>
@@ -146,26 +146,55 @@ static void run_round(cprim_context *context, struct arrays *arrays, bool large)
     }
 }
 
+/* What the driver has handed out and not got back. Its count of free memory would include other processes'. */
+static long long outstanding;
+static struct driver real;
+
+static nv_result counted(nv_result result, int change) {
+    outstanding += result == NV_SUCCESS ? change : 0;
+    return result;
+}
+
+static nv_result allocate(nv_address *address, size_t bytes) { return counted(real.cuMemAlloc_v2(address, bytes), 1); }
+static nv_result release(nv_address address) { return counted(real.cuMemFree_v2(address), -1); }
+static nv_result allocate_async(nv_address *address, size_t bytes, nv_pool pool, nv_stream stream) {
+    return counted(real.cuMemAllocFromPoolAsync(address, bytes, pool, stream), 1);
+}
+static nv_result release_async(nv_address address, nv_stream stream) {
+    return counted(real.cuMemFreeAsync(address, stream), -1);
+}
+static nv_result load(nv_module *module, const void *image) { return counted(real.cuModuleLoadData(module, image), 1); }
+static nv_result unload(nv_module module) { return counted(real.cuModuleUnload(module), -1); }
+static nv_result create(nv_stream *stream, unsigned flags) { return counted(real.cuStreamCreate(stream, flags), 1); }
+static nv_result destroy(nv_stream stream) { return counted(real.cuStreamDestroy_v2(stream), -1); }
+
+static void watch_driver() {
+    real = cprim_driver;
+    cprim_driver.cuMemAlloc_v2 = allocate;
+    cprim_driver.cuMemFree_v2 = release;
+    cprim_driver.cuMemAllocFromPoolAsync = allocate_async;
+    cprim_driver.cuMemFreeAsync = release_async;
+    cprim_driver.cuModuleLoadData = load;
+    cprim_driver.cuModuleUnload = unload;
+    cprim_driver.cuStreamCreate = create;
+    cprim_driver.cuStreamDestroy_v2 = destroy;
+}
+
 struct usage {
-    long long host, device;
+    long long host_bytes, driver_objects;
 };
 
-/* The emulator's device memory is host memory. */
-static struct usage usage_of(cprim_context *context) {
-    size_t free_bytes = 0, total = 0;
-    if (context->gpu && !is_emulated(context)) {
-        int (*const ask)(size_t *, size_t *) = driver_function("cuMemGetInfo_v2");
-        EXPECT_OK(DRIVER(cuCtxSetCurrent, context->gpu->context));
-        EXPECT_OK(DRIVER(cuStreamSynchronize, nullptr));
-        EXPECT(ask(&free_bytes, &total) == 0);
-    }
+static struct usage usage_of(cprim_context *context, const struct arrays *arrays) {
+    char byte = 0;
+    EXPECT_OK(cprim_copy(context, &byte, arrays, 1, nullptr)); /* waits for the calls */
     const struct mallinfo2 heap = mallinfo2();
-    return (struct usage){(long long)(heap.uordblks + heap.hblkhd), (long long)(total - free_bytes)};
+    return (struct usage){(long long)(heap.uordblks + heap.hblkhd), outstanding};
 }
 
 int main(int count, char **words) {
     EXPECT(count == 3);
     cprim_context *const context = open_named(words[1]);
+    watch_driver();
     static struct arrays given;
     struct random random = {2};
     for (int at = 0; at < MOST_ITEMS; at++) {
@@ -177,17 +206,19 @@ int main(int count, char **words) {
     EXPECT_OK(cprim_copy(context, arrays, &given, sizeof given, nullptr));
 
     for (int round = 0; round < WARM_ROUNDS; round++) run_round(context, arrays, round > 0);
-    const struct usage before = usage_of(context);
+    const struct usage before = usage_of(context, arrays);
     const long calls = strtol(words[2], nullptr, 10);
     for (long made = 0; made < calls; made += ROUND_CALLS) run_round(context, arrays, made % (8 * ROUND_CALLS) == 0);
-    const struct usage after = usage_of(context);
-    fprintf(stderr, "%ld calls added %lld bytes on the host and %lld on the device\n", calls, after.host - before.host,
-            after.device - before.device);
-    EXPECT(after.host - before.host <= (after.device ? DRIVER_SLACK_BYTES : HOST_SLACK_BYTES));
-    EXPECT(after.device <= before.device);
+    const struct usage after = usage_of(context, arrays);
+    const long long added = after.host_bytes - before.host_bytes;
+    fprintf(stderr, "%ld calls added %lld bytes on the host, and %lld allocations, modules or streams\n", calls, added,
+            after.driver_objects - before.driver_objects);
+    EXPECT(added <= (context->gpu && !is_emulated(context) ? DRIVER_SLACK_BYTES : HOST_SLACK_BYTES));
+    EXPECT(after.driver_objects == before.driver_objects);
 
     cprim_lu_destroy(lu);
     EXPECT_OK(cprim_free(context, arrays));
     cprim_context_destroy(context);
+    EXPECT(outstanding == 0);
     return EXIT_SUCCESS;
 }
