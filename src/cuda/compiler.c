@@ -10,14 +10,15 @@
 
 enum { MAX_OPTIONS = 9, FIRST_CACHING_NVRTC = 12090 };
 
-/* Machine code also runs on the later GPUs of its major version. */
+/* The code for a major version's first GPU runs on its later ones. That for one in between, such as sm_101, may be for
+ * a Tegra alone. */
 int cprim_compiler_target(int architecture) {
     int count = 0, target = 0;
     if (cprim_nvrtc.nvrtcGetNumSupportedArchs(&count) != NV_SUCCESS || count < 1) return 0;
     int known[count];
     if (cprim_nvrtc.nvrtcGetSupportedArchs(known) != NV_SUCCESS) return 0;
     for (int at = 0; at < count; at++)
-        if (known[at] / 10 == architecture / 10 && known[at] <= architecture) target = known[at];
+        if (known[at] == architecture / 10 * 10 || known[at] == architecture) target = known[at];
     return target;
 }
 

@@ -55,11 +55,10 @@ static cprim_status start(int ordinal, struct gpu *gpu) {
     TRY(read_facts(ordinal, gpu));
     TRY(cprim_kernel_table_create(&gpu->kernels));
     /* A framework's first call may come while it captures a graph, which forbids these calls in the other modes. */
-    unsigned mode = NV_CAPTURE_RELAXED;
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    const unsigned mode = swap_capture_mode(NV_CAPTURE_RELAXED);
     cprim_status status = DRIVER(cuDevicePrimaryCtxRetain, &gpu->context, gpu->device);
     if (status == CPRIM_OK) status = create_pool(gpu);
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    swap_capture_mode(mode);
     return status;
 }
 

@@ -131,10 +131,9 @@ static cprim_status add(const struct gpu *gpu, struct bucket *bucket, const stru
     }
 
     /* A kernel's first use may come while a graph is being captured, and NVRTC calls the driver too. */
-    unsigned mode = NV_CAPTURE_RELAXED;
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    const unsigned mode = swap_capture_mode(NV_CAPTURE_RELAXED);
     const cprim_status status = load(gpu, kernel);
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    swap_capture_mode(mode);
     if (status == CPRIM_OK)
         bucket->first = kernel;
     else

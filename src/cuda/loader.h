@@ -23,9 +23,14 @@ static inline cprim_status driver_status(nv_result result, const char *call) {
 }
 
 static inline nv_address address_of(const void *memory) { return (uintptr_t)memory; }
-static inline void *pointer_to(nv_address address) {
-    return (void *)(uintptr_t)address;
-} /* NOLINT: the driver's form */
+static inline void *pointer_to(nv_address address) { return (void *)(uintptr_t)address; }
+
+/* Returns the thread's mode before. Unless that is relaxed, allocating fails while any stream but the allocation's is
+ * captured, and ruins that capture. */
+static inline unsigned swap_capture_mode(unsigned mode) {
+    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
 
 static inline bool is_capturing(void *stream) {
     unsigned status = 0;

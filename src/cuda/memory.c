@@ -43,19 +43,17 @@ static cprim_status copy_on_new_stream(const struct gpu *gpu, void *destination,
 }
 
 cprim_status cprim_gpu_keep_constants(const struct gpu *gpu, const void *source, size_t bytes, void **memory) {
-    unsigned mode = NV_CAPTURE_RELAXED;
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    const unsigned mode = swap_capture_mode(NV_CAPTURE_RELAXED);
     cprim_status status = cprim_gpu_allocate(gpu, bytes, memory);
     if (status == CPRIM_OK) status = copy_on_new_stream(gpu, *memory, source, bytes);
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    swap_capture_mode(mode);
     return status;
 }
 
 void cprim_gpu_drop_constants(const struct gpu *gpu, void *memory) {
-    unsigned mode = NV_CAPTURE_RELAXED;
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    const unsigned mode = swap_capture_mode(NV_CAPTURE_RELAXED);
     cprim_gpu_free(gpu, memory);
-    cprim_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    swap_capture_mode(mode);
 }
 
 static cprim_status allocate_scratch(const struct gpu *gpu, size_t bytes, void *stream, void **memory) {
@@ -67,11 +65,13 @@ static cprim_status allocate_scratch(const struct gpu *gpu, size_t bytes, void *
         return FAIL(CPRIM_UNSUPPORTED,
                     "GPU %d has no memory pools, so a captured call needs %zu bytes of scratch from its caller",
                     gpu->device, bytes);
-    if (!gpu->pool) return cprim_gpu_allocate(gpu, bytes, memory);
     nv_address address = 0;
-    const nv_result result = cprim_driver.cuMemAllocFromPoolAsync(&address, bytes, gpu->pool, stream);
+    const unsigned mode = swap_capture_mode(NV_CAPTURE_RELAXED);
+    const nv_result result = gpu->pool ? cprim_driver.cuMemAllocFromPoolAsync(&address, bytes, gpu->pool, stream)
+                                       : cprim_driver.cuMemAlloc_v2(&address, bytes);
+    swap_capture_mode(mode);
     *memory = pointer_to(address);
-    return allocation_status(gpu, result, bytes, "cuMemAllocFromPoolAsync");
+    return allocation_status(gpu, result, bytes, gpu->pool ? "cuMemAllocFromPoolAsync" : "cuMemAlloc");
 }
 
 cprim_status cprim_scratch_take(const struct gpu *gpu, size_t bytes, const struct queue *queue,
@@ -95,8 +95,10 @@ cprim_status cprim_scratch_return(const struct gpu *gpu, const struct scratch *s
         gpu->allocator.release(gpu->allocator.data, scratch->taken, stream);
         return status;
     }
+    const unsigned mode = swap_capture_mode(NV_CAPTURE_RELAXED);
     const nv_result result = gpu->pool ? cprim_driver.cuMemFreeAsync(address_of(scratch->taken), stream)
                                        : cprim_driver.cuStreamSynchronize(stream);
     if (!gpu->pool) cprim_driver.cuMemFree_v2(address_of(scratch->taken));
+    swap_capture_mode(mode);
     return status == CPRIM_OK ? driver_status(result, gpu->pool ? "cuMemFreeAsync" : "cuStreamSynchronize") : status;
 }

@@ -32,5 +32,6 @@ def test_a_toolkit_that_is_on_no_search_path_finds_its_built_ins(run):
     assert run("--inhibit-cache") == 1
 
 
-def test_a_gpu_that_is_newer_than_nvrtc_runs_the_code_of_its_family(run):
+def test_a_gpu_that_is_newer_than_nvrtc_runs_the_code_of_the_first_of_its_family(run):
     assert run(CPRIM_EMULATOR_ARCHITECTURE="129") == 1
+    assert run(CPRIM_EMULATOR_ARCHITECTURE="120") == 1

@@ -6,6 +6,7 @@
 #include "cuda/gpu.h"
 #include "cuda/loader.h"
 #include <cprim/lu.h>
+#include <cprim/scan.h>
 #include <cprim/topk.h>
 
 #include <string.h>
@@ -87,6 +88,16 @@ static void test_analysis_beside_a_capture(cprim_context *context) {
     end_capture(&graph);
 }
 
+static void test_scratch_beside_a_capture(cprim_context *context, struct batch *batch) {
+    cprim_scan_args args = {.in = batch->in, .out = batch->in, .count = ROWS * COLS};
+    size_t bytes = 0;
+    EXPECT_OK(cprim_scan_scratch_size(context, &args, &bytes));
+    EXPECT(bytes > 0);
+    struct graph graph = begin_capture(context);
+    EXPECT_OK(cprim_scan(context, &args));
+    end_capture(&graph);
+}
+
 int main() {
     enum { ATTACH_GLOBAL = 1 };
     setenv("CPRIM_CACHE_DIR", "/dev/null/none", 1); /* so that the first calls compile while they are captured */
@@ -98,6 +109,7 @@ int main() {
     test_host_memory_is_refused(context, pinned);
     test_graph_memory(context);
     test_analysis_beside_a_capture(context);
+    test_scratch_beside_a_capture(context, pinned);
     cprim_context_destroy(context);
     return 0;
 }
