@@ -27,24 +27,22 @@ static struct span span_of(struct pairs pairs, i64 count) { return (struct span)
 /* What the loops are compiled for. */
 struct form {
     u32 key_bytes, value_bytes;
-    enum { ANY_KEYS, INTEGERS, FLOATS } keys; /* the latter two of up to 64 bits, in the library's order */
+    bool has_integers; /* of up to 64 bits, in the library's order */
+    u64 flip;          /* which makes those rise as unsigned numbers; only known at run time */
 };
 
+HOT u64 integer_at(const char *key, struct form form) {
+    u64 bits = 0;
+    memcpy(&bits, key, form.key_bytes);
+    return bits ^ form.flip;
+}
+
 HOT bool precedes_as(const struct merge_job *job, const char *a, const char *b, struct form form) {
+    if (form.has_integers) return integer_at(a, form) < integer_at(b, form);
+    const char *const first = job->type.order.smallest ? b : a, *const second = job->type.order.smallest ? a : b;
+    if (job->less) return job->less->less(first, second, job->less->data);
     const u32 top = min_u32(form.key_bytes, sizeof(u64)), low = form.key_bytes - top;
     const struct order order = top_order(job->type.order, top);
-    if (form.keys == FLOATS) {
-        const u64 infinity = job->type.order.infinity;
-        const i64 flip = -(i64)order.smallest;
-        return (signed_float_key(top_bits(a, top), top, infinity) ^ flip) <
-               (signed_float_key(top_bits(b, top), top, infinity) ^ flip);
-    }
-    if (form.keys == INTEGERS) {
-        const u64 flip = (order.is_signed ? SIGN_BIT : 0) ^ (order.smallest ? ITEM_MASK : 0);
-        return (top_bits(a, top) ^ flip) < (top_bits(b, top) ^ flip);
-    }
-    const char *const first = order.smallest ? b : a, *const second = order.smallest ? a : b;
-    if (job->less) return job->less->less(first, second, job->less->data);
     const u64 top_first = ascending_key_of(top_bits(first + low, top), order);
     const u64 top_second = ascending_key_of(top_bits(second + low, top), order);
     return top_first < top_second || (low && top_first == top_second && top_bits(first, top) < top_bits(second, top));
@@ -58,6 +56,11 @@ static bool precedes(const struct merge_job *job, const char *a, const char *b) 
     if (!source.count) return;
     memmove(destination.keys, source.keys, source.count * job->type.key.bytes);
     if (job->type.value.bytes) memmove(destination.values, source.values, source.count * job->type.value.bytes);
+}
+
+static void copy_both(const struct merge_job *job, struct span destination, struct span first, struct span second) {
+    copy_span(job, destination, first);
+    copy_span(job, part_of(job, destination, first.count, 0), second);
 }
 
 /* How many of the first `rank` merged items come from `a`. Halving within what is left keeps every item on one side,
@@ -90,12 +93,18 @@ HOT void move_one(char *to, const char *one, const char *other, i64 takes_other,
 HOT void step(const struct merge_job *job, struct span a, struct span b, struct span merged, struct stretch *at,
               struct form form) {
     const size_t key = form.key_bytes, value = form.value_bytes, place = at->a + at->b;
-    i64 takes_b = precedes_as(job, b.keys + at->b * key, a.keys + at->a * key, form);
+    const char *const of_a = a.keys + at->a * key, *const of_b = b.keys + at->b * key;
+    i64 takes_b = precedes_as(job, of_b, of_a, form);
     __asm__("" : "+r"(takes_b)); /* or the compiler would branch on a choice that is as good as random */
-    move_one(merged.keys + place * key, a.keys + at->a * key, b.keys + at->b * key, takes_b, key);
+    if (form.has_integers) {
+        const u64 least = min_u64(integer_at(of_a, form), integer_at(of_b, form)) ^ form.flip;
+        memcpy(merged.keys + place * key, &least, key);
+    } else {
+        move_one(merged.keys + place * key, of_a, of_b, takes_b, key);
+    }
     if (value)
         move_one(merged.values + place * value, a.values + at->a * value, b.values + at->b * value, takes_b, value);
-    at->a += 1 - takes_b;
+    at->a += takes_b ^ 1;
     at->b += takes_b;
 }
 
@@ -188,6 +197,10 @@ HOT struct stretch merge_lopsided(const struct merge_job *job, struct span a, st
 /* Each step waits for the one before, so the two halves of a long merge take turns. */
 HOT void merge_as(const struct merge_job *restrict job, struct span a, struct span b, struct span merged,
                   struct stretch *halves, struct form form) {
+    if (a.count + b.count <= MERGE_CPU_STEPS) {
+        while (safe_steps(*halves)) step(job, a, b, merged, halves, form);
+        return;
+    }
     struct stretch earlier[2]; /* as if all that is left had just gone */
     for (int half = 0; half < 2; half++)
         earlier[half] =
@@ -212,26 +225,24 @@ HOT void merge_as(const struct merge_job *restrict job, struct span a, struct sp
     }
 }
 
-HOT void merge_for(const struct merge_job *job, struct span a, struct span b, struct span merged,
-                   struct stretch *halves, u32 key_bytes) {
+HOT void merge_integers(const struct merge_job *job, struct span a, struct span b, struct span merged,
+                        struct stretch *halves, u32 key_bytes) {
     const u32 value_bytes = job->type.value.bytes;
-    if (job->less)
-        merge_as(job, a, b, merged, halves, (struct form){key_bytes, value_bytes, ANY_KEYS});
-    else if (job->type.order.infinity)
-        merge_as(job, a, b, merged, halves, (struct form){key_bytes, value_bytes, FLOATS});
-    else if (value_bytes == 0)
-        merge_as(job, a, b, merged, halves, (struct form){key_bytes, 0, INTEGERS});
+    const u64 all = ITEM_MASK >> (ITEM_BITS - 8 * key_bytes);
+    u64 flip = (job->type.order.is_signed ? all - all / 2 : 0) ^ (job->type.order.smallest ? all : 0);
+    __asm__("" : "+r"(flip)); /* or the compiler would work it out again in every step */
+    if (value_bytes == 0)
+        merge_as(job, a, b, merged, halves, (struct form){key_bytes, 0, true, flip});
     else if (value_bytes == sizeof(i64))
-        merge_as(job, a, b, merged, halves, (struct form){key_bytes, sizeof(i64), INTEGERS});
+        merge_as(job, a, b, merged, halves, (struct form){key_bytes, sizeof(i64), true, flip});
     else
-        merge_as(job, a, b, merged, halves, (struct form){key_bytes, value_bytes, INTEGERS});
+        merge_as(job, a, b, merged, halves, (struct form){key_bytes, value_bytes, true, flip});
 }
 
-static void merge_serially(const struct merge_job *job, struct span a, struct span b, struct span merged) {
+static void merge_directly(const struct merge_job *job, struct span a, struct span b, struct span merged) {
     const u32 bytes = job->type.key.bytes;
     if (!a.count || !b.count || !precedes(job, b.keys, a.keys + (a.count - 1) * bytes)) {
-        copy_span(job, merged, a);
-        copy_span(job, part_of(job, merged, a.count, 0), b);
+        copy_both(job, merged, a, b);
         return;
     }
     struct stretch halves[2] = {{0, a.count, 0, b.count}, {}};
@@ -240,16 +251,60 @@ static void merge_serially(const struct merge_job *job, struct span a, struct sp
         halves[0] = (struct stretch){0, cut, 0, rank - cut};
         halves[1] = (struct stretch){cut, a.count, rank - cut, b.count};
     }
-    switch (bytes) {
-    case 1: merge_for(job, a, b, merged, halves, 1); break;
-    case 2: merge_for(job, a, b, merged, halves, 2); break;
-    case 4: merge_for(job, a, b, merged, halves, 4); break;
-    case 8: merge_for(job, a, b, merged, halves, 8); break;
-    default: merge_as(job, a, b, merged, halves, (struct form){bytes, job->type.value.bytes, ANY_KEYS});
+    switch (job->less ? 0 : bytes) {
+    case 1: merge_integers(job, a, b, merged, halves, 1); break;
+    case 2: merge_integers(job, a, b, merged, halves, 2); break;
+    case 4: merge_integers(job, a, b, merged, halves, 4); break;
+    case 8: merge_integers(job, a, b, merged, halves, 8); break;
+    default: merge_as(job, a, b, merged, halves, (struct form){bytes, .value_bytes = job->type.value.bytes});
     }
     for (const struct stretch *at = halves; at < halves + 2; at++)
         copy_span(job, part_of(job, merged, at->a + at->b, 0),
                   at->a < at->a_end ? part_of(job, a, at->a, at->a_end) : part_of(job, b, at->b, at->b_end));
+}
+
+enum float_class { NEGATIVE, ZERO, POSITIVE, NOT_A_NUMBER, FLOAT_CLASSES };
+
+static enum float_class class_at(const struct merge_job *job, struct span span, i64 at) {
+    const u32 bytes = job->type.key.bytes;
+    const u64 infinity = job->type.order.infinity;
+    const i64 key = signed_float_key(top_bits(span.keys + at * bytes, bytes), bytes, infinity);
+    return key < 0 ? NEGATIVE : key == 0 ? ZERO : key <= (i64)infinity ? POSITIVE : NOT_A_NUMBER;
+}
+
+/* Takes the floats of one class off the start of a span. */
+static struct span take_class(const struct merge_job *job, struct span *span, enum float_class class) {
+    i64 low = 0, high = span->count && class_at(job, *span, 0) == class ? span->count : 0;
+    for (i64 probe = high - 1; low < high; probe = (low + high) / 2) {
+        if (class_at(job, *span, probe) == class)
+            low = probe + 1;
+        else
+            high = probe;
+    }
+    const struct span taken = part_of(job, *span, 0, low);
+    *span = part_of(job, *span, low, span->count);
+    return taken;
+}
+
+/* Floats of one sign are in the order of their bits, or its reverse, and integers are far cheaper to compare. */
+static void merge_serially(const struct merge_job *job, struct span a, struct span b, struct span merged) {
+    if (job->less || !job->type.order.infinity) {
+        merge_directly(job, a, b, merged);
+        return;
+    }
+    const bool descends = job->type.order.smallest;
+    struct merge_job by_bits = {.type = job->type};
+    for (int turn = 0; turn < FLOAT_CLASSES && a.count && b.count; turn++) {
+        const enum float_class class = descends ? NOT_A_NUMBER - turn : turn;
+        const struct span of_a = take_class(job, &a, class), of_b = take_class(job, &b, class);
+        by_bits.type.order = (struct order){.smallest = descends != (class == NEGATIVE)};
+        if (class == NEGATIVE || class == POSITIVE)
+            merge_directly(&by_bits, of_a, of_b, merged);
+        else
+            copy_both(job, merged, of_a, of_b);
+        merged = part_of(job, merged, of_a.count + of_b.count, 0);
+    }
+    copy_both(job, merged, a, b);
 }
 
 /* Halves the merge for other threads. */

@@ -107,7 +107,7 @@ static const struct tuned_gpu merge_tunings[] = {
 enum {
     MERGE_CPU_INSERTION = 4, /* the length of the first runs */
     MERGE_CPU_HALVES = 64,   /* from so many in each input on, a thread merges two halves at once */
-    MERGE_CPU_STEPS = 32,    /* after each so many, it looks at how they were shared between the inputs: */
+    MERGE_CPU_STEPS = 64,    /* after each so many, if there are more, it looks at how the inputs shared them: */
     MERGE_CPU_LOPSIDED = 6,  /* if one had at most this fraction, it leaps through the other */
     MERGE_CPU_LEAPS = 16,    /* so many times, */
     MERGE_CPU_STREAK = 24,   /* and below this fraction, it copies whole streaks of the other */

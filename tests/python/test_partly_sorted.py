@@ -42,3 +42,19 @@ def test_partly_sorted_keys(dtype: str) -> None:
         cprim.sort(keys, values, out=(keys, values))
         assert keys.tobytes() == expected
         assert np.array_equal(values[:, 0], 3 * order)
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_floats_merge_with_any_of_their_classes_missing(dtype: str, descending: bool) -> None:
+    random, tiny = np.random.default_rng(0), np.finfo(dtype).smallest_subnormal
+    sizes = np.array([0, tiny, 1, 2, np.inf, np.nan], dtype)
+    for count in random.integers(200, size=(300, 2)):
+        a, b = (random.choice(random.choice(np.r_[sizes, -sizes], random.integers(1, 9)), each) for each in count)
+        cprim.merge(a, b, descending=descending)  # not sorted yet, which must be harmless
+        a, b = (cprim.sort(each, descending=descending) for each in (a, b))
+        both, places = np.r_[a, b], np.arange(count.sum())
+        ranks = np.unique(both, return_inverse=True)[1]
+        order = np.argsort(-ranks if descending else ranks, kind="stable")
+        keys, values = cprim.merge(a, b, places[: len(a)], places[len(a) :], descending=descending)
+        assert keys.tobytes() == both[order].tobytes() and np.array_equal(values, order)
