@@ -111,11 +111,12 @@ void cprim_sort_node(const struct sort_job *job, struct node node);
  */
 bool cprim_sort_runs(const struct sort_job *job, struct node *node);
 
-/* Sorts a node in the input of up to SORT_CPU_SHORT items, unless memory runs out, and says whether it did. */
+/* Sorts a node in the input of up to SORT_CPU_SHORT items, unless it proves disorderly or memory runs out, and says
+ * whether it did. */
 bool cprim_sort_short(const struct sort_job *job, struct node node);
 
-/* `spare` has room for as many. */
-void cprim_sort_words(i64 *first, i64 count, i64 *spare);
+/* Gives up on words that drop more often and are not mere strays. `spare` has room for `count`. */
+bool cprim_sort_words(i64 *first, i64 count, i64 most_drops, i64 *spare);
 
 /* Sorts a node of narrow integers on one thread if it suits that, and says whether it did. */
 bool cprim_sort_narrow(const struct sort_job *job, struct node node);

@@ -23,7 +23,7 @@ VECTORISED static void settle_ties(const u64 *keys, i64 count, u32 shift, i64 *w
         if (in_order) continue;
         for (i64 *word = words + begin; word < words + end; word++)
             *word = word_of((i64)(keys[position_of(*word)] % (1u << shift)), position_of(*word));
-        cprim_sort_words(words + begin, end - begin, spare);
+        cprim_sort_words(words + begin, end - begin, count, spare);
     }
 }
 
@@ -52,16 +52,13 @@ VECTORISED static void put_indices(void *restrict indices, struct node node, con
         put_index(indices, at, node.begin - node.origin + position_of(words[at - node.begin]), bytes);
 }
 
-bool cprim_sort_short(const struct sort_job *job, struct node node) {
+static bool sort_through(const struct sort_job *job, struct node node, i64 *words) {
     const i64 count = node.end - node.begin;
-    i64 local[WORD_ARRAYS * ON_STACK];
-    i64 *const words = count <= ON_STACK ? local : malloc(WORD_ARRAYS * count * sizeof *words);
-    if (!words) return false;
     i64 *const spare = words + 2 * count;
     struct loop loop = loop_over(job, node, PACK, OUTPUT_BUFFER);
     loop.destination.keys = words;
     cprim_sort_loop(job, &loop);
-    cprim_sort_words(words, count, spare);
+    if (!cprim_sort_words(words, count, SORT_CPU_MOST_DROPS, spare)) return false;
     if (loop.survey.shift) settle_ties((u64 *)words + count, count, loop.survey.shift, words, spare);
 
     const struct columns *const buffers = job->params.buffers;
@@ -72,6 +69,14 @@ bool cprim_sort_short(const struct sort_job *job, struct node node) {
         put_indices(output.values, node, words, value_bytes);
     else if (value_bytes)
         gather_column(output.values, other.values, input.values, node, words, value_bytes);
-    if (words != local) free(words);
     return true;
+}
+
+bool cprim_sort_short(const struct sort_job *job, struct node node) {
+    const i64 count = node.end - node.begin;
+    i64 local[WORD_ARRAYS * ON_STACK];
+    i64 *const words = count <= ON_STACK ? local : malloc(WORD_ARRAYS * count * sizeof *words);
+    const bool is_sorted = words && sort_through(job, node, words);
+    if (words != local) free(words);
+    return is_sorted;
 }

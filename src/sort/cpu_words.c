@@ -162,10 +162,12 @@ static i64 smooth_while_rough(struct words words) {
     return drops;
 }
 
-void cprim_sort_words(i64 *first, i64 count, i64 *spare) {
+bool cprim_sort_words(i64 *first, i64 count, i64 most_drops, i64 *spare) {
     const struct words words = {first, first + count};
     const i64 drops = smooth_while_rough(words);
     const bool may_be_strays = drops > 1 && drops * SORT_CPU_DROP_SPACING <= count;
-    if (may_be_strays && merge_strays(words, min_i64(SORT_CPU_STRAYS_PER_DROP * drops, count / 2), spare)) return;
+    if (may_be_strays && merge_strays(words, min_i64(SORT_CPU_STRAYS_PER_DROP * drops, count / 2), spare)) return true;
+    if (drops > most_drops) return false;
     if (drops) merge_runs(words, count, spare);
+    return true;
 }

@@ -158,13 +158,14 @@ enum {
     SORT_CPU_BYTES = 28,          /* from so many for each byte on, narrow integers are sorted by their bytes */
     SORT_CPU_BYTES_PARTS = 4,     /* on one thread, unless more than so many could share the work */
     SORT_CPU_FILLS = 2048,        /* from so many on, lone bytes are written from their counts */
-    SORT_CPU_RUNS = 32,           /* an input of up to so many sorted runs is merged */
+    SORT_CPU_RUNS = 64,           /* an input of up to so many sorted runs is merged */
     SORT_CPU_MERGE_ITEMS = 200,   /* if it has so many items for each */
     SORT_CPU_SHORT = 1 << 12,     /* up to so many that seem largely in order are sorted as words, */
     SORT_CPU_SHORT_NARROW = 48,   /* or so many keys of up to 16 bits */
     SORT_CPU_LOPSIDED = 4,        /* a merge of words moves several at once if one input is so many times longer */
     SORT_CPU_DROP_SPACING = 7,    /* words that drop more often than once in so many are smoothed; others are strays */
     SORT_CPU_STRAYS_PER_DROP = 5, /* so many words may be taken out for each that is less than the one before */
+    SORT_CPU_MOST_DROPS = 128,    /* words that still drop more often than so many times are left to partitions */
     SORT_CPU_RUN_ITEMS = 32,      /* a shorter run does not count */
     SORT_CPU_NEAR = 12,           /* items that are no further from their places are sorted by insertion */
     SORT_CPU_TASK = 1 << 14,      /* about so many are worth a task */
