@@ -53,6 +53,12 @@ PyObject *with_loan(PyObject *(*call)(struct loan *, PyObject *const *), PyObjec
     return result;
 }
 
+PyObject *call_with(PyObject *(*call)(struct loan *, PyObject *const *), PyObject *const *arguments, Py_ssize_t count,
+                    int wanted) {
+    if (count != wanted) return PyErr_Format(PyExc_TypeError, "the call takes %d arguments", wanted);
+    return with_loan(call, arguments, arguments[1]);
+}
+
 PyObject *hold(struct loan *loan, PyObject *object) {
     REQUIRE(object);
     if (loan->held_count < MAX_HELD) return loan->held[loan->held_count++] = object;

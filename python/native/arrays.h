@@ -42,6 +42,10 @@ void release(struct loan *loan);
 /* Runs `call` between those two. The first of `arguments` is the framework. */
 PyObject *with_loan(PyObject *(*call)(struct loan *, PyObject *const *), PyObject *const *arguments, PyObject *first);
 
+/* The same for a call with `wanted` arguments, of which the second is its first input. */
+PyObject *call_with(PyObject *(*call)(struct loan *, PyObject *const *), PyObject *const *arguments, Py_ssize_t count,
+                    int wanted);
+
 /* Takes over a new reference, or null, and keeps it until `release`. */
 PyObject *hold(struct loan *loan, PyObject *object);
 

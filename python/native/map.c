@@ -219,13 +219,9 @@ static PyObject *adjacent_difference(struct loan *loan, PyObject *const *argumen
 }
 
 PyObject *python_transform(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
-    if (count != TRANSFORM_ARGUMENTS)
-        return PyErr_Format(PyExc_TypeError, "transform takes %d arguments", TRANSFORM_ARGUMENTS);
-    return with_loan(transform, arguments, arguments[FIRST]);
+    return call_with(transform, arguments, count, TRANSFORM_ARGUMENTS);
 }
 
 PyObject *python_adjacent_difference(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
-    if (count != DIFFERENCE_ARGUMENTS)
-        return PyErr_Format(PyExc_TypeError, "adjacent_difference takes %d arguments", DIFFERENCE_ARGUMENTS);
-    return with_loan(adjacent_difference, arguments, arguments[FIRST]);
+    return call_with(adjacent_difference, arguments, count, DIFFERENCE_ARGUMENTS);
 }

@@ -65,16 +65,6 @@ bool find_results(struct loan *loan, const char *name, PyObject *out, PyObject *
     return align_result(loan, &(struct items){.type = *type, .described = values->items.described}, result);
 }
 
-bool find_indices(struct loan *loan, const char *name, PyObject *out, PyObject *index_dtype, struct shape shape,
-                  struct result *result) {
-    cprim_type type = out == Py_None ? CPRIM_I64 : CPRIM_DEFAULT_TYPE;
-    REQUIRE(index_dtype == Py_None || read_index_type("index_dtype", index_dtype, &type));
-    REQUIRE(find_result(loan, name, out, shape, type, result));
-    return result->array.type == CPRIM_I32 || result->array.type == CPRIM_I64 ||
-           RAISE(PyExc_TypeError, "%s has dtype %s, but must have int32 or int64", name,
-                 name_of_type(result->array.type));
-}
-
 bool read_constant(struct loan *loan, const char *name, PyObject *object, cprim_type type, const struct values *values,
                    const void **constant) {
     if (object == Py_None) return true;

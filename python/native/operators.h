@@ -27,10 +27,6 @@ bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cpr
 bool find_results(struct loan *loan, const char *name, PyObject *out, PyObject *dtype, const struct values *values,
                   struct shape shape, struct result *result, cprim_type *type);
 
-/* The same for positions or lengths, which are int64 unless the caller or the framework has it otherwise. */
-bool find_indices(struct loan *loan, const char *name, PyObject *out, PyObject *index_dtype, struct shape shape,
-                  struct result *result);
-
 /* One result that the caller gives, or None. */
 bool read_constant(struct loan *loan, const char *name, PyObject *object, cprim_type type, const struct values *values,
                    const void **constant);

@@ -15,6 +15,14 @@ static bool is_broadcast(const struct array *array) {
     return false;
 }
 
+bool split_out(struct loan *loan, PyObject *out, PyObject *outs[2]) {
+    outs[0] = outs[1] = Py_None;
+    if (out == Py_None) return true;
+    if (!(PyTuple_Check(out) || PyList_Check(out)) || PySequence_Size(out) != 2)
+        return RAISE(PyExc_TypeError, "out must be a pair, of which either may be None");
+    return (outs[0] = hold(loan, PySequence_GetItem(out, 0))) && (outs[1] = hold(loan, PySequence_GetItem(out, 1)));
+}
+
 bool find_result(struct loan *loan, const char *name, PyObject *out, struct shape shape, cprim_type type,
                  struct result *result) {
     struct array *const array = &result->array;
@@ -33,6 +41,16 @@ bool find_result(struct loan *loan, const char *name, PyObject *out, struct shap
     result->object = array->object;
     result->given = *array;
     return true;
+}
+
+bool find_indices(struct loan *loan, const char *name, PyObject *out, PyObject *index_dtype, struct shape shape,
+                  struct result *result) {
+    cprim_type type = out == Py_None ? CPRIM_I64 : CPRIM_DEFAULT_TYPE;
+    REQUIRE(index_dtype == Py_None || read_index_type("index_dtype", index_dtype, &type));
+    REQUIRE(find_result(loan, name, out, shape, type, result));
+    return result->array.type == CPRIM_I32 || result->array.type == CPRIM_I64 ||
+           RAISE(PyExc_TypeError, "%s has dtype %s, but must have int32 or int64", name,
+                 name_of_type(result->array.type));
 }
 
 bool align_result(struct loan *loan, const struct items *items, struct result *result) {

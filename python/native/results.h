@@ -11,9 +11,16 @@ struct result {
     struct array given; /* the `out` that a new array stands in for, or the same as `array` */
 };
 
+/* The `out` of a call with two results: None, or a pair of which either may be None. */
+bool split_out(struct loan *loan, PyObject *out, PyObject *outs[2]);
+
 /* `out` is None, or must have this shape and type. With CPRIM_DEFAULT_TYPE it may have any type. */
 bool find_result(struct loan *loan, const char *name, PyObject *out, struct shape shape, cprim_type type,
                  struct result *result);
+
+/* The same for positions or lengths, which are int64 unless the caller or the framework has it otherwise. */
+bool find_indices(struct loan *loan, const char *name, PyObject *out, PyObject *index_dtype, struct shape shape,
+                  struct result *result);
 
 /* After find_result, for items that need more alignment than the array's elements. */
 bool align_result(struct loan *loan, const struct items *items, struct result *result);

@@ -150,14 +150,10 @@ static PyObject *non_trivial_runs(struct loan *loan, PyObject *const *arguments)
 }
 
 PyObject *python_reduce_by_key(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
-    if (count != BY_KEY_ARGUMENTS)
-        return PyErr_Format(PyExc_TypeError, "reduce_by_key takes %d arguments", BY_KEY_ARGUMENTS);
-    return with_loan(reduce_by_key, arguments, arguments[KEYS]);
+    return call_with(reduce_by_key, arguments, count, BY_KEY_ARGUMENTS);
 }
 
 PyObject *python_run_lengths(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
-    if (count != LENGTHS_ARGUMENTS)
-        return PyErr_Format(PyExc_TypeError, "run_lengths takes %d arguments", LENGTHS_ARGUMENTS);
-    return with_loan(arguments[NON_TRIVIAL] == Py_True ? non_trivial_runs : run_length_encode, arguments,
-                     arguments[KEYS]);
+    const bool skips_trivial = count > NON_TRIVIAL && arguments[NON_TRIVIAL] == Py_True;
+    return call_with(skips_trivial ? non_trivial_runs : run_length_encode, arguments, count, LENGTHS_ARGUMENTS);
 }

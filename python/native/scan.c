@@ -56,11 +56,7 @@ static bool read_outs(struct loan *loan, PyObject *const *arguments, bool has_in
     *first = has_indices && !both ? INDICES : VALUES;
     outs[VALUES] = outs[INDICES] = Py_None;
     outs[*first] = out;
-    if (!both || out == Py_None) return true;
-    if (!(PyTuple_Check(out) || PyList_Check(out)) || PySequence_Size(out) != OUTPUTS)
-        return RAISE(PyExc_TypeError, "out must be a pair (values, indices), of which either may be None");
-    for (int at = 0; at < OUTPUTS; at++) REQUIRE(outs[at] = hold(loan, PySequence_GetItem(out, at)));
-    return true;
+    return !both || split_out(loan, out, outs);
 }
 
 /* Whether the items fill a block of memory that starts at `data`, in any order of the axes. */
@@ -142,11 +138,9 @@ static PyObject *scan(struct loan *loan, PyObject *const *arguments) {
 }
 
 PyObject *python_reduce(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
-    if (count != REDUCE_ARGUMENTS) return PyErr_Format(PyExc_TypeError, "reduce takes %d arguments", REDUCE_ARGUMENTS);
-    return with_loan(reduce, arguments, arguments[X]);
+    return call_with(reduce, arguments, count, REDUCE_ARGUMENTS);
 }
 
 PyObject *python_scan(PyObject *, PyObject *const *arguments, Py_ssize_t count) {
-    if (count != SCAN_ARGUMENTS) return PyErr_Format(PyExc_TypeError, "scan takes %d arguments", SCAN_ARGUMENTS);
-    return with_loan(scan, arguments, arguments[X]);
+    return call_with(scan, arguments, count, SCAN_ARGUMENTS);
 }

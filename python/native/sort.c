@@ -50,14 +50,15 @@ static cprim_type describe_values(const struct input *input, const void *other, 
     return CPRIM_STRUCT;
 }
 
+struct outs {
+    PyObject *objects[2];
+    const char *names[2];
+};
+
 /* `out` is one array for one result, and a pair for two. */
-static bool find_output(struct loan *loan, PyObject *out, int which, int count, struct shape shape, cprim_type type,
-                        struct result *results) {
-    if (count == 1 || out == Py_None) return find_result(loan, "out", out, shape, type, &results[which]);
-    if (!(PyTuple_Check(out) || PyList_Check(out)) || PySequence_Size(out) != 2)
-        return RAISE(PyExc_TypeError, "out must be a pair, of which either may be None");
-    PyObject *const own = hold(loan, PySequence_GetItem(out, which));
-    return own && find_result(loan, which ? "out[1]" : "out[0]", own, shape, type, &results[which]);
+static bool read_outs(struct loan *loan, PyObject *out, int count, struct outs *outs) {
+    *outs = (struct outs){{out}, {count == 1 ? "out" : "out[0]", "out[1]"}};
+    return count == 1 || split_out(loan, out, outs->objects);
 }
 
 static int result_count(const struct input *input) { return input->values.object ? 2 : 1; }
@@ -65,13 +66,15 @@ static int result_count(const struct input *input) { return input->values.object
 /* Outputs are like the input's arrays. A `length` that is not negative replaces that of their first axis. */
 static bool find_outputs(struct loan *loan, PyObject *out, const struct input *input, int64_t length,
                          struct result *results) {
+    struct outs outs;
+    REQUIRE(read_outs(loan, out, result_count(input), &outs));
     for (int which = 0; which < result_count(input); which++) {
         const struct array *const like = which ? &input->values : &input->keys;
         int64_t sizes[MAX_RANK];
         memcpy(sizes, like->shape.sizes, (size_t)like->shape.rank * sizeof *sizes);
         if (length >= 0) sizes[0] = length;
-        REQUIRE(find_output(loan, out, which, result_count(input), (struct shape){like->shape.rank, sizes}, like->type,
-                            results));
+        REQUIRE(find_result(loan, outs.names[which], outs.objects[which], (struct shape){like->shape.rank, sizes},
+                            like->type, &results[which]));
     }
     return align_result(loan, &input->items, results);
 }
@@ -97,21 +100,6 @@ static bool read_segments(struct loan *loan, PyObject *given, struct shape shape
     return true;
 }
 
-/* Without an index_dtype, an `out` decides. */
-static bool find_indices(struct loan *loan, PyObject *const *arguments, struct shape shape, int count,
-                         struct result *results) {
-    PyObject *const out = arguments[OUT];
-    const bool is_pair = count == 2 && out != Py_None; /* which the keys' output has checked */
-    PyObject *const own = is_pair ? hold(loan, PySequence_GetItem(out, 1)) : out;
-    cprim_type type = own == Py_None ? CPRIM_I64 : CPRIM_DEFAULT_TYPE;
-    REQUIRE(own &&
-            (arguments[INDEX_DTYPE] == Py_None || read_index_type("index_dtype", arguments[INDEX_DTYPE], &type)));
-    REQUIRE(find_output(loan, out, count - 1, count, shape, type, results));
-    type = results[count - 1].array.type;
-    return type == CPRIM_I32 || type == CPRIM_I64 ||
-           RAISE(PyExc_TypeError, "the indices' out has dtype %s, but must have int32 or int64", name_of_type(type));
-}
-
 static cprim_status sort_now(cprim_context *context, void *args) { return cprim_sort(context, args); }
 static cprim_status prepare_sort(cprim_context *context, void *args) { return cprim_sort_prepare(context, args); }
 
@@ -135,8 +123,11 @@ static PyObject *sort(struct loan *loan, PyObject *const *arguments) {
 
     const int count = wants_indices ? 1 + wants_keys : result_count(&input);
     if (wants_indices) {
-        REQUIRE(!wants_keys || find_output(loan, arguments[OUT], 0, count, shape, input.keys.type, results));
-        REQUIRE(find_indices(loan, arguments, shape, count, results));
+        struct outs outs;
+        REQUIRE(read_outs(loan, arguments[OUT], count, &outs));
+        REQUIRE(!wants_keys || find_result(loan, outs.names[0], outs.objects[0], shape, input.keys.type, results));
+        REQUIRE(find_indices(loan, outs.names[count - 1], outs.objects[count - 1], arguments[INDEX_DTYPE], shape,
+                             &results[count - 1]));
         args.indices = results[count - 1].array.data;
         args.index_type = results[count - 1].array.type;
     } else {
@@ -223,12 +214,6 @@ static PyObject *merge(struct loan *loan, PyObject *const *arguments) {
     args.value_type = describe_values(&a, args.b_values, args.merged_values, &args.value_struct);
     const struct work work = {merge_now, &args, &args.stream, count, &results[0].array};
     return run_for_results(loan, work, prepare_merge, arguments[PREPARE_ONLY], results, result_count(&a));
-}
-
-static PyObject *call_with(PyObject *(*call)(struct loan *, PyObject *const *), PyObject *const *arguments,
-                           Py_ssize_t count, int wanted) {
-    if (count != wanted) return PyErr_Format(PyExc_TypeError, "the call takes %d arguments", wanted);
-    return with_loan(call, arguments, arguments[KEYS]);
 }
 
 PyObject *python_sort(PyObject *, PyObject *const *arguments, Py_ssize_t count) {

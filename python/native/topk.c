@@ -1,7 +1,7 @@
 /* From the arguments of cprim.topk to a cprim_topk call. */
 #include "topk.h"
 
-#include "run.h"
+#include "results.h"
 #include "scalars.h"
 
 #include <cprim/topk.h>
@@ -192,13 +192,9 @@ static bool read_k(struct call *call) {
     return true;
 }
 
-static bool read_out(struct call *call, int which, bool wanted, struct shape shape, struct array *array) {
+static bool read_out(struct call *call, int which, PyObject *object, bool wanted, struct shape shape,
+                     struct array *array) {
     const char *const name = which ? "out[1]" : "out[0]";
-    PyObject *const out = call->arguments[OUT];
-    if (!(PyTuple_Check(out) || PyList_Check(out)) || PySequence_Size(out) != 2)
-        return RAISE(PyExc_TypeError, "out must be a pair (values, indices), of which either may be None");
-    PyObject *const object = hold(&call->loan, PySequence_GetItem(out, which));
-    REQUIRE(object);
     if (object == Py_None) return true;
     if (!wanted)
         return RAISE(PyExc_ValueError, "%s is given, but return_%s is False", name, which ? "indices" : "values");
@@ -229,9 +225,11 @@ static bool find_outputs(struct call *call) {
     const struct shape shape = call->drops_dim ? batch_of(call) : (struct shape){call->x.shape.rank, sizes};
     const int64_t slots = call->args.kth_only ? 1 : call->args.k;
     for (int axis = 0; axis < shape.rank; axis++) sizes[axis] = axis == call->dim ? slots : call->x.shape.sizes[axis];
+    PyObject *outs[2];
     if (given(call, OUT))
-        REQUIRE(read_out(call, 0, want_values, shape, &call->values) &&
-                read_out(call, 1, want_indices, shape, &call->indices) && check_out_types(call, index_type));
+        REQUIRE(split_out(&call->loan, call->arguments[OUT], outs) &&
+                read_out(call, 0, outs[0], want_values, shape, &call->values) &&
+                read_out(call, 1, outs[1], want_indices, shape, &call->indices) && check_out_types(call, index_type));
 
     const bool new_values = want_values && !call->values.object, new_indices = want_indices && !call->indices.object;
     struct layout layout;
