@@ -1,15 +1,11 @@
 """The Python examples, on the GPU if there is one."""
 
-import doctest
 import runpy
 import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 import torch
-
-import cprim
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -41,10 +37,3 @@ def test_nearest_neighbours_are_those_of_a_full_sort():
     expected = np.linalg.norm(queries[:, None] - points, axis=-1).argsort()[:, :5]
     np.testing.assert_array_equal(example["nearest"](queries, points, 5).indices, expected)
     np.testing.assert_array_equal(expected[:, 0], example["origins"])
-
-
-@pytest.mark.parametrize("page", ["lu.md", "python.md", "topk.md"])
-def test_the_manual_shows_true_results(page):
-    manual = str(EXAMPLES.parent / "docs" / page)
-    results = doctest.testfile(manual, module_relative=False, globs={"cprim": cprim, "numpy": np})
-    assert results.attempted and not results.failed

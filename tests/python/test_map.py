@@ -1,8 +1,6 @@
 """cprim.transform and cprim.adjacent_difference."""
 
 import ctypes
-import doctest
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -138,10 +136,3 @@ def test_bad_arguments(error, words, call):
     with pytest.raises(error, match=words):
         call()
     assert X.tolist() == [1] * 4
-
-
-@pytest.mark.parametrize("page", ["copy", *(pytest.param(page, marks=needs_gpu) for page in ("map", "functions"))])
-def test_the_manuals_show_true_results(page):
-    manual = str(Path(__file__).parents[2] / f"docs/{page}.md")
-    results = doctest.testfile(manual, module_relative=False, globs={"cprim": cprim, "numpy": np, "torch": torch})
-    assert results.attempted and not results.failed

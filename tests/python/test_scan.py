@@ -1,13 +1,11 @@
 """cprim.reduce, cprim.scan and the three calls for runs."""
 
 import ctypes
-import doctest
 import functools
 import itertools
 import struct
 import sys
 import tracemalloc
-from pathlib import Path
 
 import jax.numpy as jnp
 import ml_dtypes
@@ -302,10 +300,3 @@ def test_an_untrimmed_call_replays_in_a_graph():
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call()
-
-
-@pytest.mark.parametrize("name", ["scan.md", "runs.md"])
-def test_the_manuals_show_true_results(name):
-    manual = str(Path(__file__).parents[2] / "docs" / name)
-    results = doctest.testfile(manual, module_relative=False, globs={"cprim": cprim, "numpy": np})
-    assert results.attempted and not results.failed

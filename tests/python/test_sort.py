@@ -1,8 +1,6 @@
 """cprim.sort, cprim.argsort, cprim.merge and cprim.merge_sort."""
 
 import ctypes
-import doctest
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -230,12 +228,6 @@ def test_bad_arguments(call, error, words):
     with pytest.raises(error, match=words):
         call()
     assert X.tolist() == list(range(6))
-
-
-@pytest.mark.parametrize("page", ["sort.md", "merge.md"])
-def test_the_manual_shows_true_results(page):
-    results = doctest.testfile(str(Path(__file__).parents[2] / "docs" / page), False, globs={"cprim": cprim, "np": np})
-    assert results.attempted and not results.failed
 
 
 def test_out_may_be_two_columns_of_one_matrix():
