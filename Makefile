@@ -47,6 +47,8 @@ bench: all $(VENV)/pip
 	$(VENV)/python bench/sort.py
 	$(VENV)/python bench/merge.py
 	$(VENV)/python bench/map.py --library $(BUILD)/libcprim.so
+	$(VENV)/python bench/sweep.py
+	$(VENV)/python bench/growth.py
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

@@ -39,7 +39,6 @@ PATTERNS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {  # from uniform 
     "noisy ramp": lambda u: torch.linspace(0, 0.99, len(u), dtype=u.dtype, device=u.device) + u / 100,
     "sawtooth": lambda u: torch.linspace(0, 37, len(u), dtype=u.dtype, device=u.device) % 1,
 }
-CPU_CONTENDERS = {"cprim": "own", "torch": "torch", "NumPy": "numpy"}
 
 Call = Callable[[], Any]
 
@@ -273,15 +272,17 @@ def is_right(race: Race) -> bool:
 
 def measure(case: Case, device: str, cub: dict[str, ctypes.CDLL], clock: EventClock | None) -> dict[str, float] | None:
     """Microseconds by contender, or None if cprim is wrong. On the CPU, small inputs are several and take turns."""
-    inputs = 1 if clock else 1 + sort_bench.ROTATED_ITEMS // (case.count + 2000)
+    inputs = 1 if device == "cuda" else 1 + sort_bench.ROTATED_ITEMS // (case.count + 2000)
     races = [getattr(Races(case, device, cub), case.primitive)() for _ in range(inputs)]
     if not all(map(is_right, races)):
         return None
+    calls = {"cprim": [race.own for race in races], "torch": [race.torch for race in races]}
     if clock:
-        calls = {"cprim": races[0].own, "torch": races[0].torch, "CUB": races[0].cub()}
-        return {name: clock.time_us(call) for name, call in calls.items() if call}
-    turns = {name: [getattr(race, field) for race in races] for name, field in CPU_CONTENDERS.items()}
-    return {name: host_us(partial(call_each, calls)) / inputs for name, calls in turns.items() if calls[0]}
+        calls["CUB"] = [races[0].cub()]
+        return {name: clock.time_us(each[0]) for name, each in calls.items() if each[0]}
+    if device == "cpu":
+        calls["NumPy"] = [race.numpy for race in races]
+    return {name: host_us(partial(call_each, each)) / inputs for name, each in calls.items() if each[0]}
 
 
 def call_each(calls: list[Call]) -> None:
@@ -295,6 +296,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs=2, default=[0, 600], metavar=("FIRST", "END"), help="one a case")
     parser.add_argument("--only", default="", metavar="REGEX", help="picks cases by name")
     parser.add_argument("--largest", type=float, help="items; 2e8 on a GPU and 1e7 on the CPU")
+    parser.add_argument("--eager", action="store_true", help="on a GPU, time the host's share of a call from Python")
     parser.add_argument("--seconds", type=float, default=math.inf)
     parser.add_argument("--peers", type=Path, default=DEFAULT_FOLDER, help="the folder of CUB's adapters")
     options = parser.parse_args()
@@ -303,7 +305,7 @@ def main() -> None:
     if not all(adapters.values()):
         parser.error("CUB's adapters are missing, and there is no nvcc to build them")
     cub = {name: ctypes.CDLL(str(path)) for name, path in adapters.items()}
-    clock = EventClock() if on_gpu else None
+    clock = EventClock() if on_gpu and not options.eager else None
     # On the CPU a transform takes a compiled function, whose time is the caller's.
     primitives = [name for name in vars(Races) if name[0] != "_" and (on_gpu or name != "transform")]
 
