@@ -3,6 +3,11 @@
 #include "core/error.h"
 #include "core/types.h"
 
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
 cprim_status cprim_read_pair_type(cprim_type key_type, const cprim_struct *key_struct, cprim_type value_type,
                                   const cprim_struct *value_struct, bool has_arrays, bool descending,
                                   struct pair_type *type) {
@@ -24,4 +29,13 @@ cprim_status cprim_add_sorted(struct buffers *buffers, const char *name, const v
                               const void *output, const struct item_type *item, i64 count) {
     TRY(cprim_add_items(buffers, name, input, item, count, input == output ? WRITTEN : READ));
     return input == output ? CPRIM_OK : cprim_add_items(buffers, output_name, output, item, count, WRITTEN);
+}
+
+/* A large block is fresh from the system, and faults on small pages can take as long as a pass of the sort. */
+cprim_status cprim_allocate_spare(size_t bytes, size_t alignment, char **spare) {
+    *spare = aligned_alloc(alignment, bytes);
+    if (!*spare) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for the %zu bytes that the sort needs", bytes);
+    const size_t skipped = -(uintptr_t)*spare % HUGE_PAGE_BYTES;
+    if (bytes >= skipped + HUGE_PAGE_BYTES) madvise(*spare + skipped, bytes - skipped, MADV_HUGEPAGE);
+    return CPRIM_OK;
 }

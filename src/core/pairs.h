@@ -35,6 +35,9 @@ static inline size_t reserve_scratch(size_t *used, i64 count, size_t bytes_each)
     return offset;
 }
 
+/* Host memory for a sort, which `free` releases. */
+cprim_status cprim_allocate_spare(size_t bytes, size_t alignment, char **spare);
+
 HOT void copy_item(void *destination, const void *source, size_t bytes) {
     if (bytes == 8)
         memmove(destination, source, 8);

@@ -376,10 +376,7 @@ cprim_status cprim_merge_cpu(const cprim_context *, void *own) {
         size_t bytes = 0;
         reserve_scratch(&bytes, count, job->type.key.bytes);
         const size_t values = reserve_scratch(&bytes, count, job->type.value.bytes);
-        spare.keys =
-            aligned_alloc(CPRIM_MAX_STRUCT_BYTES, bytes); /* the comparison may count on its type's alignment */
-        if (!spare.keys)
-            return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for the %zu bytes that the sort needs", bytes);
+        TRY(cprim_allocate_spare(bytes, CPRIM_MAX_STRUCT_BYTES, &spare.keys)); /* for any comparison's type */
         spare.values = spare.keys + values;
     }
     const int threads = count >= 2 * MERGE_CPU_PART ? cprim_cpu_threads() : 1;

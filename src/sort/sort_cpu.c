@@ -233,8 +233,8 @@ cprim_status cprim_sort_cpu(const cprim_context *, void *own) {
     reserve_scratch(&bytes, params->count, job->type.key.bytes);
     const size_t values = reserve_scratch(&bytes, params->count, job->type.value.bytes);
     const size_t keys = reserve_scratch(&bytes, params->wants_keys ? 0 : params->count, job->type.key.bytes);
-    char *const spare = malloc(bytes); /* NOLINT(clang-analyzer-optin.portability.UnixAPI): there are keys */
-    if (!spare) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for the %zu bytes that the sort needs", bytes);
+    char *spare = nullptr;
+    TRY(cprim_allocate_spare(bytes, alignof(i64), &spare));
     params->buffers[SPARE_BUFFER] = (struct columns){spare, spare + values};
     if (!params->wants_keys) params->buffers[OUTPUT_BUFFER].keys = spare + keys;
     if (job->has_indices) params->buffers[INPUT_BUFFER].values = job->args.indices;
