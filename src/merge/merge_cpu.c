@@ -90,8 +90,9 @@ HOT void move_one(char *to, const char *one, const char *other, i64 takes_other,
     copy_item(to, (const char *)((uintptr_t)one ^ (((uintptr_t)one ^ (uintptr_t)other) & -takes_other)), bytes);
 }
 
-HOT void step(const struct merge_job *job, struct span a, struct span b, struct span merged, struct stretch *at,
-              struct form form) {
+/* Returns whether it took from `b`. */
+HOT i64 step(const struct merge_job *job, struct span a, struct span b, struct span merged, struct stretch *at,
+             struct form form) {
     const size_t key = form.key_bytes, value = form.value_bytes, place = at->a + at->b;
     const char *const of_a = a.keys + at->a * key, *const of_b = b.keys + at->b * key;
     i64 takes_b = precedes_as(job, of_b, of_a, form);
@@ -106,6 +107,7 @@ HOT void step(const struct merge_job *job, struct span a, struct span b, struct 
         move_one(merged.values + place * value, a.values + at->a * value, b.values + at->b * value, takes_b, value);
     at->a += takes_b ^ 1;
     at->b += takes_b;
+    return takes_b;
 }
 
 HOT void move_item(struct span destination, i64 to, struct span source, i64 from, struct form form) {
@@ -194,6 +196,49 @@ HOT struct stretch merge_lopsided(const struct merge_job *job, struct span a, st
     return at;
 }
 
+static bool has_few_bits(u64 bits) {
+    for (int cleared = 0; cleared < MERGE_CPU_SURPRISES; cleared++) bits &= bits - 1;
+    return !bits;
+}
+
+enum { WINDOW = 64 };
+static_assert(MERGE_CPU_PROBED >= 2 * WINDOW);
+
+/* Whether both inputs have their share of these choices, and a window of them nearly repeats an earlier one. */
+static bool is_periodic(unsigned __int128 choices) {
+    const u64 last = (u64)choices;
+    if (has_few_bits(last) || has_few_bits(~last)) return false;
+    for (int period = 1; period <= WINDOW; period++)
+        if (has_few_bits(last ^ (u64)(choices >>= 1))) return true;
+    return false;
+}
+
+HOT bool takes_turns_regularly(const struct merge_job *job, struct span a, struct span b, struct span merged,
+                               struct stretch *stretch, struct form form) {
+    struct stretch at = *stretch;
+    unsigned __int128 choices = 0;
+    if (safe_steps(at) < MERGE_CPU_PROBED) return false;
+    for (int taken = 0; taken < 2 * WINDOW; taken++) choices = 2 * choices + step(job, a, b, merged, &at, form);
+    *stretch = at;
+    return is_periodic(choices);
+}
+
+/* Regular series, such as the times of two clocks, interleave in a pattern that the CPU learns. A branch then beats
+ * waiting for each comparison. */
+HOT struct stretch merge_by_branches(const struct merge_job *job, struct span a, struct span b, struct span merged,
+                                     struct stretch at, struct form form) {
+    for (i64 place = at.a + at.b, end = 0; (end = place + safe_steps(at)) > place;)
+        for (; place < end; place++) {
+            if (precedes_as(job, b.keys + at.b * form.key_bytes, a.keys + at.a * form.key_bytes, form)) {
+                __asm__ volatile(""); /* or the compiler would take the branch out */
+                move_item(merged, place, b, at.b++, form);
+            } else {
+                move_item(merged, place, a, at.a++, form);
+            }
+        }
+    return at;
+}
+
 /* Each step waits for the one before, so the two halves of a long merge take turns. */
 HOT void merge_as(const struct merge_job *restrict job, struct span a, struct span b, struct span merged,
                   struct stretch *halves, struct form form) {
@@ -201,6 +246,10 @@ HOT void merge_as(const struct merge_job *restrict job, struct span a, struct sp
         while (safe_steps(*halves)) step(job, a, b, merged, halves, form);
         return;
     }
+#pragma GCC unroll 1
+    for (struct stretch *half = halves; half < halves + 2; half++)
+        if (takes_turns_regularly(job, a, b, merged, half, form))
+            *half = merge_by_branches(job, a, b, merged, *half, form);
     struct stretch earlier[2]; /* as if all that is left had just gone */
     for (int half = 0; half < 2; half++)
         earlier[half] =
