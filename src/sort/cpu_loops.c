@@ -175,16 +175,34 @@ VECTORISED static void find_places(const i64 *keys, i64 count, i64 *places) {
     }
 }
 
+/* The same for up to a quad, whose loads as a vector would wait for the stores. Places start out as positions. */
+HOT void compare_pairs(const i64 *keys, i64 count, i64 *places) {
+#pragma GCC unroll 4
+    for (int later = 1; later < QUAD && later < count; later++)
+#pragma GCC unroll 4
+        for (int at = 0; at < later; at++) {
+            places[at] += keys[later] < keys[at];
+            places[later] -= keys[later] < keys[at];
+        }
+}
+
 HOT void place_rows(struct layout layout, struct loop loop) {
     i64 keys[SORT_CPU_PLACED_FLOATS + QUAD], places[SORT_CPU_PLACED_FLOATS + QUAD];
     const u32 index_bytes = loop.source.values ? 0 : layout.value_bytes;
     layout.value_bytes -= index_bytes;
     for (i64 at = 0; at < QUAD; at++) keys[loop.distance + at] = INT64_MAX;
     for (i64 begin = loop.begin; begin < loop.end; begin += loop.distance) {
-        for (i64 at = 0; at < loop.distance; at++) keys[at] = (i64)(key_at(layout, loop.source, begin + at) ^ SIGN_BIT);
-        places[0] = keys[0] > keys[1];
-        places[1] = 1 - places[0];
-        if (loop.distance > 2) find_places(keys, loop.distance, places);
+        bool drops = false;
+        i64 last = INT64_MIN;
+        for (i64 at = 0; at < loop.distance; last = keys[at++]) {
+            keys[at] = (i64)(key_at(layout, loop.source, begin + at) ^ SIGN_BIT);
+            drops |= keys[at] < last;
+            places[at] = at;
+        }
+        if (loop.distance <= QUAD)
+            compare_pairs(keys, loop.distance, places);
+        else if (drops)
+            find_places(keys, loop.distance, places);
         for (i64 at = 0; at < loop.distance; at++) {
             move_pair(layout, loop.destination, begin + places[at], loop.source, begin + at);
             if (index_bytes) put_index(loop.destination.values, begin + places[at], loop.first_index + at, index_bytes);

@@ -194,7 +194,7 @@ static void sort_segments(const struct sort_job *job, i64 first, i64 end, struct
         sort_segments(job, (first + end) / 2, end, all);
         return;
     }
-    if (!params->offsets.data && params->row_items <= SORT_CPU_INSERTION) {
+    if (!params->offsets.data && params->row_items <= SORT_CPU_PLACED_ROWS) {
         all.origin = segment_start(params, first);
         place_rows(job, node_within(all, all.origin, segment_start(params, end)), params->row_items);
         return;

@@ -153,6 +153,7 @@ enum {
     SORT_CPU_INSERTION = 24,      /* buckets of up to so many are sorted by insertion */
     SORT_CPU_PLACED = 64,         /* any other stretch of up to so many by counting the keys before each */
     SORT_CPU_PLACED_FLOATS = 128, /* which for floats, whose leading bits are uneven, pays for longer */
+    SORT_CPU_PLACED_ROWS = 44,    /* rows of up to so many are sorted that way without a look for runs */
     SORT_CPU_DIGIT_BITS = 10,     /* at most */
     SORT_CPU_TWO_PASSES = 256,    /* from so many on, keys that differ in at most 16 bits are sorted low byte first */
     SORT_CPU_BYTES = 28,          /* from so many for each byte on, narrow integers are sorted by their bytes */

@@ -58,3 +58,23 @@ def test_floats_merge_with_any_of_their_classes_missing(dtype: str, descending: 
         order = np.argsort(-ranks if descending else ranks, kind="stable")
         keys, values = cprim.merge(a, b, places[: len(a)], places[len(a) :], descending=descending)
         assert keys.tobytes() == both[order].tobytes() and np.array_equal(values, order)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32", "uint64"])
+@pytest.mark.parametrize("steps", [(1, 1), (2, 3), (7, 2)])
+def test_series_that_take_turns_regularly_merge_stably(dtype: str, steps: tuple[int, int]) -> None:
+    a, b = (np.arange(0, 9000, step, dtype) for step in steps)
+    b[-300:] = 20000  # the pattern ends
+    both, places = np.r_[a, b], np.arange(len(a) + len(b))
+    keys, values = cprim.merge(a, b, places[: len(a)], places[len(a) :])
+    assert np.array_equal(values, np.argsort(both, kind="stable")) and np.array_equal(keys, both[values])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_short_rows_of_which_some_are_sorted(dtype: str) -> None:
+    random = np.random.default_rng(0)
+    for width in range(1, 70):
+        rows = random.integers(9, size=(30, width)).astype(dtype)
+        rows[::2].sort()
+        assert np.array_equal(cprim.argsort(rows), np.argsort(rows, kind="stable"))
+        assert np.array_equal(cprim.sort(rows), np.sort(rows))
