@@ -15,7 +15,7 @@ add_library(cprim_objects OBJECT ${host_files} embedded.c)
 target_include_directories(cprim_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(cprim_objects PRIVATE OpenMP::OpenMP_C)
 # Its many specialised loops gain nothing from -O3, which doubles the time to compile them.
-set_source_files_properties(merge/merge_cpu.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(merge/cpu_serial.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 include(lu/cpu/variants.cmake)
 include(topk/cpu/variants.cmake)
 
