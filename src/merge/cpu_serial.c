@@ -227,10 +227,9 @@ HOT void merge_as(const struct merge_job *restrict job, struct span a, struct sp
         while (safe_steps(*halves)) step(job, a, b, merged, halves, form);
         return;
     }
+    if (takes_turns_regularly(job, a, b, merged, halves, form))
 #pragma GCC unroll 1
-    for (struct stretch *half = halves; half < halves + 2; half++)
-        if (takes_turns_regularly(job, a, b, merged, half, form))
-            *half = merge_by_branches(job, a, b, merged, *half, form);
+        for (int half = 0; half < 2; half++) halves[half] = merge_by_branches(job, a, b, merged, halves[half], form);
     struct stretch earlier[2]; /* as if all that is left had just gone */
     for (int half = 0; half < 2; half++)
         earlier[half] =

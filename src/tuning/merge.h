@@ -111,7 +111,7 @@ enum {
     MERGE_CPU_LOPSIDED = 6,  /* if one had at most this fraction, it leaps through the other */
     MERGE_CPU_LEAPS = 16,    /* so many times, */
     MERGE_CPU_STREAK = 24,   /* and below this fraction, it copies whole streaks of the other */
-    MERGE_CPU_PROBED = 160,  /* with so many of each input, it first looks for a pattern in their turns, */
+    MERGE_CPU_PROBED = 200,  /* with so many of each input, it first looks for a pattern in their turns, */
     MERGE_CPU_SURPRISES = 5, /* which may have so many exceptions in 64 */
     MERGE_CPU_PART = 1 << 13 /* so many are worth a thread */
 };
