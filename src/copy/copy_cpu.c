@@ -44,8 +44,11 @@ static struct survey join(struct survey a, struct survey b) {
 #pragma omp declare reduction(join : struct survey : omp_out = join(omp_out, omp_in))                                  \
     initializer(omp_priv = no_copies())
 
+/* Offsets into buffers give no null address, and their sizes need only be bounded from above. */
 static inline void add_copy(struct survey *survey, const struct batch *batch, i64 index) {
-    const struct copy copy = copy_at(batch, index);
+    const struct copy copy = batch->sources.buffer && batch->destinations.buffer
+                                 ? (struct copy){1, 1, size_at(batch, index) * batch->item_bytes}
+                                 : copy_at(batch, index);
     survey->bytes += (double)(copy.bytes + COPY_OVERHEAD_BYTES);
     if (copy.bytes && (!copy.source || !copy.destination)) survey->first_null = min_i64(survey->first_null, index);
     if (copy.bytes <= COPY_SHARED_BYTES) return;
@@ -66,6 +69,14 @@ static struct survey survey_of(const struct batch *batch) {
     return survey;
 }
 
+/* Its own copy of the batch stays in registers. */
+static void copy_small(struct batch batch, i64 first, i64 end, i64 most_bytes) {
+    for (i64 index = first; index < end; index++) {
+        const struct copy copy = copy_at(&batch, index);
+        if (copy.bytes <= most_bytes) copy_part(copy, 0, copy.bytes);
+    }
+}
+
 cprim_status cprim_batch_copy_cpu(const struct batch *batch) {
     const i64 count = batch->count;
     const struct survey survey = survey_of(batch);
@@ -74,20 +85,16 @@ cprim_status cprim_batch_copy_cpu(const struct batch *batch) {
                        copy_at(batch, survey.first_null).source ? "destination" : "source", survey.first_null);
     const int threads = threads_for(survey.bytes);
     if (threads == 1) {
-        for (i64 index = 0; index < count; index++) {
-            const struct copy copy = copy_at(batch, index);
-            copy_part(copy, 0, copy.bytes);
-        }
+        copy_small(*batch, 0, count, INT64_MAX);
         return CPRIM_OK;
     }
 #pragma omp parallel num_threads(threads)
     {
         copy_own_parts(batch, survey.first_large, survey.last_large);
-#pragma omp for schedule(dynamic, handful_of(count, survey.bytes)) nowait
-        for (i64 index = 0; index < count; index++) {
-            const struct copy copy = copy_at(batch, index);
-            if (copy.bytes <= COPY_SHARED_BYTES) copy_part(copy, 0, copy.bytes);
-        }
+        const i64 handful = handful_of(count, survey.bytes);
+#pragma omp for schedule(dynamic) nowait
+        for (i64 first = 0; first < count; first += handful)
+            copy_small(*batch, first, min_i64(first + handful, count), COPY_SHARED_BYTES);
     }
     return CPRIM_OK;
 }
