@@ -4,6 +4,8 @@
 
 #include "tuning/sort.h"
 
+#include <stdlib.h>
+
 enum { POSITION_BITS = 24 }; /* above which a word has room for the high byte */
 
 struct starts {
@@ -42,6 +44,17 @@ static void count_pairs(const u16 *keys, u32 count, struct starts *counts) {
 static void fill_bytes(u8 *sorted, const u32 *counts, u32 flip) {
     for (u32 rank = 0; rank < BYTE_VALUES; sorted += counts[rank++ ^ flip])
         memset(sorted, (int)(rank ^ flip), counts[rank ^ flip]);
+}
+
+/* The same for many keys of two bytes, unless memory runs out. */
+static bool fill_pairs(u16 *sorted, const u16 *keys, u32 count, u32 flip) {
+    u32 *const counts = calloc(UINT16_MAX + 1, sizeof *counts);
+    if (!counts) return false;
+    for (size_t at = 0; at < count; at++) counts[keys[at]]++;
+    for (u32 rank = 0; rank <= UINT16_MAX; rank++)
+        for (u32 left = counts[rank ^ flip]; left > 0; left--) *sorted++ = (u16)(rank ^ flip);
+    free(counts);
+    return true;
 }
 
 static void scatter_bytes(u8 *restrict to, const u8 *from, u32 count, u32 *restrict starts) {
@@ -89,6 +102,9 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
     const u32 count = (u32)(node.end - node.begin), low_flip = order.smallest ? BYTE_VALUES - 1 : 0;
     const u32 high_flip = low_flip ^ (order.is_signed ? BYTE_VALUES / 2 : 0);
     const void *const keys = (const char *)buffers[INPUT_BUFFER].keys + node.begin * bytes;
+    if (bytes == sizeof(u16) && !job->has_indices && count >= SORT_CPU_FILLS_16 &&
+        fill_pairs((u16 *)buffers[OUTPUT_BUFFER].keys + node.begin, keys, count, high_flip * BYTE_VALUES + low_flip))
+        return true;
     struct starts starts;
     memset(bytes == 1 ? (void *)starts.high : &starts, 0, bytes * sizeof starts.high);
     if (bytes == 1) {

@@ -159,6 +159,7 @@ enum {
     SORT_CPU_BYTES = 28,          /* from so many for each byte on, narrow integers are sorted by their bytes */
     SORT_CPU_BYTES_PARTS = 4,     /* on one thread, unless more than so many could share the work */
     SORT_CPU_FILLS = 2048,        /* from so many on, lone bytes are written from their counts */
+    SORT_CPU_FILLS_16 = 1 << 18,  /* or lone keys of two bytes */
     SORT_CPU_RUNS = 64,           /* an input of up to so many sorted runs is merged */
     SORT_CPU_MERGE_ITEMS = 200,   /* if it has so many items for each */
     SORT_CPU_SHORT = 1 << 12,     /* up to so many that seem largely in order are sorted as words, */

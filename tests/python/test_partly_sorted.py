@@ -78,3 +78,11 @@ def test_short_rows_of_which_some_are_sorted(dtype: str) -> None:
         rows[::2].sort()
         assert np.array_equal(cprim.argsort(rows), np.argsort(rows, kind="stable"))
         assert np.array_equal(cprim.sort(rows), np.sort(rows))
+
+
+@pytest.mark.parametrize("dtype", ["int16", "uint16"])
+def test_many_keys_of_two_bytes(dtype: str) -> None:
+    keys = np.random.default_rng(0).integers(1 << 16, size=300_000).astype(dtype)
+    expected = np.sort(keys)
+    assert np.array_equal(cprim.sort(keys, descending=True), expected[::-1])
+    assert np.array_equal(cprim.sort(keys, out=keys), expected)
