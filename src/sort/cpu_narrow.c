@@ -106,7 +106,7 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
         fill_pairs((u16 *)buffers[OUTPUT_BUFFER].keys + node.begin, keys, count, high_flip * BYTE_VALUES + low_flip))
         return true;
     struct starts starts;
-    memset(bytes == 1 ? (void *)starts.high : &starts, 0, bytes * sizeof starts.high);
+    memset(starts.high, 0, sizeof starts.high);
     if (bytes == 1) {
         count_bytes(keys, count, starts.high);
         if (!job->has_indices && count >= SORT_CPU_FILLS) {
@@ -114,6 +114,7 @@ bool cprim_sort_narrow(const struct sort_job *job, struct node node) {
             return true;
         }
     } else {
+        memset(starts.low, 0, sizeof starts.low);
         count_pairs(keys, count, &starts);
         counts_to_starts(starts.low, low_flip);
     }
