@@ -13,13 +13,20 @@ const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 i
     return table;
 }
 
+static const struct tile_tuning *tuning_of(const cprim_context *context, const struct tiled_kernel *kernel) {
+    return context->tile_tuning ? context->tile_tuning : tuning_for(kernel->tunings, context->gpu->architecture);
+}
+
 void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kernel, i64 count) {
-    const struct tile_tuning *const tuning =
-        context->tile_tuning ? context->tile_tuning : tuning_for(kernel->tunings, context->gpu->architecture);
-    kernel->is_small = !context->tile_policy && count * kernel->input_bytes <= tuning->small_bytes;
-    kernel->clustered = kernel->is_small && context->gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE;
-    const struct tile_policy *const table = kernel->is_small ? tuning->small : tuning->large;
-    kernel->tuning = tuning;
+    const bool is_small = count * kernel->input_bytes <= tuning_of(context, kernel)->small_bytes;
+    cprim_choose_table(context, kernel, is_small && !context->tile_policy);
+}
+
+void cprim_choose_table(const cprim_context *context, struct tiled_kernel *kernel, bool is_small) {
+    kernel->tuning = tuning_of(context, kernel);
+    kernel->is_small = is_small;
+    kernel->clustered = is_small && context->gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE;
+    const struct tile_policy *const table = is_small ? kernel->tuning->small : kernel->tuning->large;
     kernel->policy = *(context->tile_policy ? context->tile_policy : cprim_policy_in(table, kernel->item_bytes));
     kernel->stage_bytes = kernel->policy.rounds * round_items(kernel->policy) * kernel->item_bytes;
 }

@@ -35,9 +35,12 @@ struct tiled_plan {
     size_t state_bytes; /* 0 where the tiles are one cluster, or one block */
 };
 
-/* What a kernel combines: with argmin and argmax, a number and its position. A struct takes whole words. */
+/* What an item takes in a stage, before it becomes a value. */
+static inline u32 staged_bytes(u32 bytes) { return bytes > MAX_SMALL_BYTES ? STRUCT_PITCH(bytes) : bytes; }
+
+/* What a kernel combines: with argmin and argmax, a number and its position. */
 static inline u32 value_bytes(const struct operation *operation) {
-    if (operation->value.type == CPRIM_STRUCT) return (operation->value.bytes + 3) / 4 * 4;
+    if (operation->value.type == CPRIM_STRUCT) return STRUCT_PITCH(operation->value.bytes);
     return has_position(operation) ? 2 * max_u32(operation->value.bytes, sizeof(i64)) : operation->value.bytes;
 }
 
@@ -46,6 +49,7 @@ static inline i64 tile_items(struct tile_policy policy) { return (i64)policy.thr
 
 const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 item_bytes);
 void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kernel, i64 count);
+void cprim_choose_table(const cprim_context *context, struct tiled_kernel *kernel, bool is_small);
 
 /* The blocks of this kernel that a multiprocessor holds. */
 u32 cprim_resident_blocks(const struct gpu *gpu, const struct tiled_kernel *kernel);

@@ -28,13 +28,6 @@ static void *result_at(const struct operation *operation, const struct reduce_pa
     return (char *)params->out + number * operation->out.bytes;
 }
 
-static void write_index(const struct reduce_params *params, i64 number, i64 index) {
-    if (params->wide_indices)
-        ((i64 *)params->indices)[number] = index;
-    else
-        ((i32 *)params->indices)[number] = (i32)index;
-}
-
 static void write_segment(const struct operation *operation, const struct reduce_params *params, struct segment segment,
                           const struct partial *partial) {
     if (params->out && partial->filled)
@@ -44,7 +37,7 @@ static void write_segment(const struct operation *operation, const struct reduce
     if (!params->indices) return;
     const i64 index =
         partial->filled ? cprim_position_of(operation, params->in, segment.end, partial) - segment.first : -1;
-    write_index(params, segment.number, index);
+    write_index(params->indices, params->wide_indices, segment.number, index);
 }
 
 static bool is_long(struct segment segment) { return segment.end - segment.first >= LONG_SEGMENT; }
@@ -167,6 +160,8 @@ void cprim_reduce_strided_cpu(const struct operation *operation, const struct re
     const bool found = reorders || cprim_fold_by_columns(operation, items, threads_for(operation, whole), &total);
     if (!found || has_twins(operation, &total))
         fold_in_parallel(operation, (struct input){.strided = items}, whole, &total);
-    if (params->indices) write_index(params, 0, cprim_strided_position_of(operation, items, params->count, &total));
+    if (params->indices)
+        write_index(params->indices, params->wide_indices, 0,
+                    cprim_strided_position_of(operation, items, params->count, &total));
     if (params->out) cprim_write_result(operation, &total, params->out);
 }

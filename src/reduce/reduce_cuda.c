@@ -8,7 +8,9 @@
 enum { BUFFERS = 2, HEADS_BYTES = 64 * sizeof(u32) };
 
 static const struct kernel_source whole = {
-    "reduce/kernels/whole.c", "reduce_whole", {TILED_MACROS, "ANY_ORDER", "LAYOUT"}};
+    "reduce/kernels/whole.c", "reduce_whole", {TILED_MACROS, "ANY_ORDER", "ONE_LAUNCH"}};
+static const struct kernel_source few = {
+    "reduce/kernels/few_segments.c", "reduce_few_segments", {TILED_MACROS, "ANY_ORDER", "ONE_LAUNCH", "OFFSET_BYTES"}};
 static const struct kernel_source segments = {
     "reduce/kernels/segments.c", "reduce_segments", {TILED_MACROS, "OFFSET_BYTES", "OFFSETS_AHEAD"}};
 
@@ -27,62 +29,108 @@ static bool takes_any_order(const struct operation *operation, bool is_small) {
            (is_small && !compares(operation));
 }
 
-static cprim_status plan_whole(const cprim_context *context, const struct operation *operation,
-                               struct reduce_params *params, struct tiled_plan *plan) {
-    const bool has_segments = params->offsets.data;
-    struct tiled_kernel kernel = {&whole, .operation = operation,
-                                  .tunings = has_segments ? segments_tunings : whole_tunings,
-                                  .input_bytes = operation->in.bytes, .item_bytes = operation->in.bytes};
-    cprim_choose_policy(context, &kernel, has_segments ? 0 : params->count); /* few segments count as small */
-    const bool any_order = takes_any_order(operation, kernel.is_small);
-    if (!any_order) kernel.policy.rounds = 1;
-    const i64 tile = tile_items(kernel.policy), tiles = divide_up(params->count, tile);
-    const u32 layout = has_segments ? BLOCK_PER_SEGMENT : kernel.is_small || tiles < 2 ? ONE_LAUNCH : TWO_LAUNCHES;
-    kernel.own_macros[0] = any_order;
-    kernel.own_macros[1] = layout;
-    kernel.stage_bytes = any_order ? 0 : BUFFERS * round_items(kernel.policy) * kernel.item_bytes;
-    kernel.clustered &= !has_segments;
-    *plan = (struct tiled_plan){.tiles.count = (u32)params->segments};
-    TRY(cprim_load_tiled(context->gpu, &kernel, &plan->kernel));
-    if (has_segments) return CPRIM_OK;
+/* For the kernels that include part.h. */
+static void choose_order(struct tiled_kernel *kernel) {
+    const bool any_order = takes_any_order(kernel->operation, kernel->is_small);
+    if (!any_order) kernel->policy.rounds = 1;
+    kernel->own_macros[0] = any_order;
+    kernel->stage_bytes = any_order ? 0 : BUFFERS * round_items(kernel->policy) * kernel->item_bytes;
+}
 
-    /* The second launch knows itself by its lone block, and takes no tally for an empty one. */
-    const i64 blocks = layout == ONE_LAUNCH ? cprim_cluster_for(&kernel, plan->kernel, tiles)
-                                            : max_i64(2, tiles_for(context->gpu, &kernel, params->count));
-    params->block_items = divide_up(tiles, blocks) * tile;
-    plan->tiles.count = (u32)(layout == ONE_LAUNCH ? blocks : divide_up(params->count, params->block_items));
-    if (layout == TWO_LAUNCHES) plan->state_bytes = plan->tiles.count * TALLY_BYTES(value_bytes(operation));
+/* Plans a first launch of at most so many blocks, which leave a tally each. */
+static void plan_tallies(const struct tiled_kernel *kernel, i64 blocks, struct reduce_params *params,
+                         struct tiled_plan *plan) {
+    const i64 tile = tile_items(kernel->policy);
+    params->block_items = divide_up(divide_up(params->count, tile), blocks) * tile;
+    plan->tiles.count = (u32)divide_up(params->count, params->block_items);
+    plan->state_bytes = plan->tiles.count * TALLY_BYTES(value_bytes(kernel->operation));
+}
+
+static cprim_status plan_whole(const cprim_context *context, struct tiled_kernel *kernel, struct reduce_params *params,
+                               struct tiled_plan *plan) {
+    kernel->source = &whole;
+    choose_order(kernel);
+    const i64 tiles = divide_up(params->count, tile_items(kernel->policy));
+    const bool one_launch = kernel->is_small || tiles < 2;
+    kernel->own_macros[1] = one_launch;
+    TRY(cprim_load_tiled(context->gpu, kernel, &plan->kernel));
+    if (one_launch) {
+        plan->tiles.count = cprim_cluster_for(kernel, plan->kernel, tiles);
+        params->block_items = divide_up(tiles, plan->tiles.count) * tile_items(kernel->policy);
+    } else {
+        plan_tallies(kernel, tiles_for(context->gpu, kernel, params->count), params, plan);
+    }
     return CPRIM_OK;
 }
 
-static bool has_few_segments(const struct operation *operation, const struct reduce_params *params) {
-    const i64 bytes = params->count * operation->in.bytes;
-    return params->segments <= FEW_SEGMENTS &&
-           bytes <= min_i64(FEW_SEGMENTS_INPUT_BYTES, params->segments * FEW_SEGMENTS_MEAN_BYTES);
+/* Segments that are few and long enough get the larger blocks of a whole reduction. */
+static void consider_larger_blocks(const cprim_context *context, struct tiled_kernel *kernel,
+                                   const struct reduce_params *params) {
+    struct tiled_kernel larger = *kernel;
+    larger.tunings = whole_tunings;
+    cprim_choose_table(context, &larger, true);
+    if (params->count >= params->segments * tile_items(kernel->policy) &&
+        params->segments <= (i64)context->gpu->multiprocessors * larger.policy.blocks)
+        *kernel = larger;
+}
+
+static cprim_status plan_few_segments(const cprim_context *context, struct tiled_kernel *kernel,
+                                      struct reduce_params *params, struct tiled_plan *plan) {
+    consider_larger_blocks(context, kernel, params);
+    kernel->source = &few;
+    kernel->clustered = false;
+    choose_order(kernel);
+    const i64 tile = tile_items(kernel->policy), tiles = divide_up(params->count, tile);
+    const bool one_launch =
+        tiles <= clamp_i64(params->segments / SEGMENTS_PER_TILE, MIN_ONE_LAUNCH_TILES, MAX_ONE_LAUNCH_TILES);
+    kernel->own_macros[1] = one_launch;
+    kernel->own_macros[2] = int_bytes(params->offsets.wide);
+    if (!one_launch) {
+        const i64 most = (i64)context->gpu->multiprocessors * CHUNKS_PER_MULTIPROCESSOR;
+        plan_tallies(kernel, min_i64(divide_up(tiles, CHUNK_TILES), most), params, plan);
+        params->guessed_items = CHUNK_TILES * tile;
+        params->lone_items = max_i64(params->block_items, LONE_TILES * tile);
+    }
+    return cprim_load_tiled(context->gpu, kernel, &plan->kernel);
+}
+
+static cprim_status plan_segments(const cprim_context *context, struct tiled_kernel *kernel,
+                                  const struct reduce_params *params, struct tiled_plan *plan) {
+    *kernel = (struct tiled_kernel){&segments,
+                                    {int_bytes(params->offsets.wide), OFFSETS_AHEAD},
+                                    kernel->operation,
+                                    segments_tunings,
+                                    .input_bytes = kernel->input_bytes,
+                                    .item_bytes = value_bytes(kernel->operation)};
+    cprim_choose_table(context, kernel, false);
+    kernel->stage_bytes = BUFFERS * kernel->stage_bytes + HEADS_BYTES;
+    return cprim_plan_tiles(context->gpu, kernel, tiles_for(context->gpu, kernel, params->count + params->segments),
+                            plan);
 }
 
 cprim_status cprim_reduce_plan(const cprim_context *context, const struct operation *operation,
                                struct reduce_params *params, struct tiled_plan *plan) {
-    if (!params->offsets.data || (has_few_segments(operation, params) && !context->tile_policy))
-        return plan_whole(context, operation, params, plan);
-    struct tiled_kernel kernel = {&segments,
-                                  {int_bytes(params->offsets.wide), OFFSETS_AHEAD},
-                                  operation,
-                                  segments_tunings,
+    const bool has_segments = params->offsets.data;
+    struct tiled_kernel kernel = {.operation = operation,
+                                  .tunings = has_segments ? segments_tunings : whole_tunings,
                                   .input_bytes = operation->in.bytes,
-                                  .item_bytes = value_bytes(operation)};
-    cprim_choose_policy(context, &kernel, params->count + params->segments);
-    kernel.stage_bytes = BUFFERS * kernel.stage_bytes + HEADS_BYTES;
-    return cprim_plan_tiles(context->gpu, &kernel, tiles_for(context->gpu, &kernel, params->count + params->segments),
-                            plan);
+                                  .item_bytes = staged_bytes(operation->in.bytes)};
+    cprim_choose_policy(context, &kernel, params->count);
+    *plan = (struct tiled_plan){};
+    if (!has_segments) return plan_whole(context, &kernel, params, plan);
+    if (kernel.is_small && params->segments <= FEW_SEGMENTS) return plan_few_segments(context, &kernel, params, plan);
+    return plan_segments(context, &kernel, params, plan);
 }
 
 cprim_status cprim_reduce_launch(const struct gpu *gpu, const struct tiled_plan *plan, struct reduce_params *params,
                                  void *scratch, void *stream) {
-    if (plan->kernel->spec.source == &segments) return cprim_launch_tiles(gpu, plan, &params->tiles, scratch, stream);
+    const struct kernel_source *const source = plan->kernel->spec.source;
+    if (source == &segments) return cprim_launch_tiles(gpu, plan, &params->tiles, scratch, stream);
     params->tiles = (struct tiles){.state = scratch, .count = plan->tiles.count};
-    const u32 cluster = scratch || params->offsets.data ? 1 : plan->tiles.count;
-    TRY(cprim_kernel_launch(plan->kernel, (struct grid){plan->tiles.count, cluster, false}, params, stream));
-    if (!scratch) return CPRIM_OK;
-    return cprim_kernel_launch(plan->kernel, (struct grid){.blocks = 1, .overlaps = can_overlap(gpu)}, params, stream);
+    const struct grid tiles = {plan->tiles.count, scratch ? 1 : plan->tiles.count, false};
+    const struct grid last = {(u32)params->segments, 1, scratch && can_overlap(gpu)};
+    if (tiles.blocks) TRY(cprim_kernel_launch(plan->kernel, tiles, params, stream));
+    if (source == &whole && !scratch) return CPRIM_OK;
+    params->is_last_launch = true;
+    return cprim_kernel_launch(plan->kernel, last, params, stream);
 }

@@ -12,13 +12,6 @@ struct progress {
     i64 marks, last_mark;
 };
 
-static void write_index(void *indices, u32 bytes, i64 at, i64 value) {
-    if (bytes == sizeof(i64))
-        ((i64 *)indices)[at] = value;
-    else
-        ((i32 *)indices)[at] = (i32)value;
-}
-
 static void *aggregate_at(const struct runs_problem *problem, i64 run) {
     return (char *)problem->params.results + run * problem->result.bytes;
 }
@@ -26,12 +19,12 @@ static void *aggregate_at(const struct runs_problem *problem, i64 run) {
 /* `positions` has that of the mark before, and then those of `count` marks, of which `first` is the number. */
 static void write_non_trivial(const struct runs_problem *problem, const i64 *positions, i64 first, i64 count) {
     const struct runs_params params = problem->params;
-    const u32 bytes = problem->result.bytes;
+    const bool wide = problem->result.bytes == sizeof(i64);
     count = min_i64(count, 2 * params.max_runs - first);
     for (i64 at = first % 2; at < count; at += 2)
-        write_index(params.starts, bytes, (first + at) / 2, positions[at + 1] - 1);
+        write_index(params.starts, wide, (first + at) / 2, positions[at + 1] - 1);
     for (i64 at = 1 - first % 2; at < count; at += 2)
-        write_index(params.results, bytes, (first + at) / 2, positions[at + 1] - positions[at] + 1);
+        write_index(params.results, wide, (first + at) / 2, positions[at + 1] - positions[at] + 1);
 }
 
 HOT void gather_by(size_t bytes, char *gathered, const char *keys, const i64 *positions, i64 count) {
@@ -62,10 +55,10 @@ static void write_batch(const struct runs_problem *problem, const i64 *positions
     write_keys(problem, positions, first, count);
     const i64 end = min_i64(count, problem->params.max_runs + 1 - first);
     void *const lengths = problem->params.results;
-    const u32 bytes = problem->result.bytes;
+    const bool wide = problem->result.bytes == sizeof(i64);
     if (problem->kind == RUN_LENGTHS)
         for (i64 at = first == 0; at < end; at++)
-            write_index(lengths, bytes, first + at - 1, positions[at + 1] - positions[at]);
+            write_index(lengths, wide, first + at - 1, positions[at + 1] - positions[at]);
     else if (end > starts_chunk)
         cprim_fold_stretches(&problem->operation, problem->params.values, positions + starts_chunk, end - starts_chunk,
                              aggregate_at(problem, first + starts_chunk - 1));

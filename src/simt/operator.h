@@ -10,20 +10,32 @@
 #define HAS_POSITION (OPERATOR == OP_ARGMIN || OPERATOR == OP_ARGMAX)
 #define WANTS_LEAST (OPERATOR == OP_MIN || OPERATOR == OP_ARGMIN)
 
-/* Unrolled, the loops around a larger value would take seconds to compile. */
-#define MAX_UNROLLED_BYTES 16
-#if VALUE_BYTES > MAX_UNROLLED_BYTES
+/* Unrolled, the loops around a large struct would take seconds to compile. */
+#define IS_LARGE (VALUE_BYTES > MAX_SMALL_BYTES)
+#if IS_LARGE
 #define UNROLL_IF_SMALL(n) NO_UNROLL
 #else
 #define UNROLL_IF_SMALL(n) UNROLL_BY(n)
 #endif
 
-#if STRUCT_UNIT
+/* A struct's value is whole words, since the compiler would give each byte a register of its own. */
+#if IS_LARGE
+#define PITCH STRUCT_PITCH(IN_BYTES)
+#if PITCH % 8
+typedef u32 struct_word_t;
+#else
+typedef u64 struct_word_t; /* which compiles faster */
+#endif
+
+/* As they lie in a stage. items.h moves them from and to the user's arrays. */
+typedef struct __attribute__((aligned(LESSER(PITCH & -PITCH, VECTOR_BYTES)))) {
+    struct_word_t words[PITCH / sizeof(struct_word_t)];
+} in_t, number_t, out_t;
+#define IN_ALIGNMENT STRUCT_UNIT
+#elif STRUCT_UNIT
 typedef struct {
     UNSIGNED_OF(STRUCT_UNIT) units[IN_BYTES / STRUCT_UNIT];
 } in_t, out_t;
-
-/* In whole words: the compiler would give each byte a register of its own. */
 #if STRUCT_UNIT < 4
 typedef struct {
     u32 words[(IN_BYTES + 3) / 4];
@@ -45,7 +57,10 @@ typedef double real_t;
 typedef float real_t;
 #endif
 
-#if STRUCT_UNIT
+#if IS_LARGE
+FN number_t number_of(in_t item) { return item; }
+FN out_t out_of(number_t number) { return number; }
+#elif STRUCT_UNIT
 FN number_t number_of(in_t item) {
     number_t number = {{0}};
     COPY_BYTES(&number, &item, sizeof item);
@@ -94,7 +109,7 @@ FN bool displaces(number_t earlier, number_t later) {
 #endif
 
 /* Each copy of a function that works on many single bytes would add a second to the compilation. */
-#if STRUCT_UNIT && STRUCT_UNIT < 4 && VALUE_BYTES > MAX_UNROLLED_BYTES
+#if IS_LARGE && STRUCT_UNIT < 4
 #define COMBINE_FN OUTLINED
 #else
 #define COMBINE_FN FN
@@ -165,12 +180,9 @@ FN value_t fold_items(const in_t *items, u32 count, i64 position, u32 absent) {
 
 #define VALUE_WORDS ((sizeof(value_t) + 3) / 4)
 
-/* A warp's items are staged at the end of its values, so that wider values overwrite only items that have been read. */
-FN in_t *items_among(value_t *values) { return (in_t *)(values + WARP_ITEMS) - WARP_ITEMS; }
-
 /* The value of the lane `distance` below. The lowest lanes get those of the highest. */
 FN value_t rotate_value(value_t value, u32 distance) {
-    rotate_bytes(&value, sizeof value, distance);
+    rotate_bytes(&value, IS_LARGE ? (VALUE_BYTES + 3) / 4 * 4 : sizeof value, distance);
     return value;
 }
 

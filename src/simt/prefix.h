@@ -11,14 +11,22 @@
 #include "simt/members.h"
 
 /* Each word of a slot holds 32 bits of the value and a mark that it is written, so that no fence is needed. The other
- * bits of the first two words hold the rest of the tally. */
-#define SLOT SLOT_WORDS(sizeof(value_t))
+ * bits of the first two words hold the rest of the tally. The largest structs would take too many registers that way,
+ * so they follow those two words as they are, and are written before them. */
+#define FENCED (VALUE_BYTES > 128)
+#define MARKED_BYTES (FENCED ? 1 : sizeof(value_t))
+#define SLOT SLOT_WORDS(MARKED_BYTES)
 #define WRITTEN_MARK (1ull << 63)
 
 FN void publish(u64 *slot, struct tally tally) {
     const u64 packed = tally.heads << 1 | tally.filled;
     u32 halves[SLOT] = {};
+#if FENCED
+    *(value_t *)(slot + SLOT) = tally.value;
+    global_fence();
+#else
     COPY_BYTES(halves, &tally.value, sizeof tally.value);
+#endif
     UNROLL
     for (u32 at = 0; at < SLOT; at += 2)
         store_relaxed_pair(slot + at, WRITTEN_MARK | (at ? 0 : packed << 32) | halves[at],
@@ -53,11 +61,16 @@ FN bool all_arrived(struct watch *watch) {
 /* The join of what the lanes have watched, for all of them. */
 FN struct tally join_watched(const struct watch *watch) {
     const u64 packed = (watch->words[0] & ~WRITTEN_MARK) >> 32 | (watch->words[1] & ~WRITTEN_MARK) >> 32 << 31;
+    struct tally tally = {packed >> 1, (packed & 1) != 0, no_value()};
+#if FENCED
+    global_fence();
+    if (tally.filled) tally.value = *(const value_t *)(watch->slot + SLOT);
+#else
     u32 halves[SLOT];
     UNROLL
     for (u32 at = 0; at < SLOT; at++) halves[at] = (u32)watch->words[at];
-    struct tally tally = {packed >> 1, (packed & 1) != 0, no_value()};
     copy_from_words(&tally.value, halves, sizeof tally.value);
+#endif
     return join_lanes(tally);
 }
 
@@ -80,7 +93,7 @@ FN struct tally look_back(const struct tiles *tiles, u32 tile, struct tally own,
     UNROLL_IF_SMALL(2)
     for (u32 level = 0; level < 2; level++, watch = groups) {
         for (;; wait_for_other_blocks()) {
-            const bool watches_both = level == 0 && VALUE_BYTES <= MAX_UNROLLED_BYTES;
+            const bool watches_both = level == 0 && (FENCED || !IS_LARGE);
             poll(&watch);
             if (watches_both) poll(&groups);
             if (watches_both) all_arrived(&groups);
@@ -119,7 +132,7 @@ FN u32 claim_tile(const struct tiles *tiles, struct block_shared *shared) {
 FN struct tally prefix_of_warp(const struct tiles *tiles, struct block_shared *shared, u32 tile, u32 warp,
                                struct tally own, bool only_for_heads) {
     struct tally earlier = join_warps(shared, warp, own);
-    if (tiles->count == 1) return warp ? earlier : no_tally();
+    if (tiles->count == 1) return warp ? earlier : emptied(earlier);
 #if CLUSTERED
     if (!tiles->state) {
         const struct tally before = tally_of_earlier_members(shared, earlier);
@@ -129,9 +142,9 @@ FN struct tally prefix_of_warp(const struct tiles *tiles, struct block_shared *s
     if (warp == 0 && (!CLUSTERED || tiles->state)) {
         const bool wanted = !only_for_heads || earlier.heads;
         const struct tally before = look_back(tiles, tile, earlier, wanted);
-        if (lane_index() == 0) shared->before = wanted ? before : no_tally();
+        if (lane_index() == 0) shared->before = wanted ? before : emptied(before);
     }
-    if (warp == 0) earlier = no_tally();
+    if (warp == 0) earlier = emptied(earlier);
     block_sync();
     return join(shared->before, earlier);
 }

@@ -48,7 +48,7 @@ FN u32 items_from(i32 position) {
 #if defined(KEY_BYTES) && KEY_BYTES == 16
 #define HAS_128_BITS 1
 #else
-#define HAS_128_BITS ((STRUCT_UNIT ? STRUCT_UNIT : VALUE_BYTES) == 16)
+#define HAS_128_BITS (VALUE_BYTES == 16 && STRUCT_UNIT % 16 == 0)
 #endif
 
 /* COPY_BYTES from words. The compiler would put a 128-bit integer together in memory. */
@@ -162,13 +162,18 @@ FN void remove_skew(void *shared, struct skew skew) {
 
 FN i64 first_of_warp(u32 tile, u32 warp) { return (i64)tile * TILE_ITEMS + warp * WARP_ITEMS; }
 
+/* Starts bringing the whole vectors among `bytes` into the L2 cache. */
+FN void prefetch_bytes(const char *first, u32 bytes) {
+    const u32 skipped = (0 - (u32)(u64)first) % VECTOR_BYTES;
+    if (bytes >= 2 * VECTOR_BYTES)
+        prefetch_vectors((const struct vector *)(first + skipped), (bytes - skipped) / VECTOR_BYTES);
+}
+
 /* Starts bringing a warp's part of a tile into the L2 cache, if that lies wholly among the `count` items. */
 FN void prefetch_tile(const void *items, u32 item_bytes, i64 count, u32 tile, u32 warp) {
     const i64 first = first_of_warp(tile, warp);
-    const u32 skipped = (0 - (u32)(u64)items) % VECTOR_BYTES;
     if (lane_index() == 0 && first + WARP_ITEMS <= count)
-        prefetch_vectors((const struct vector *)((const char *)items + first * item_bytes + skipped),
-                         (WARP_ITEMS * item_bytes - skipped) / VECTOR_BYTES);
+        prefetch_bytes((const char *)items + first * item_bytes, WARP_ITEMS * item_bytes);
 }
 
 #endif

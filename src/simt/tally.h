@@ -28,6 +28,12 @@ FN struct tally no_tally() {
     return tally;
 }
 
+/* Like no_tally, but spares zeroing a large value. */
+FN struct tally emptied(struct tally tally) {
+    const struct tally none = {0, false, IS_LARGE ? tally.value : no_value()};
+    return none;
+}
+
 FN struct tally join(struct tally a, struct tally b) {
     if (a.filled && !(HAS_HEADS && b.heads)) {
         if (b.filled) a.value = combine(a.value, b.value);

@@ -16,10 +16,23 @@
 #define OP_ARGMAX 8
 #define OP_USER 9
 
+/* Into an array of 32- or 64-bit integers. */
+FN void write_index(void *indices, bool wide, i64 at, i64 index) {
+    if (wide)
+        ((i64 *)indices)[at] = index;
+    else
+        ((i32 *)indices)[at] = (i32)index;
+}
+
 /* One item of any type. */
 struct any_item {
     u64 words[32];
 };
+
+/* What a struct takes in shared memory: whole words. Lanes would meet in the banks if a large one took an even number
+ * of vectors. */
+#define MAX_SMALL_BYTES 16
+#define STRUCT_PITCH(bytes) (((bytes) + 3) / 4 * 4 + ((bytes) > 32 && ((bytes) + 3) / 4 % 8 == 0) * 16)
 
 /* A launch's tiles, and the state by which they find their prefixes: a slot for the ticket counter, then one for each
  * group of tiles, then one for each tile. It starts out as zeros. A lone block or cluster has none. */

@@ -13,8 +13,8 @@ static const struct tile_policy whole_rows_sm90[] = {
     {      4,     256,    20,      1,      4},
     {      8,     256,    10,      1,      4},
     {     16,     256,     5,      1,      4},
-    {     64,     128,     3,      1,      4},
-    {    256,      64,     2,      1,      4},
+    {     80,     128,     3,      1,      4},
+    {    272,      64,     2,      1,      4},
 };
 
 /* Sized for sm_80, and small enough for any GPU. */
@@ -25,8 +25,8 @@ static const struct tile_policy whole_rows[] = {
     {      4,     256,    12,      1,      6},
     {      8,     256,     6,      1,      6},
     {     16,     256,     3,      1,      6},
-    {     64,     128,     3,      1,      3},
-    {    256,      64,     1,      1,      4},
+    {     80,     128,     3,      1,      3},
+    {    272,      64,     1,      1,      4},
 };
 
 /* A small input takes one launch: of a cluster where there are any, and else of one block. */
@@ -49,7 +49,7 @@ static const struct tile_policy few_segments[] = {
     {      4,     128,    12,      1,     12},
     {      8,     128,     6,      1,     12},
     {     16,     128,     3,      1,      8},
-    {    256,      64,     1,      1,      4},
+    {    272,      64,     1,      1,      4},
 };
 
 static const struct tile_policy many_segments[] = {
@@ -59,8 +59,8 @@ static const struct tile_policy many_segments[] = {
     {      8,     256,    14,      1,      3},
     {     16,     256,     7,      1,      3},
     {     32,     256,     3,      1,      3},
-    {     64,     128,     3,      1,      4},
-    {    256,      64,     1,      1,      4},
+    {     80,     128,     3,      1,      4},
+    {    272,      64,     1,      1,      4},
 };
 
 static const struct tile_policy few_segments_sm90[] = {
@@ -70,7 +70,7 @@ static const struct tile_policy few_segments_sm90[] = {
     {      4,     128,    12,      1,     12},
     {      8,     128,     6,      1,     12},
     {     16,     128,     3,      1,      8},
-    {    256,      64,     1,      1,      4},
+    {    272,      64,     1,      1,      4},
 };
 
 static const struct tile_policy many_segments_sm90[] = {
@@ -80,8 +80,8 @@ static const struct tile_policy many_segments_sm90[] = {
     {      8,     256,    14,      1,      3},
     {     16,     256,     7,      1,      3},
     {     32,     256,     3,      1,      2},
-    {     64,     128,     3,      1,      4},
-    {    256,      64,     1,      1,      4},
+    {     80,     128,     3,      1,      4},
+    {    272,      64,     1,      1,      4},
 };
 
 static const struct tile_policy many_segments_sm80[] = {
@@ -92,17 +92,17 @@ static const struct tile_policy many_segments_sm80[] = {
     {      8,     256,    10,      1,      3},
     {     16,     256,     5,      1,      3},
     {     32,     256,     3,      1,      3},
-    {     64,     128,     3,      1,      3},
-    {    256,      64,     1,      1,      4},
+    {     80,     128,     3,      1,      3},
+    {    272,      64,     1,      1,      4},
 };
 
 static const struct tile_tuning segments_sm80 = {
-    .small = few_segments, .large = many_segments_sm80};
+    .small = few_segments, .large = many_segments_sm80, .small_bytes = 16 << 20};
 static const struct tile_tuning segments_portable = {
-    .small = few_segments, .large = many_segments};
+    .small = few_segments, .large = many_segments, .small_bytes = 16 << 20};
 
 static const struct tile_tuning segments_sm90 = {
-    .small = few_segments_sm90, .large = many_segments_sm90};
+    .small = few_segments_sm90, .large = many_segments_sm90, .small_bytes = 16 << 20};
 
 static const struct tuned_gpu segments_tunings[] = {
     {        90, &segments_sm90,     "H100 80GB HBM3"},
@@ -114,11 +114,18 @@ static const struct tuned_gpu segments_tunings[] = {
 enum {
     OFFSETS_AHEAD = 96,
 
-    /* Within these limits a block for each segment is done before balanced pieces are found. The first bounds the loss
-     * if one segment turns out to have nearly all items. */
-    FEW_SEGMENTS_INPUT_BYTES = 16 << 20,
-    FEW_SEGMENTS_MEAN_BYTES = 32 << 10,
-    FEW_SEGMENTS = 6144
+    /* For a small input with few segments, a block for each is done before balanced pieces are found. */
+    FEW_SEGMENTS = 6144,
+
+    /* One launch is enough for so many tiles of input. Short segments, which feel a second launch most, get more. */
+    MIN_ONE_LAUNCH_TILES = 6,
+    MAX_ONE_LAUNCH_TILES = 48,
+    SEGMENTS_PER_TILE = 2,
+
+    /* Otherwise a segment is long if it has more than a chunk, and so many tiles. */
+    LONE_TILES = 4,
+    CHUNK_TILES = 2,              /* at least, and they are fetched at once */
+    CHUNKS_PER_MULTIPROCESSOR = 4 /* at most: more would hold up the blocks of the segments */
 };
 
 #endif

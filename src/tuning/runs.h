@@ -12,8 +12,8 @@ static const struct tile_policy by_key_small[] = {
     {     12,     256,    10,      1,      4},
     {     20,     256,     6,      1,      4},
     {     32,     256,     5,      1,      4},
-    {     80,     128,     3,      1,      4},
-    {    272,     128,     1,      1,      2},
+    {     96,     128,     3,      1,      4},
+    {    288,     128,     1,      1,      2},
 };
 
 static const struct tile_policy by_key_large_sm90[] = {
@@ -32,8 +32,8 @@ static const struct tile_policy by_key_large_sm90[] = {
     {     24,     512,     3,      3,      2},
     {     32,     256,     7,      1,      4},
     {     48,     128,     3,      3,      4},
-    {     80,     128,     3,      1,      4},
-    {    272,     256,     1,      3,      1},
+    {     96,     128,     3,      2,      3},
+    {    288,     256,     1,      3,      1},
 };
 
 static const struct tile_policy by_key_small_sm90[] = {
@@ -43,8 +43,8 @@ static const struct tile_policy by_key_small_sm90[] = {
     {     12,     256,    10,      1,      4},
     {     20,     256,     6,      1,      4},
     {     32,     256,     5,      1,      4},
-    {     80,     128,     3,      1,      4},
-    {    272,     128,     1,      1,      2},
+    {     96,     128,     3,      1,      4},
+    {    288,     128,     1,      1,      2},
 };
 
 static const struct tile_policy by_key_large_sm80[] = {
@@ -61,8 +61,8 @@ static const struct tile_policy by_key_large_sm80[] = {
     {     24,     512,     3,      2,      2},
     {     32,     256,     3,      2,      3},
     {     48,     128,     3,      2,      4},
-    {     80,     128,     3,      1,      4},
-    {    272,     128,     1,      1,      2},
+    {     96,     128,     3,      1,      4},
+    {    288,     128,     1,      1,      2},
 };
 
 static const struct tile_tuning by_key_sm90 = {
@@ -74,7 +74,7 @@ static const struct tile_tuning by_key_portable = {
 
 static const struct tuned_gpu by_key_tunings[] = {
     {        90, &by_key_sm90,     "H100 80GB HBM3"},
-    {        80, &by_key_sm80,     nullptr},
+    {        96, &by_key_sm80,     nullptr},
     {OTHER_GPUS, &by_key_portable, nullptr},
 };
 
@@ -112,7 +112,7 @@ static const struct tile_tuning lengths_portable = {
 
 static const struct tuned_gpu lengths_tunings[] = {
     {        90, &lengths_sm90,     "H100 80GB HBM3"},
-    {        80, &lengths_sm80,     nullptr},
+    {        96, &lengths_sm80,     nullptr},
     {OTHER_GPUS, &lengths_portable, nullptr},
 };
 /* clang-format on */

@@ -12,8 +12,8 @@ static const struct tile_policy scan_small[] = {
     {      4,     256,    20,      1,      6},
     {      8,     256,    10,      1,      6},
     {     16,     256,     5,      1,      4},
-    {     64,     128,     3,      1,      4},
-    {    256,     128,     1,      1,      2},
+    {     80,     128,     3,      1,      4},
+    {    272,     128,     1,      1,      2},
 };
 
 static const struct tile_policy scan_large_sm90[] = {
@@ -24,8 +24,8 @@ static const struct tile_policy scan_large_sm90[] = {
     {      8,     256,     6,      2,      6},
     {     16,     256,     3,      4,      4},
     {     32,     256,     3,      2,      4},
-    {     64,     128,     3,      2,      4},
-    {    256,     256,     1,      3,      1},
+    {     80,     128,     3,      2,      4},
+    {    272,     256,     1,      3,      1},
 };
 
 static const struct tile_policy scan_large_sm80[] = {
@@ -36,8 +36,8 @@ static const struct tile_policy scan_large_sm80[] = {
     {      8,     256,     6,      3,      4},
     {     16,     256,     3,      3,      4},
     {     32,     256,     3,      2,      3},
-    {     64,     128,     3,      2,      3},
-    {    256,     128,     1,      1,      2},
+    {     80,     128,     3,      2,      3},
+    {    272,     128,     1,      1,      2},
 };
 
 static const struct tile_tuning scan_sm90 = {

@@ -79,7 +79,9 @@ static void test_sizes_and_buffers() {
 
 /* Only the results of such offsets are unspecified. */
 static void test_falling_offsets() {
-    static const struct tile_policy balanced = {.threads = 64, .items = 3, .rounds = 1, .blocks = 4};
+    static const struct tile_policy tiny = {UINT32_MAX, .threads = 64, .items = 1, .rounds = 1, .blocks = 4};
+    static const struct tile_tuning balanced = {&tiny, .large = &tiny},
+                                    in_chunks = {&tiny, &tiny, .small_bytes = INT64_MAX};
     for (int trial = 0; trial < 24; trial++) {
         const int64_t segments = random_between(&random_source, 1, trial % 3 ? COUNT - 1 : 20);
         for (int64_t at = 0; at <= segments; at++)
@@ -88,7 +90,7 @@ static void test_falling_offsets() {
                                                      : at * COUNT / segments + random_between(&random_source, -99, 99);
         upload(&more);
         const struct guarded sums = make_guarded(context, (size_t)segments * sizeof(i64), 0, &random_source);
-        context->tile_policy = trial % 4 ? &balanced : nullptr;
+        context->tile_tuning = trial / 6 % 2 ? &balanced : &in_chunks;
         EXPECT_OK(cprim_reduce(context,
                                &(cprim_reduce_args){CPRIM_I64, .in = in.data, .count = COUNT, .offsets.i64 = more.data,
                                                     .segments = segments, .out = sums.data}));

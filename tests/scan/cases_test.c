@@ -1,8 +1,8 @@
-/* Usage: scan_cases_test cpu|gpu|large|deep VARIANTS MAX_COUNT [SEED]
+/* Usage: scan_cases_test cpu|gpu|large|deep|users VARIANTS MAX_COUNT [SEED]
  * Checks so many random variants, each at the sizes where something changes and at random ones. On a GPU, `large`
  * forces the kernels that large inputs get, and `deep` makes tiles so small that the prefix has all its levels. Every
  * other variant of a family then has the kernel for small inputs, which is launched as a cluster where that has room.
- */
+ * `users` is `deep` with only the user's operator, which stops at operands that are not neighbours. */
 #include "cases.h"
 
 #include "tuning/fold_cpu.h"
@@ -15,8 +15,11 @@ static const struct tile_tuning tiny_and_small = {&tiny_tiles, &tiny_tiles, .sma
 
 static int check_variant(cprim_context *context, const char *mode, long number, int64_t max_count) {
     struct random random = {(uint64_t)number};
-    const struct variant variant = random_variant((enum family)(number % FAMILIES), &random);
-    const bool is_large = strcmp(mode, "large") == 0, is_deep = strcmp(mode, "deep") == 0;
+    const bool is_large = strcmp(mode, "large") == 0, is_users = strcmp(mode, "users") == 0;
+    const bool is_deep = is_users || strcmp(mode, "deep") == 0;
+    struct variant variant;
+    do variant = random_variant((enum family)(number % FAMILIES), &random);
+    while (is_users && !variant.span_bytes);
     const struct tile_policy *const policy =
         is_deep ? &tiny_tiles : policy_of(&variant, context->gpu ? context->gpu->architecture : 0, is_large);
     context->tile_tuning = is_deep && number / FAMILIES % 2 ? &tiny_and_small : nullptr;

@@ -10,8 +10,8 @@ const struct tile_policy *policy_of(const struct variant *variant, int architect
     const struct tile_tuning *const tuning = tuning_for(tunings[variant->family], architecture);
     const bool of_floats = !variant->out_type && variant->type <= CPRIM_BF16 && variant->op <= CPRIM_PRODUCT;
     const u32 key = (u32)cprim_type_size(variant->key_type),
-              value = of_floats ? sizeof(float) : (u32)out_bytes(variant);
-    const u32 bytes[] = {(u32)in_bytes(variant),
+              value = of_floats ? sizeof(float) : staged_bytes((u32)out_bytes(variant));
+    const u32 bytes[] = {staged_bytes((u32)in_bytes(variant)),
                          variant->op >= CPRIM_ARGMIN ? 2 * max_u32(value, 8) : value,
                          value,
                          key + value,
@@ -26,7 +26,8 @@ static cprim_type random_type(struct random *random) {
 }
 
 struct variant random_variant(enum family family, struct random *random) {
-    static const size_t spans[][2] = {{2, 1}, {3, 1}, {6, 2}, {12, 4}, {16, 8}, {24, 8}, {35, 1}, {64, 32}, {256, 4}};
+    static const size_t spans[][2] = {{2, 1},  {3, 1},  {6, 2},   {12, 4}, {16, 8}, {20, 1},
+                                      {24, 8}, {35, 1}, {64, 32}, {96, 2}, {256, 4}};
     struct variant variant = {.family = family, .type = random_type(random), .key_type = random_type(random)};
     variant.exclusive = one_in(random, 2);
     variant.wide_indices = one_in(random, 2);

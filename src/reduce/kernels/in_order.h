@@ -27,23 +27,23 @@ FN struct tally reduce_part(struct block_shared *shared, const struct reduce_par
     i64 left = TAKES_TURNS ? stretch.end - origin : min_i64(stretch.end - origin, piece);
 
     struct stage *const stage = (struct stage *)shared_memory(STAGES_START + warp * sizeof(struct stage));
-    const in_t *items = (const in_t *)params->in + origin;
+    const char *items = item_at(params->in, origin);
     struct carry carry = {false, no_value()};
     struct skew skew = start_round(stage->items[0], items, round_of(left));
     for (u32 turn = 0; left > 0; left -= step, turn ^= 1) {
-        items += step;
+        items = item_at(items, step);
         skew = turn_round(stage->items[turn], skew, stage->items[turn ^ 1], items, round_of(left - step));
-        if (left >= ROUND_ITEMS)
+        if (!IS_LARGE && left >= ROUND_ITEMS) /* a second copy is not worth its compilation there */
             fold_round(&carry, stage->items[turn], 0, 0);
         else
-            fold_round(&carry, stage->items[turn], 0, items_from((i32)left));
+            fold_round(&carry, stage->items[turn], 0, items_from(round_of(left)));
     }
     const struct tally tally = {0, carry.filled, carry.value};
     return join_warps(shared, warp, tally);
 }
 
 FN struct tally join_blocks(struct block_shared *shared, const struct tally *tallies, u32 count) {
-    enum { LOADS = sizeof(value_t) > MAX_UNROLLED_BYTES ? 1 : 4 }; /* under way at once */
+    enum { LOADS = IS_LARGE ? 1 : 4 }; /* under way at once */
     const u32 each = (count + THREADS - 1) / THREADS, end = min_u32((thread_index() + 1) * each, count);
     struct tally tally = no_tally();
     NO_UNROLL

@@ -6,11 +6,6 @@
 
 #define MAX_WARP_STEPS (1 << 30) /* items and segments: a warp counts in 32 bits, with room to round up */
 
-/* The values of LAYOUT in whole.c. */
-#define BLOCK_PER_SEGMENT 0
-#define ONE_LAUNCH 1 /* of a block or a cluster */
-#define TWO_LAUNCHES 2
-
 /* The items from `start` up to `end`. */
 struct stretch {
     i64 start, end;
@@ -22,9 +17,11 @@ struct reduce_params {
     i64 count;
     struct int_array offsets;
     i64 segments;
-    i64 block_items; /* without offsets: how many each block takes */
+    i64 block_items;   /* how many a block takes of a stretch that several share */
+    i64 lone_items;    /* the longest of few segments that one block takes alone */
+    i64 guessed_items; /* how many the block of a chunk fetches into the cache before it knows their segments */
     void *out, *indices;
-    bool wide_indices;
+    bool wide_indices, is_last_launch;
     struct any_item identity; /* as a result */
 };
 

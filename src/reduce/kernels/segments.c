@@ -115,11 +115,11 @@ FN void cut_round(struct stage *stage, union buffer *buffer, const struct reduce
 
 FN void reduce_piece(struct stage *stage, const struct reduce_params *params, const struct piece *piece,
                      struct skew skew, struct progress *progress) {
-    const in_t *const items = (const in_t *)params->in + piece->origin;
+    const char *const items = item_at(params->in, piece->origin);
     u32 turn = 0;
     do {
         const i32 next = progress->first + ROUND_ITEMS;
-        skew = turn_round(stage->buffers[turn].items, skew, stage->buffers[turn ^ 1].items, items + next,
+        skew = turn_round(stage->buffers[turn].items, skew, stage->buffers[turn ^ 1].items, item_at(items, next),
                           piece->high - next);
         if (progress->first >= piece->low && next <= piece->high && next < progress->next_end)
             fold_round(&progress->carry, stage->buffers[turn].items, (i64)piece->origin + progress->first, 0);
@@ -138,7 +138,7 @@ KERNEL(reduce_segments, struct reduce_params) {
     const u32 tile = claim_tile(&params.tiles, shared);
     const struct piece piece = piece_of(&params, start, stop, tile * WARPS + warp);
 
-    const struct skew skew = start_round(stage->buffers[0].items, (const in_t *)params.in + piece.origin, piece.high);
+    const struct skew skew = start_round(stage->buffers[0].items, item_at(params.in, piece.origin), piece.high);
     struct progress progress = {0, 0, end_of(&piece, 0), {false, no_value()}, no_value(), {false, no_value()}};
     reduce_piece(stage, &params, &piece, skew, &progress);
 

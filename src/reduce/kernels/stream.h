@@ -7,18 +7,17 @@
 static_assert(ROUNDS == 1, "a stream takes one round at a time");
 
 /* Starts staging a round, of which `left` items, if any, are wanted. */
-FN struct skew start_round(in_t *staged, const in_t *items, i32 left) {
+FN struct skew start_round(in_t *staged, const char *items, i32 left) {
     const struct skew none = {0, 0, 0};
     if (left <= 0) return none;
-    return start_staging(staged, items, (u32)LESSER(left, ROUND_ITEMS) * sizeof(in_t), ROUND_ITEMS * sizeof(in_t),
-                         IN_ALIGNMENT);
+    return start_staging_items(staged, items, (u32)LESSER(left, ROUND_ITEMS), ROUND_ITEMS);
 }
 
 /* Waits for the round that is on its way to `staged` with `skew`, and starts the next, whose skew it returns. */
-FN struct skew turn_round(in_t *staged, struct skew skew, in_t *next_staged, const in_t *next_items, i32 left) {
+FN struct skew turn_round(in_t *staged, struct skew skew, in_t *next_staged, const char *next_items, i32 left) {
     finish_staging();
     const struct skew next = start_round(next_staged, next_items, left);
-    remove_skew(staged, skew);
+    settle_items(staged, skew, ROUND_ITEMS);
     return next;
 }
 

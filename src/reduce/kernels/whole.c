@@ -1,21 +1,8 @@
-/* Reduces all items to one, with all blocks. A small input with few segments comes here too, with a block for each. */
-#define HAS_HEADS 0
-#if ANY_ORDER
-#include "reduce/kernels/any_order.h"
-#else
-#include "reduce/kernels/in_order.h"
-#endif
+/* Reduces all items to one, with all blocks. */
+#include "reduce/kernels/part.h"
 #include "simt/members.h"
 
-#if LAYOUT == BLOCK_PER_SEGMENT
-KERNEL(reduce_whole, struct reduce_params) {
-    const i64 start = int_at(params.offsets, block_index()), end = int_at(params.offsets, block_index() + 1);
-    struct stretch stretch = {clamp_i64(start, 0, params.count), 0};
-    stretch.end = clamp_i64(end, stretch.start, params.count);
-    const struct tally all = reduce_part((struct block_shared *)shared_memory(0), &params, stretch, 0, 1);
-    if (thread_index() == 0) write_result(&params, block_index(), all.filled, all.value, stretch.start);
-}
-#elif LAYOUT == ONE_LAUNCH
+#if ONE_LAUNCH
 KERNEL(reduce_whole, struct reduce_params) {
     struct block_shared *const shared = (struct block_shared *)shared_memory(0);
     const struct stretch stretch = {0, params.count};
@@ -34,7 +21,7 @@ KERNEL(reduce_whole, struct reduce_params) {
     struct block_shared *const shared = (struct block_shared *)shared_memory(0);
     struct tally *const tallies = (struct tally *)params.tiles.state;
     const struct stretch stretch = {0, params.count};
-    if (block_count() == params.tiles.count) {
+    if (!params.is_last_launch) {
         let_next_launch_start();
         const struct tally own = reduce_part(shared, &params, stretch, block_index(), block_count());
         if (thread_index() == 0) tallies[block_index()] = own;

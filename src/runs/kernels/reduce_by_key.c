@@ -2,6 +2,7 @@
  * memory, so that only its first aggregate, and where they all go, must wait for the prefix. */
 #define HAS_HEADS 1
 #include "runs/kernels/heads.h"
+#include "simt/items.h"
 #include "simt/prefix.h"
 
 struct stage {
@@ -45,17 +46,22 @@ FN void pack_round(struct stage *stage, struct share share, u32 round, struct pr
 }
 
 FN void write_aggregates(const struct runs_params *params, const value_t *packed, i64 first, u32 count) {
-    out_t *const aggregates = (out_t *)pinned((out_t *)params->results + first);
     const struct sweep sweep = sweep_of(params, first, count);
+#if IS_LARGE
+    const i32 begin = first < 0;
+    write_structs(result_at(params->results, first + begin), packed + begin, (u32)GREATER(sweep.end - begin, 0));
+#else
+    out_t *const aggregates = (out_t *)pinned((out_t *)params->results + first);
     if (sizeof(value_t) == 1 && wrote_bytes(aggregates, packed, first < 0, sweep.end)) return;
     if (sweep.leads) aggregates[sweep.lead] = out_of(packed[sweep.lead]);
-    UNROLL_IF_SMALL(4)
+    UNROLL_BY(4)
     for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) aggregates[at] = out_of(packed[at]);
+#endif
 }
 
 FN void prefetch_input(const struct runs_params *params, u32 tile, u32 warp) {
     prefetch_tile(params->keys, KEY_BYTES, params->count, tile, warp);
-    prefetch_tile(params->values, sizeof(in_t), params->count, tile, warp);
+    prefetch_tile(params->values, IN_BYTES, params->count, tile, warp);
 }
 
 KERNEL(reduce_by_key, struct runs_params) {
@@ -68,12 +74,12 @@ KERNEL(reduce_by_key, struct runs_params) {
     const struct share share = share_of(&params, tile, warp);
     struct progress progress = {0, false, key_before(&params, share, 1), {false, no_value()}};
     const struct skew key_skew = start_staging_keys(stage->keys, &params, share);
-    const struct skew skew = start_staging(items_among(stage->aggregates), (const in_t *)params.values + share.first,
-                                           share.count * sizeof(in_t), WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
+    const struct skew skew = start_staging_items(items_among(stage->aggregates), item_at(params.values, share.first),
+                                                 share.count, WARP_ITEMS);
     prefetch_input(&params, tile + params.tiles.tiles_ahead, warp);
     finish_staging();
     remove_skew(stage->keys, key_skew);
-    remove_skew(items_among(stage->aggregates), skew);
+    settle_items(items_among(stage->aggregates), skew, WARP_ITEMS);
 
     i32 done = 0;
     NO_UNROLL

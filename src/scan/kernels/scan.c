@@ -2,6 +2,7 @@
  * each on their way out. */
 #define HAS_HEADS 0
 #include "scan/kernels/params.h"
+#include "simt/items.h"
 #include "simt/prefix.h"
 
 struct stage {
@@ -34,36 +35,24 @@ FN out_t result_of(struct tally prefix, value_t value, bool is_warps_first) {
     return out_of(prefix.filled ? combine(prefix.value, value) : value);
 }
 
-#if OUT_BYTES > VECTOR_BYTES
-/* Stores of large items by their own lanes would each fill half a sector at most. So the results replace the values,
- * and leave together. */
-FN void write_results(out_t *out, struct stage *stage, u32 count, struct tally prefix) {
+#if IS_LARGE
+/* Stores by the items' own lanes would each fill half a sector at most. So the results replace the values, and leave
+ * together. */
+FN void write_results(char *out, struct stage *stage, u32 count, struct tally prefix) {
     NO_UNROLL
-    for (u32 first = 0; first < count; first += WARP) {
-        const u32 at = first + lane_index();
-        value_t value;
-        read_element(&value, stage->values, at, sizeof value);
-        const out_t result = at < count ? result_of(prefix, value, at == 0) : out_of(value);
-        if (sizeof value > sizeof result) warp_sync();
-        write_element(stage->values, at, &result, sizeof result);
-    }
+    for (u32 at = lane_index(); at < count; at += WARP)
+        stage->values[at] = result_of(prefix, stage->values[at], at == 0);
     warp_sync();
-    const u32 vectors = is_vector_aligned(out) ? count * OUT_BYTES / VECTOR_BYTES : 0;
-    UNROLL_BY(4)
-    for (u32 at = lane_index(); at < vectors; at += WARP) ((struct vector *)out)[at] = ((struct vector *)stage)[at];
-    typedef UNSIGNED_OF(STRUCT_UNIT) unit_t;
-    NO_UNROLL
-    for (u32 at = vectors * VECTOR_BYTES / STRUCT_UNIT + lane_index(); at < count * OUT_BYTES / STRUCT_UNIT; at += WARP)
-        ((unit_t *)out)[at] = ((unit_t *)stage)[at];
+    write_structs(out, stage->values, count);
 }
 #else
 /* So many results make a vector, or else whole words. */
 #define STORE_ITEMS                                                                                                    \
     (VECTOR_BYTES % OUT_BYTES == 0 ? VECTOR_BYTES / OUT_BYTES : OUT_BYTES % 2 ? 4 : OUT_BYTES % 4 ? 2 : 1)
 
-FN void write_results(out_t *out, const struct stage *stage, u32 count, struct tally prefix) {
+FN void write_results(char *out, const struct stage *stage, u32 count, struct tally prefix) {
     const u32 stores = is_vector_aligned(out) ? count / STORE_ITEMS : 0;
-    UNROLL_IF_SMALL(4)
+    UNROLL_BY(4)
     for (u32 store = lane_index(); store < stores; store += WARP) {
         value_t values[STORE_ITEMS];
         out_t results[STORE_ITEMS];
@@ -74,7 +63,7 @@ FN void write_results(out_t *out, const struct stage *stage, u32 count, struct t
     }
     NO_UNROLL
     for (u32 at = stores * STORE_ITEMS + lane_index(); at < count; at += WARP)
-        out[at] = result_of(prefix, stage->values[at], at == 0);
+        store_result(out, at, result_of(prefix, stage->values[at], at == 0));
 }
 #endif
 
@@ -82,25 +71,24 @@ KERNEL(scan_tiles, struct scan_params) {
     const u32 warp = warp_in_block();
     struct block_shared *const shared = (struct block_shared *)shared_memory(0);
     struct stage *const stage = (struct stage *)shared_memory(STAGES_START + warp * sizeof(struct stage));
-    if (block_index() < params.tiles.tiles_ahead)
-        prefetch_tile(params.in, sizeof(in_t), params.count, block_index(), warp);
+    if (block_index() < params.tiles.tiles_ahead) prefetch_tile(params.in, IN_BYTES, params.count, block_index(), warp);
     const u32 tile = claim_tile(&params.tiles, shared);
 
     const i64 first = first_of_warp(tile, warp);
     const u32 count = (u32)clamp_i64(params.count - first, 0, WARP_ITEMS);
-    const struct skew skew = start_staging(items_among(stage->values), (const in_t *)params.in + first,
-                                           count * sizeof(in_t), WARP_ITEMS * sizeof(in_t), IN_ALIGNMENT);
-    prefetch_tile(params.in, sizeof(in_t), params.count, tile + params.tiles.tiles_ahead, warp);
+    const struct skew skew =
+        start_staging_items(items_among(stage->values), item_at(params.in, first), count, WARP_ITEMS);
+    prefetch_tile(params.in, IN_BYTES, params.count, tile + params.tiles.tiles_ahead, warp);
     finish_staging();
-    remove_skew(items_among(stage->values), skew);
+    settle_items(items_among(stage->values), skew, WARP_ITEMS);
 
     struct carry carry = {params.has_initial && first == 0, no_value()};
-    COPY_BYTES(&carry.value, &params.first, sizeof carry.value);
+    COPY_BYTES(&carry.value, &params.first, VALUE_BYTES);
     NO_UNROLL
     for (u32 round = 0; round * ROUND_ITEMS < count; round++) scan_round(stage, round, count, &carry);
 
     const struct tally own = {0, count == WARP_ITEMS, carry.value};
     struct tally prefix = prefix_of_warp(&params.tiles, shared, tile, warp, own, false);
-    if (first == 0) COPY_BYTES(&prefix.value, &params.first, sizeof prefix.value);
-    write_results((out_t *)params.out + first, stage, count, prefix);
+    if (first == 0) COPY_BYTES(&prefix.value, &params.first, VALUE_BYTES);
+    write_results(result_at(params.out, first), stage, count, prefix);
 }
