@@ -128,15 +128,18 @@ cprim_status cprim_topk_plan_radix(const struct gpu *gpu, const struct topk_prob
 cprim_status cprim_topk_run_radix(const struct topk_plan *plan, const struct topk_problem *problem, char *scratch,
                                   void *stream) {
     const struct gpu *const gpu = plan->context->gpu;
+    const struct radix_policy *const policy = &plan->tuning->radix;
     const struct radix_layout layout = plan->layout;
     struct radix_params params = {.parts = (u32)(layout.groups ? layout.slots / layout.groups : layout.parts),
                                   .cells = (u32)layout.cells,
-                                  .part_items = layout.groups ? plan->tuning->radix.min_part_items : layout.part_items,
+                                  .part_items = layout.groups ? policy->min_part_items : layout.part_items,
                                   .min_length = plan->whole.packs ? plan->whole.tile_items + 1 : 0,
                                   .capacity = layout.capacity,
-                                  .min_guessed_items = plan->tuning->radix.min_guessed_items,
+                                  .min_guessed_items = policy->min_guessed_items,
                                   .states = scratch,
                                   .problem = *problem};
+    params.uncrowded_cells = min_u32(params.cells, (u32)gpu->multiprocessors);
+    params.min_crowded_grains = params.cells * (policy->min_crowded_items / policy->min_part_items);
     if (scratch) {
         params.tallies = scratch + layout.states;
         params.lists = (struct radix_list *)((char *)params.tallies + layout.tallies);

@@ -303,7 +303,7 @@ static const struct filter_policy topk_filters_sm90[] = {
     { 32768,   ANY,       ANY, &held_all,        1,     0},
     {   ANY,   ANY,       ANY, &spread_256,      8,     0},
     {   ANY,   ANY,       ANY, &spread_512,     16,     0},
-    {   ANY,   ANY,       ANY, &spread_1024,    16,     0},
+    {   ANY,    14,       ANY, &spread_1024,    16,     0},
     {   ANY,   ANY,       ANY, &spread_ragged,  16,     0},
     {0},
 };

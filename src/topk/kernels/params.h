@@ -60,10 +60,11 @@ struct radix_list {
 
 struct radix_params {
     i64 first_row;
-    u32 parts;             /* blocks per row, or per group of rows */
-    u32 capacity;          /* of each warp's list; may be 0 */
-    u32 cells;             /* the blocks that ragged rows share by their lengths; see share.h */
-    u32 min_guessed_items; /* in a part */
+    u32 parts;                               /* blocks per row, or per group of rows */
+    u32 capacity;                            /* of each warp's list; may be 0 */
+    u32 cells;                               /* the blocks that ragged rows share by their lengths; see share.h */
+    u32 uncrowded_cells, min_crowded_grains; /* a group with fewer multiples of part_items uses only so many */
+    u32 min_guessed_items;                   /* in a part */
     i64 part_items;
     i64 min_length;           /* shorter rows are another launch's */
     char *states;             /* for each row that has parts */

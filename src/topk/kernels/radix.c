@@ -161,7 +161,7 @@ KERNEL(topk_radix, struct radix_params) {
     struct share share = share_of_block(&params);
     share.parts = uniform(share.parts);
     if (share.parts) open_search(&search, &params, share);
-    await_previous_launch(); /* which zeroes the states */
+    if (share.parts || block_index() == 0) await_previous_launch(); /* which zeroes the states */
     if (!share.parts) return;
 
     enum pass pass = uniform(search.winners > 0) ? NARROWING : WRITING;

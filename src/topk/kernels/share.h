@@ -44,8 +44,8 @@ FN struct share share_of_group(const struct radix_params *params) {
     const u32 grains = length < params->min_length ? 0 : (u32)(length / params->part_items);
     u32 total = 0;
     team_exclusive_sum(&team, grains, &total);
-    share.parts =
-        length < params->min_length ? 0 : max_u32(grains / max_u32((total + params->cells - 1) / params->cells, 1), 1);
+    const u32 cells = total < params->min_crowded_grains ? params->uncrowded_cells : params->cells;
+    share.parts = length < params->min_length ? 0 : max_u32(grains / max_u32((total + cells - 1) / cells, 1), 1);
     const u32 first = team_exclusive_sum(&team, share.parts, &total);
     share.slot = (i64)group * params->parts + first;
     share.state = (i64)group * min_u32(params->cells / 2, THREADS) + team_exclusive_sum(&team, share.parts > 1, &total);

@@ -119,7 +119,8 @@ FN void write_unused_slots(const struct slice *slice, u32 used, u32 thread, u32 
 #endif
     const u32 slots = STAGE == PARTS_OF_ROWS ? slice->source.k : (u32)topk_slots(&params->problem);
     NO_UNROLL
-    for (u32 slot = used + thread; slot < slots; slot += threads) {
+    for (u32 slot = used / WARP * WARP + thread; slot < slots; slot += threads) { /* in whole sectors */
+        if (slot < used) continue;
         if (STAGE == PARTS_OF_ROWS)
             params->part_positions[slice->scratch_at + slot] = -1;
         else if (HAS_OUTBOX)
