@@ -59,6 +59,7 @@ static struct shape corner_of(const struct filter_policy *policy) {
     i64 cols = rows == MANY_ROWS ? LONG_ROW / 16 : min_i64(4 * LONG_ROW, MOST_ITEMS / rows);
     if (policy->max_row_bytes != ANY) cols = policy->max_row_bytes / 4;
     if (!shape->loads) cols = (i64)shape->team * shape->held * policy->cluster;
+    if (shape->traits & FILTER_RAGGED) cols *= 2;
     return (struct shape){rows, cols, policy->max_k == ANY ? cols / 2 : policy->max_k, shape->traits & FILTER_BUNDLED};
 }
 
@@ -124,7 +125,7 @@ static int count_kernels(const cprim_context *context, cprim_topk_args args) {
 
 /* A server whose batch size and lengths keep changing meets few kernels. */
 static bool meets_few_kernels(const cprim_context *context) {
-    static const i64 ks[] = {8, 50, 200, 2048, 8192};
+    static const i64 ks[] = {8, 50, 200, 2048, 8192, 20000};
     static const i32 unread[1];
     bool few = true;
 #pragma omp parallel for collapse(2) reduction(& : few)
