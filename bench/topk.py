@@ -23,7 +23,6 @@ from report import Result
 
 SUITES = ("shapes", "ordered", "hard", "ragged", "large", "columns", "sweep", "file")
 START_SECONDS = 600  # with compilation
-HERE = Path(__file__).resolve().parent
 
 
 def parse_options() -> argparse.Namespace:

@@ -27,4 +27,5 @@ set(policy STAGE=0 MAX_GROUPS=4 MAX_K=256 CAPACITY=2048 EDGE=128 DENSE=1 PREFETC
 lint_kernel(topk/kernels/filter.c ${variant} ${policy} STRIDED=0 ID_BYTES=4 LOADS=4 ONE_TILE=0 TEAM=256 CLUSTERED=1 BUNDLED=0)
 lint_kernel(topk/kernels/direct.c ${variant} ${policy} STRIDED=1 ID_BYTES=0 LOADS=0 ONE_TILE=1 TEAM=32 CLUSTERED=0 BUNDLED=1)
 list(TRANSFORM variant REPLACE OUTPUT=0 OUTPUT=1)
+list(TRANSFORM policy REPLACE STAGE=0 STAGE=4)
 lint_kernel(topk/kernels/direct.c ${variant} ${policy} STRIDED=0 ID_BYTES=4 LOADS=0 ONE_TILE=1 TEAM=256 CLUSTERED=1 BUNDLED=0)

@@ -14,12 +14,13 @@ KERNEL(topk_direct, struct filter_params) {
     struct direct_shared *const shared = (struct direct_shared *)shared_memory(0);
     struct team team = {(struct team_slots *)shared_memory(sizeof *shared), 0};
     struct spread spread = open_spread(&shared->spread);
+    u32 pack = cluster_index();
     NO_UNROLL
     for (i64 first_row = 0; first_row < params.problem.rows; first_row += TEAM) {
         u32 packs = 0;
-        const struct seats seats = seat_rows(&team, &params, first_row, &packs);
+        const struct seats seats = seat_rows(&team, &params.problem, first_row, &packs);
         NO_UNROLL
-        for (u32 pack = cluster_index(); pack < packs; pack += params.slices) {
+        for (; pack < packs; pack += params.slices) {
             const struct seated own = find_seated(&team, seats, pack);
             if (own.holders) {
                 struct slice slice = slice_of(&params, 0, first_row + own.row);
@@ -28,6 +29,7 @@ KERNEL(topk_direct, struct filter_params) {
             }
             cluster_regroup(&spread.cluster);
         }
+        pack -= packs;
     }
     /* The radix kernel runs beside this one, and what follows on the stream waits only for this one. */
     if (block_index() == 0) await_previous_launch();

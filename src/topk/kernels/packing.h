@@ -18,20 +18,18 @@ FN u32 holders_needed(const struct topk_problem *problem, i64 row) {
     return 1u << bit_length((u32)(clamp_i64(topk_slots(problem), length, capacity) - 1) / (TEAM * HELD));
 }
 
-/* Every cluster gets as many packs. Rows with one seat are spaced out over what is left, since the multiprocessors of a
- * cluster share their way to memory. */
-FN struct seats seat_rows(struct team *team, const struct filter_params *params, i64 first_row, u32 *packs) {
+FN struct seats seat_rows(struct team *team, const struct topk_problem *problem, i64 first_row, u32 *packs) {
     const i64 row = first_row + team_thread();
-    struct seats seats = {0, row < params->problem.rows ? holders_needed(&params->problem, row) : 0};
-    u32 taken = 0, last = 0, earlier = 0;
+    struct seats seats = {0, row < problem->rows ? holders_needed(problem, row) : 0};
+    u32 taken = 0;
     NO_UNROLL
     for (u32 count = members(); count > 0; count /= 2) {
-        taken += last;
-        earlier = team_exclusive_sum(team, seats.count == count ? count : 0, &last);
+        u32 total = 0;
+        const u32 earlier = team_exclusive_sum(team, seats.count == count ? count : 0, &total);
         if (seats.count == count) seats.first = taken + earlier;
+        taken += total;
     }
-    *packs = (per_member(taken + last) + params->slices - 1) / params->slices * params->slices;
-    if (seats.count == 1) seats.first = taken + earlier * (*packs * members() - taken) / last;
+    *packs = per_member(taken);
     return seats;
 }
 

@@ -61,10 +61,14 @@ FN void join_holders(struct spread *spread, const struct source *source) {
     spread->holder = holder(source);
 }
 
+FN bool is_only_holder(const struct spread *spread) { return STAGE == PACKS_OF_ROWS && spread->holders == 1; }
+
 FN u32 member_of(const struct spread *spread, u32 holder) { return member() - spread->holder + holder; }
 
 /* Sums `count`, which is the same in all lanes of a warp, over this warp of every holder. */
 FN u32 sum_over_holders(struct spread *spread, u32 count, u32 *earlier) {
+    *earlier = 0;
+    if (is_only_holder(spread)) return count;
     mailbox_t *const mailbox = start_exchange(&spread->cluster);
     u64 *const counts = spread->shared->counts[spread->cluster.exchanges % 2][team_warp()];
     if (lane_index() < spread->holders)
@@ -77,6 +81,7 @@ FN u32 sum_over_holders(struct spread *spread, u32 count, u32 *earlier) {
 
 /* Sums the bins of one warp, the `chosen` one in every holder. */
 FN struct own_bins bins_of_holders(struct spread *spread, struct own_bins bins, bool chosen) {
+    if (is_only_holder(spread)) return bins;
     mailbox_t *const mailbox = start_exchange(&spread->cluster);
     u64 packed = 0;
     UNROLL
