@@ -97,7 +97,7 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     if (bundled)
         bytes =
             (u32)divide_up(bytes, VECTOR_BYTES) * VECTOR_BYTES + shelf_bytes(&shape, rank_bytes(problem), job->stage);
-    *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team, .packs = packs};
+    *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
     if (one_tile && !packs && (job->stage == LONG_ROWS || problem->flat))
@@ -134,6 +134,7 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     if (job->stage == MERGED_PARTS) spec.values[STRIDED_MACRO] = false;
     TRY(cprim_kernel_get(job->gpu, &spec, &launch->kernel));
     if (launch->cluster > launch->kernel->max_cluster) launch->kernel = nullptr;
+    launch->packs = packs && launch->kernel;
     return CPRIM_OK;
 }
 

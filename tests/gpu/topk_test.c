@@ -48,6 +48,8 @@ static const struct job paths[] = {
     {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, nullptr, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
     {"direct cluster",   {{ANY, ANY, ANY, &direct_spread, 16,  0}}, nullptr, {1, 3, 0,  8192, 1, 8192, 12000}, {{0}}, false},
     {"packed cluster",   {{ANY, ANY, ANY, &direct_ragged,  4,  0}}, nullptr, {2, 150, 300, 4000, 1, 1200, 60000}, {{0}}, true},
+    {"too long to pack", {{ANY, ANY, ANY, &direct_spread,  2,  0},
+                          {ANY, ANY, ANY, &cramped_block,  1, 12}}, nullptr, {1, 3, 3000, 9000, 1, 48,  9000}, {{0}}, true},
     {"direct merge",     {{ANY, ANY, ANY, &direct_warp,    1,  0},
                           {ANY, ANY, ANY, &cramped_block,  1,  5}}, nullptr, {1, 2, 999, 9000, 1,  48,  9000}, {{0}}, false},
     {"bundle",           {{ANY, ANY, ANY, &bundled_warps,  1, 12},
