@@ -1,11 +1,13 @@
-"""Times the batched sparse LU on a GPU, in f64, beside one thread per system and PyTorch's dense LU."""
+"""Times the batched sparse LU on a GPU, in f64, beside one thread per system, cuDSS and PyTorch's dense LU."""
 
 import argparse
+import contextlib
 from pathlib import Path
 
 import torch
 
 from adapters import DEFAULT_FOLDER, find_adapter
+from lu_cudss import REFACTORIZATION, SOLVE, Cudss
 from lu_per_thread import PerThread
 from lu_systems import DISTINCT, Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms, text_of
 from timing import BYTES_PER_US, EventClock
@@ -53,6 +55,13 @@ class Batch:
         factors = self.values.new_empty(len(self.values), peer.factor_size, self.width)
         factoring = self.clock.time_us(lambda: peer.run(self.values, None, factors, self.systems, pointers))
         solving = self.clock.time_us(lambda: peer.run(self.b, factors, self.x, self.systems, pointers))
+        self.check()
+        return factoring, solving
+
+    def time_cudss(self, library: Path) -> tuple[float, float]:
+        with contextlib.closing(Cudss(library, self.mechanism.lu, self.values, self.b, self.x)) as peer:
+            factoring = self.clock.time_us(lambda: peer.run(REFACTORIZATION))
+            solving = self.clock.time_us(lambda: peer.run(SOLVE))
         self.check()
         return factoring, solving
 
