@@ -34,7 +34,7 @@ static i64 threads_worth_waking(const struct cprim_lu *lu, const struct lu_probl
 cprim_status cprim_lu_cpu(const struct cprim_lu *lu, const struct lu_problem *problem, u32 real_bytes) {
     const u32 instructions = min_u32(cprim_best_instruction_set(), lu->tuning->cpu_instructions);
     const i64 threads = threads_worth_waking(lu, problem);
-    const size_t cells = problem->tables.slots + 3 * problem->tables.rows + 1;
+    const size_t cells = problem->tables.slots + CELLS_PER_ROW * problem->tables.rows + 1;
     const bool wide = cells * WIDE_CELL_BYTES <= lu->tuning->cpu_max_wide_bytes &&
                       problem->systems > threads * (NARROW_CELL_BYTES / real_bytes);
     lu_variant *const variant = variants[instructions][real_bytes == sizeof(double)][wide];

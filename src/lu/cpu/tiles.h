@@ -3,25 +3,22 @@
 
 enum { MIN_FETCHED_SLOTS = 32 }; /* the processor looks past a smaller tile by itself */
 
-/* Zeroes the fill-in, and shifts and saves the diagonal. */
-HOT void complete_matrix(const struct tile *tile) {
-    const struct lu_problem *const problem = tile->problem;
-    const struct lu_tables *const tables = &problem->tables;
+HOT void zero_fill_in(const struct tile *tile) {
+    const struct lu_tables *const tables = &tile->problem->tables;
     for (u32 fill = tables->entries; fill < tables->slots; fill++)
         copy_cell(tile->slots[tables->sorted_slots[fill]], (cell){{0}});
+}
 
+HOT void shift_diagonal(const struct tile *tile) {
+    const struct lu_problem *const problem = tile->problem;
     real alphas[SYSTEMS];
-    for (int lane = 0; problem->shifted && lane < SYSTEMS; lane++)
-        alphas[lane] = alpha_of(problem, system_in(tile, lane));
-    for (u32 pivot = 0; pivot < tables->rows; pivot++) {
-        cell *const diagonal = tile->slots + tables->pivot_slots[pivot];
-        if (problem->shifted) {
-            const real mass = mass_of(problem, pivot);
+    for (int lane = 0; lane < SYSTEMS; lane++) alphas[lane] = alpha_of(problem, system_in(tile, lane));
+    for (u32 pivot = 0; pivot < problem->tables.rows; pivot++) {
+        cell *const diagonal = tile->slots + problem->tables.pivot_slots[pivot];
+        const real mass = mass_of(problem, pivot);
 #pragma omp simd
-            for (int lane = 0; lane < SYSTEMS; lane++)
-                *lane_of(diagonal, lane) = multiply_add(alphas[lane], mass, *lane_of(diagonal, lane));
-        }
-        copy_cell(tile->by_pivot[pivot], *diagonal);
+        for (int lane = 0; lane < SYSTEMS; lane++)
+            *lane_of(diagonal, lane) = multiply_add(alphas[lane], mass, *lane_of(diagonal, lane));
     }
 }
 
@@ -32,7 +29,7 @@ HOT struct lines lines_ahead(const struct tile *tile, const void *array, u32 siz
 
 /* Memory would be idle meanwhile, so this fetches what will be read and written next: L has about half the entries,
  * and so each takes two cells of both. */
-HOT void eliminate(const struct tile *tile, signs *suspects) {
+HOT void eliminate(const struct tile *tile, signs *alerts) {
     const struct lu_problem *const problem = tile->problem;
     const struct lu_tables tables = problem->tables;
     cell *const slots = tile->slots;
@@ -45,16 +42,15 @@ HOT void eliminate(const struct tile *tile, signs *suspects) {
                       ? lines_ahead(tile, problem->factors, tables.slots)
                       : lines_of(problem->factors, tables.slots, tile->seats.first, problem->systems);
     }
-    cell largest = {};
     for (u32 pivot = 0; pivot < tables.rows; pivot++) {
-        const struct links lower = links_of(tables.lower_rows, pivot);
-        /* A row with nothing to eliminate is finished as it is. */
-        const struct links upper = lower.first < lower.end ? links_of(tables.upper_rows, pivot) : lower;
+        const struct links lower = links_of(tables.lower_rows, pivot), upper = links_of(tables.upper_rows, pivot);
         for (const struct lu_link *at = lower.first; at < lower.end; at++) row[at->other] = slots[at->slot];
-        for (const struct lu_link *at = upper.first; at < upper.end; at++) row[at->other] = slots[at->slot];
+        if (lower.first < lower.end)
+            for (const struct lu_link *at = upper.first; at < upper.end; at++) row[at->other] = slots[at->slot];
         reals *const own = row[pivot] = slots[tables.pivot_slots[pivot]];
+        copy_cell(tile->by_pivot[pivot], own);
 
-        cell peak = {};
+        cell peak = {}, gain = {}, size = {};
         for (const struct lu_link *left = lower.first; left < lower.end; left++) {
             cell multiplier;
             multiply(multiplier, slots[left->slot], slots[tables.pivot_slots[left->other]]);
@@ -67,18 +63,20 @@ HOT void eliminate(const struct tile *tile, signs *suspects) {
                 fetch_two_cells(&factors);
             }
             for (int part = 0; part < PARTS; part++) {
-                peak[part] = peak_of(peak[part], own[part]);
-                largest[part] = peak_of(largest[part], multiplier[part]);
+                peak[part] = peak_of(peak[part], magnitudes(own[part]));
+                gain[part] = peak_of(gain[part], magnitudes(multiplier[part]) * tile->sizes[left->other][part]);
             }
         }
-        copy_cell(tile->peaks[pivot], peak);
-
         for (int part = 0; part < PARTS; part++) own[part] = 1 / own[part];
-        mark_suspects(tile, pivot, suspects); /* while the next row waits for the division */
+
+        /* The rest fills the time in which the next row waits for the division. */
+        for (const struct lu_link *at = upper.first; at < upper.end; at++)
+            for (int part = 0; part < PARTS; part++) size[part] += magnitudes(slots[at->slot][part]);
+        copy_cell(tile->peaks[pivot], peak);
+        copy_cell(tile->gains[pivot], gain);
+        copy_cell(tile->sizes[pivot], size);
+        mark_alerts(tile, pivot, alerts);
     }
-#pragma omp simd
-    for (int lane = 0; lane < SYSTEMS; lane++)
-        suspects[lane] |= -(signs)(*lane_of(&largest, lane) > LARGEST_SAFE_MULTIPLIER);
 }
 
 HOT struct view whole_view(const struct tile *tile, const void *array, u32 size) {
@@ -102,12 +100,13 @@ HOT void run_tile(const struct tile *tile) {
     const struct lu_problem *const problem = tile->problem;
     const struct view values = whole_view(tile, problem->values, values_size(problem));
     read_values(&values, (real)problem->beta, tile->slots, problem->assembled ? nullptr : problem->tables.entry_slots);
-    signs suspects[SYSTEMS] = {};
-    if (problem->factoring) complete_matrix(tile);
+    if (problem->factoring) zero_fill_in(tile);
+    if (problem->shifted) shift_diagonal(tile);
+    signs alerts[SYSTEMS] = {};
     bool with_doubts = !problem->factoring && has_doubts(tile);
-    if (problem->factoring || with_doubts) eliminate(tile, suspects);
-    if (problem->factoring && has_any(suspects)) {
-        judge(tile, suspects);
+    if (problem->factoring || with_doubts) eliminate(tile, alerts);
+    if (problem->factoring && has_any(alerts)) {
+        judge(tile);
         with_doubts = has_doubts(tile);
     }
     if (with_doubts && !problem->factoring) copy_matrices(tile, false); /* those were factors already */
@@ -124,8 +123,17 @@ void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, 
     const u32 rows = problem->tables.rows;
     cell *const slots = workspace, *const by_pivot = slots + problem->tables.slots;
     if (problem->factoring && problem->info) memset(problem->info + first, 0, (size_t)(end - first) * sizeof(i32));
-    for (; first < end; first += SYSTEMS) {
-        const struct seats seats = {problem->width, first, first % problem->width, (int)min_i64(end - first, SYSTEMS)};
-        run_tile(&(struct tile){problem, seats, slots, by_pivot, by_pivot + rows, (reals **)(by_pivot + 2 * rows)});
+    struct tile tile = {problem,
+                        {problem->width, first, first % problem->width, 0},
+                        slots,
+                        by_pivot,
+                        by_pivot + rows,
+                        by_pivot + 2 * rows,
+                        by_pivot + 3 * rows,
+                        (reals **)(by_pivot + 4 * rows)};
+    for (struct seats *const seats = &tile.seats; seats->first < end; seats->first += SYSTEMS) {
+        seats->count = (int)min_i64(end - seats->first, SYSTEMS);
+        run_tile(&tile);
+        seats->place = seats->width == 1 ? 0 : (seats->place + SYSTEMS) % seats->width;
     }
 }

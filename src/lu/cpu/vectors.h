@@ -28,8 +28,13 @@ HOT void subtract_product(cell sum, const cell a, const cell b) {
     for (int part = 0; part < PARTS; part++) sum[part] -= a[part] * b[part];
 }
 
+HOT reals magnitudes(reals values) {
+    for (int lane = 0; lane < LANES; lane++) values[lane] = magnitude(values[lane]);
+    return values;
+}
+
 HOT reals peak_of(reals peaks, reals values) {
-    for (int lane = 0; lane < LANES; lane++) peaks[lane] = larger(peaks[lane], magnitude(values[lane]));
+    for (int lane = 0; lane < LANES; lane++) peaks[lane] = larger(peaks[lane], values[lane]);
     return peaks;
 }
 

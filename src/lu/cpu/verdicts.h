@@ -13,69 +13,76 @@ HOT bool is_suspect_at(const struct tile *tile, u32 pivot, int lane) {
     return is_suspect(magnitude(reciprocal), diagonal, terms, (real)tile->problem->root_of_limit);
 }
 
-HOT void mark_suspects(const struct tile *tile, u32 pivot, signs *suspects) {
-#pragma omp simd
-    for (int lane = 0; lane < SYSTEMS; lane++) suspects[lane] |= -(signs)is_suspect_at(tile, pivot, lane);
+/* The diagonal entry is a lower bound on its row's size, and clears most rows. */
+HOT bool may_be_outgrown(const struct tile *tile, u32 pivot, int lane) {
+    return outgrows(*lane_of(tile->gains + pivot, lane), magnitude(*lane_of(tile->by_pivot + pivot, lane)),
+                    (real)tile->problem->growth_limit);
 }
 
-HOT bool has_any(const signs *suspects) {
+HOT void mark_alerts(const struct tile *tile, u32 pivot, signs *alerts) {
+#pragma omp simd
+    for (int lane = 0; lane < SYSTEMS; lane++)
+        alerts[lane] |= -(signs)(is_suspect_at(tile, pivot, lane) | may_be_outgrown(tile, pivot, lane));
+}
+
+HOT bool has_any(const signs *flags) {
     signs any = 0;
-    for (int lane = 0; lane < SYSTEMS; lane++) any |= suspects[lane];
+    for (int lane = 0; lane < SYSTEMS; lane++) any |= flags[lane];
     return any;
 }
 
-static void find_failures(const struct tile *tile, u32 *blamed) {
+/* Also flags the systems that have a suspect pivot. */
+static void find_failures(const struct tile *tile, u32 *blamed, signs *suspects) {
     memset(blamed, 0xff, SYSTEMS * sizeof *blamed);
     for (u32 pivot = 0; pivot < tile->problem->tables.rows; pivot++) {
-        signs suspects[SYSTEMS] = {};
-        mark_suspects(tile, pivot, suspects);
-        if (!has_any(suspects)) continue;
+        signs own[SYSTEMS];
+#pragma omp simd
+        for (int lane = 0; lane < SYSTEMS; lane++) own[lane] = -(signs)is_suspect_at(tile, pivot, lane);
+        if (!has_any(own)) continue;
         for (int lane = 0; lane < SYSTEMS; lane++) {
             const struct factored system = factored_in(tile->problem, lane_of(tile->slots, lane));
-            if (suspects[lane]) blamed[lane] = min_u32(blamed[lane], blame_for(system, pivot));
+            if (own[lane]) blamed[lane] = min_u32(blamed[lane], blame_for(system, pivot));
+            suspects[lane] |= own[lane];
         }
     }
 }
 
+static void find_largest_multipliers(const struct tile *tile, cell largest) {
+    const struct lu_lists lower = tile->problem->tables.lower_rows;
+    for (u32 at = 0; at < lower.starts[tile->problem->tables.rows]; at++)
+        for (int part = 0; part < PARTS; part++)
+            largest[part] = peak_of(largest[part], magnitudes(tile->slots[lower.links[at].slot][part]));
+}
+
+static bool has_outgrown_row(const struct tile *tile, int lane) {
+    const struct matrix matrix = matrix_of(tile->problem, system_in(tile, lane));
+    for (u32 pivot = 0; pivot < tile->problem->tables.rows; pivot++)
+        if (may_be_outgrown(tile, pivot, lane) &&
+            outgrows(*lane_of(tile->gains + pivot, lane), row_size(matrix, lane_of(tile->slots, lane), pivot),
+                     (real)tile->problem->growth_limit))
+            return true;
+    return false;
+}
+
 HOT real *marks_of(const struct tile *tile) { return lane_of(tile->slots + tile->problem->tables.slots - 1, 0); }
 
-/* Leaves only those suspects in which a row is outgrown. */
-static void keep_outgrown(const struct tile *tile, signs *suspects) {
-    signs outgrown[SYSTEMS] = {};
-    for (u32 pivot = 0; pivot < tile->problem->tables.rows; pivot++)
-#pragma omp simd
-        for (int lane = 0; lane < SYSTEMS; lane++)
-            outgrown[lane] |= outgrows_a_row(factored_in(tile->problem, lane_of(tile->slots, lane)), pivot);
-    for (int lane = 0; lane < SYSTEMS; lane++) suspects[lane] &= outgrown[lane];
-}
-
-static void mark_doubts(const struct tile *tile, signs *suspects) {
-    keep_outgrown(tile, suspects);
-    if (!has_any(suspects)) return;
-    for (int lane = 0; lane < SYSTEMS; lane++) {
-        const struct matrix matrix = matrix_of(tile->problem, system_in(tile, lane));
-        for (u32 pivot = 0; suspects[lane] && pivot < tile->problem->tables.rows; pivot++)
-            *lane_of(tile->by_pivot + pivot, lane) = row_size(matrix, lane_of(tile->slots, lane), pivot);
-    }
-    keep_outgrown(tile, suspects);
-    for (int lane = 0; lane < SYSTEMS; lane++)
-        if (suspects[lane]) marks_of(tile)[lane] = KEPT;
-}
-
-static void judge(const struct tile *tile, signs *suspects) {
+static void judge(const struct tile *tile) {
     const struct lu_problem *const problem = tile->problem;
     const struct lu_tables *const tables = &problem->tables;
     u32 blamed[SYSTEMS];
-    find_failures(tile, blamed);
+    signs suspects[SYSTEMS] = {};
+    cell largest = {};
+    find_failures(tile, blamed, suspects);
+    find_largest_multipliers(tile, largest);
     for (int lane = 0; lane < SYSTEMS; lane++) {
-        if (blamed[lane] != NO_INDEX) suspects[lane] = 0;
-        if (blamed[lane] == NARROW_PASS) marks_of(tile)[lane] = KEPT;
+        const bool needs_test = suspects[lane] || *lane_of(&largest, lane) > LARGEST_SAFE_MULTIPLIER;
+        if (blamed[lane] == NARROW_PASS || (blamed[lane] == NO_INDEX && needs_test && has_outgrown_row(tile, lane)))
+            marks_of(tile)[lane] = KEPT;
         for (u32 pivot = 0; has_failed(blamed[lane]) && pivot < tables->rows; pivot++)
             *lane_of(tile->slots + tables->pivot_slots[pivot], lane) = not_a_number();
         if (problem->info && lane < tile->seats.count)
             problem->info[tile->seats.first + lane] = info_of(tables, blamed[lane]);
     }
-    mark_doubts(tile, suspects);
 }
 
 HOT bool has_doubts(const struct tile *tile) {

@@ -66,20 +66,23 @@ SELDOM struct row_sums sums_of(struct matrix matrix, u32 pivot, const real *x, r
 /* The diagonal alone clears most systems, and spares them this. The slots stand in for x. */
 FN real row_size(struct matrix matrix, const real *work, u32 pivot) { return sums_of(matrix, pivot, work, 0, 0).size; }
 
+/* `gain` is the most that one pivot adds to a row: a multiplier times the size of that pivot's row of U. */
+FN bool outgrows(real gain, real size, real limit) { return gain > size * limit; }
+
 /* Whether a pivot adds more to a later row than the limit times that row's size, which the workspace has in place of
  * its diagonal. If none does, each row's backward error is small for all right-hand sides. */
 FN bool outgrows_a_row(struct factored system, u32 pivot) {
     const struct links upper = links_of(system.tables->upper_rows, pivot);
     const struct links lower = links_of(system.tables->lower_columns, pivot);
     real size = 0;
-    bool outgrows = false;
+    bool outgrown = false;
     UNROLL_BY(LINKS_AT_ONCE)
     for (const struct lu_link *at = upper.first; at < upper.end; at++) size += magnitude_at(system, at->slot);
     UNROLL_BY(LINKS_AT_ONCE)
     for (const struct lu_link *at = lower.first; at < lower.end; at++)
-        outgrows |= magnitude_at(system, at->slot) * size >
+        outgrown |= magnitude_at(system, at->slot) * size >
                     magnitude_at(system, system.tables->slots + at->other) * system.limit;
-    return outgrows;
+    return outgrown;
 }
 
 /* These two put the matrix back into a workspace, in this order. The mark stays. */
