@@ -63,7 +63,8 @@ typedef struct cprim_lu_args {
     double beta;        /* needs has_beta; default: 1 */
     bool has_beta;
 
-    /* One per system, or null: 0, or the row whose pivot failed, counted from 1. That system's `x` is all NaN. */
+    /* One per system, or null: 0, or the row whose pivot failed, counted from 1. That system's `x` is all NaN.
+     * A solve sets it only where it gives a solution up: to a row that this misses. */
     int32_t *info;
     double growth_limit; /* that a small pivot may cause before it fails; default: 2^26 for f64, 2^12 for f32 */
 
@@ -91,7 +92,8 @@ static inline cprim_status cprim_lu_factor(cprim_context *context, const cprim_l
     return cprim_lu_factor_sized(context, args, sizeof *args);
 }
 
-/* Writes `x` from `factors` and `b`. Where growth leaves a system in doubt, `x` is checked and refined, or else NaN. */
+/* Writes `x` from `factors` and `b`. Where growth leaves a system in doubt, `x` is checked and refined.
+ * If that fails, it is NaN, and `info` says so. */
 static inline cprim_status cprim_lu_solve(cprim_context *context, const cprim_lu_args *args) {
     return cprim_lu_solve_sized(context, args, sizeof *args);
 }

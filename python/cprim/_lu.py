@@ -157,7 +157,7 @@ class SparseLU:
         size = self.factor_size if assembled else self.nnz
         # fmt: off
         return _native.lu_run(FRAMEWORKS[type(values)], self._analyses, prepare_only, self.rows, systems, factors, b, x,
-                              values, size, assembled, alpha, beta, mass, growth_limit, info)
+                              info, values, size, assembled, alpha, beta, mass, growth_limit)
         # fmt: on
 
     def _from_zero(self, integers: bytes) -> Any:
@@ -172,16 +172,20 @@ class Factors(Generic[Array]):
     data: Array
     info: Array
 
-    def solve(self, b: Array, *, out: Array | None = None, prepare_only: bool = False) -> Array:
+    def solve(self, b: Array, *, out: Array | None = None, info: Any = None, prepare_only: bool = False) -> Array:
         """Returns x in the shape of `b`, with NaN for each system that failed. `out` may be `b` itself.
 
         `b` has shape (systems, rows), or (systems, sides, rows) for several right-hand sides. Where the factors are
         interleaved, it has (groups, rows, width) or (groups, sides, rows, width). `prepare_only` only loads the kernel,
-        and returns None.
+        and returns None. `info` is an int32 array, such as the factors' own. Where a solution fails its check, and is
+        NaN although no pivot failed, it gets a row that this misses; the rest of it stays as it is.
         """
         framework, lu = FRAMEWORKS[type(self.data)], self.lu
-        x: Array = _native.lu_run(framework, lu._analyses, prepare_only, lu.rows, self.info, self.data, _exact(b), out)
-        return x
+        x: Any = _native.lu_run(
+            framework, lu._analyses, prepare_only, lu.rows, self.info, self.data, _exact(b), out, info
+        )
+        solution: Array = x[0] if type(x) is tuple else x
+        return solution
 
 
 def _csr_of(matrix: Any) -> Any:

@@ -36,8 +36,8 @@ PyObject *python_lu_analyse(PyObject *, PyObject *arguments) {
     return Py_BuildValue("NLN", capsule, (long long)cprim_lu_factor_size(lu), slots);
 }
 
-/* Those of a solve end before VALUES, and have its `info` for SYSTEMS. ANALYSES maps a device to its capsule. B is
- * Ellipsis where there is nothing to solve, since None may be a caller's mistake. */
+/* Those of a solve end before VALUES, and have the factors' `info` for SYSTEMS. ANALYSES maps a device to its capsule.
+ * B is Ellipsis where there is nothing to solve, since None may be a caller's mistake. */
 enum argument {
     FRAMEWORK,
     ANALYSES,
@@ -47,6 +47,7 @@ enum argument {
     FACTORS,
     B,
     X,
+    INFO,
     VALUES,
     INPUT_SIZE,
     ASSEMBLED,
@@ -54,7 +55,6 @@ enum argument {
     BETA,
     MASS,
     GROWTH_LIMIT,
-    INFO,
     ALL_ARGUMENTS
 };
 
@@ -128,14 +128,21 @@ static bool read_first(struct call *call) {
     return check_shape(call, name, first, batch_shape(call, nullptr, size, sizes)) && read_systems(call);
 }
 
-/* Where the library writes to a stand-in for the caller's array, that must start out with the same padding. */
+/* Where the library writes to a stand-in for the caller's array, that must start out with what it may leave. */
 static bool find_output(struct call *call, const char *name, enum argument argument, struct shape shape,
                         cprim_type type, void **data) {
     struct result *const result = &call->results[call->result_count++];
     REQUIRE(find_result(call->loan, name, call->arguments[argument], shape, type, result));
     *data = result->array.data;
-    const bool padded = call->args.systems < call->groups * call->args.width;
-    return !padded || result->object == result->array.object || assign(result->array.object, result->object);
+    const bool in_part = call->args.systems < call->groups * call->args.width || (argument == INFO && !call->factoring);
+    return !in_part || result->object == result->array.object || assign(result->array.object, result->object);
+}
+
+static bool find_info(struct call *call) {
+    void *info = nullptr;
+    REQUIRE(find_output(call, "info", INFO, (struct shape){1, &call->args.systems}, CPRIM_I32, &info));
+    call->args.info = info;
+    return true;
 }
 
 static bool read_vector(struct call *call, const char *name, enum argument argument, int64_t size, const void **data) {
@@ -161,9 +168,7 @@ static bool read_matrix(struct call *call) {
 
     int64_t sizes[4];
     const struct shape shape = batch_shape(call, nullptr, cprim_lu_factor_size(args->lu), sizes);
-    void *info = nullptr;
-    REQUIRE(find_output(call, "info", INFO, (struct shape){1, &args->systems}, CPRIM_I32, &info));
-    args->info = info;
+    REQUIRE(find_info(call));
     if (call->solving && !given(call, FACTORS)) return true;
     return find_output(call, has_b(call) ? "factors" : "out", FACTORS, shape, args->type, &args->factors);
 }
@@ -200,7 +205,7 @@ static PyObject *factor_or_solve(struct loan *loan, PyObject *const *arguments, 
     struct call call = {.arguments = arguments, .loan = loan, .factoring = factoring};
     REQUIRE(read_integer("rows", arguments[ROWS], &call.rows) && read_first(&call));
     REQUIRE(!has_b(&call) || read_sides(&call));
-    REQUIRE(!factoring || read_matrix(&call));
+    REQUIRE(factoring ? read_matrix(&call) : !given(&call, INFO) || find_info(&call));
     if (!factoring) call.args.factors = call.first.data;
 
     const int64_t items = size_of(call.first.shape) + size_of(call.results[0].array.shape);

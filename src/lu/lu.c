@@ -101,15 +101,16 @@ static cprim_status list_matrix(const struct job *job, struct buffers *buffers) 
     if (!in_place) TRY(add_batch(job, buffers, "values", problem->values, values_size(problem), READ));
     if (problem->alphas) TRY(add_reals(job, buffers, "alphas", problem->alphas, problem->systems, READ));
     if (problem->mass) TRY(add_reals(job, buffers, "mass", problem->mass, problem->tables.rows, READ));
-    if (!problem->info) return CPRIM_OK;
-    return cprim_add_buffer(buffers, "info", problem->info, sizeof(i32), &(struct extent){problem->systems, 1}, 1,
-                            WRITTEN);
+    return CPRIM_OK;
 }
 
 static cprim_status list_buffers(const void *own, struct buffers *buffers) {
     const struct job *const job = own;
     const struct lu_problem *const problem = &job->problem;
     if (job->factoring) TRY(list_matrix(job, buffers));
+    if (problem->info)
+        TRY(cprim_add_buffer(buffers, "info", problem->info, sizeof(i32), &(struct extent){problem->systems, 1}, 1,
+                             WRITTEN));
     if (problem->factors || !job->factoring || !job->solving)
         TRY(add_batch(job, buffers, "factors", problem->factors, problem->tables.slots,
                       job->factoring ? WRITTEN : READ));

@@ -47,6 +47,8 @@ enum lu_phase { FACTORING = 1, FORWARD = 2, BACKWARD = 4, STREAMED = 8, SCREENIN
 cprim_status cprim_lu_schedule(const struct cprim_lu *lu, u32 phases, struct lu_lane_range range,
                                struct lu_schedule *schedule);
 
+cprim_status cprim_lu_schedule_growth(const struct lu_tables *tables, u32 lanes, struct lu_schedule *schedule);
+
 /* Operations in an order in which one thread could run them. Their targets are numbers below `cells`. */
 struct lu_sequence {
     struct lu_operation *operations;
@@ -64,7 +66,15 @@ void cprim_lu_spread_over_banks(const struct lu_schedule *schedule, u32 banks, u
 
 /* The programs of the kernel that factors, which all have the same lanes. The fused one takes a
  * first right-hand side forward in lanes that would be idle. A large pattern does without it, and gives it no lanes. */
-enum { FACTOR_PROGRAM, FUSED_PROGRAM, SCREEN_PROGRAM, FORWARD_PROGRAM, BACKWARD_PROGRAM, LAYOUT_PROGRAMS };
+enum {
+    FACTOR_PROGRAM,
+    FUSED_PROGRAM,
+    SCREEN_PROGRAM,
+    FORWARD_PROGRAM,
+    BACKWARD_PROGRAM,
+    GROWTH_PROGRAM,
+    LAYOUT_PROGRAMS
+};
 
 /* What a GPU context keeps of a pattern. */
 struct lu_on_gpu {
@@ -94,7 +104,7 @@ size_t cprim_lu_point_tables(struct lu_tables *tables, u32 lower_entries, const 
 
 cprim_status cprim_lu_upload(struct cprim_lu *lu, const struct lu_schedule *solve);
 
-enum { WARP_THREADS = 32, LU_ALIGNMENT = 128 };
+enum { WARP_THREADS = 32, MAX_TEAM = 1024, LU_ALIGNMENT = 128 };
 
 static inline size_t lu_aligned(size_t bytes) { return (bytes + LU_ALIGNMENT - 1) / LU_ALIGNMENT * LU_ALIGNMENT; }
 

@@ -1,7 +1,7 @@
 /* The GPU back end: the shape of a launch, and the launch. */
 #include "lu/lu.h"
 
-enum { MAX_THREADS = 1024, MAX_RESIDENT_BLOCKS = 16 };
+enum { MAX_RESIDENT_BLOCKS = 16 };
 enum { KEPT_SCRATCH_SHARE = 64 }; /* every solve takes it, and few use it */
 
 #define LU_MACROS                                                                                                      \
@@ -38,11 +38,11 @@ static struct teams teams_for(const struct cprim_lu *lu, const struct lu_policy 
                               u32 real_bytes) {
     const size_t bytes_each = (size_t)max_u32(values_each, 1) * real_bytes;
     const u32 fewest = max_u32(WARP_THREADS / lanes, 1);
-    const u32 wanted = min_u32(policy->slot_bytes / real_bytes, MAX_THREADS / lanes);
+    const u32 wanted = min_u32(policy->slot_bytes / real_bytes, MAX_TEAM / lanes);
     const u32 fitting = cprim_lu_systems_that_fit(lu, bytes_each, max_u32(wanted, fewest));
     struct teams teams = {.systems = max_u32(fitting, fewest), .per_block = 1, .in_shared = fitting >= fewest};
     if (!teams.in_shared)
-        teams.systems = max_u32(min_u32(lu->tuning->scratch_slot_bytes / real_bytes, MAX_THREADS / lanes), fewest);
+        teams.systems = max_u32(min_u32(lu->tuning->scratch_slot_bytes / real_bytes, MAX_TEAM / lanes), fewest);
     teams.threads = teams.systems * lanes;
     teams.workspace_bytes = (u32)lu_aligned(teams.systems * bytes_each);
     teams.shared_bytes = (u32)team_bytes(teams.in_shared ? bytes_each : 0, teams.systems);
@@ -93,6 +93,7 @@ static cprim_status plan_launch(const struct cprim_lu *lu, const struct lu_probl
     launch->params = (struct lu_params){.problem = *problem,
                                         .program = program,
                                         .screen = programs[SCREEN_PROGRAM],
+                                        .growth = programs[GROWTH_PROGRAM],
                                         .forwarded_sides = fused,
                                         .forward = programs[FORWARD_PROGRAM],
                                         .backward = programs[BACKWARD_PROGRAM],

@@ -21,7 +21,7 @@ static cprim_status schedule_layout(const struct cprim_lu *lu, const struct lu_p
     const u32 systems = cprim_lu_systems_that_fit(lu, bytes_each, policy->slot_bytes / sizeof(double));
     struct lu_lane_range range =
         systems ? (struct lu_lane_range){WARP_THREADS / systems, policy->max_lanes} : lu->tuning->scratch_lanes;
-    for (int at = 0; at < LAYOUT_PROGRAMS; at++) {
+    for (int at = 0; at < GROWTH_PROGRAM; at++) {
         if (at == FUSED_PROGRAM && lu->multiply_adds > lu->tuning->max_fused_work) continue;
         TRY(cprim_lu_schedule(lu, phases[at], range, &schedules[at]));
         range.least = range.most = schedules[at].lanes;
@@ -29,7 +29,7 @@ static cprim_status schedule_layout(const struct cprim_lu *lu, const struct lu_p
             cprim_lu_spread_over_banks(&schedules[at], max_u32(BANK_ROW_BYTES / sizeof(double) / systems, 1),
                                        lu->tuning->bank_window);
     }
-    return CPRIM_OK;
+    return cprim_lu_schedule_growth(&lu->tables, range.most, &schedules[GROWTH_PROGRAM]);
 }
 
 static size_t index_count(const struct lu_schedule *schedule) {

@@ -64,6 +64,7 @@ class Trials:
         x, info = scaled
         np.testing.assert_array_equal(info, plain[1])
         assert np.isnan(x[info != 0]).all()
+        assert np.isfinite(x[info == 0]).all()
         self.measure(*(array[info == 0].astype(np.float64) for array in (self.dense, x[..., None], b[..., None])))
         return info
 
@@ -128,3 +129,26 @@ def test_growth_that_fails_no_pivot_is_refined_away(kind, dtype, matrix, b):
     unrefined = kind.read(lu.factor_solve(values, kind.make(b), growth_limit=np.inf).x)
     error, unrefined_error = (backward_errors(dense, each[..., None], b[..., None]).max() for each in (x, unrefined))
     assert error < 64 * np.finfo(dtype).eps < 1e-3 < unrefined_error
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("dtype", LIMITS)
+def test_a_solution_in_doubt_is_right_or_reported(kind, dtype):
+    """Entries of any size leave a few systems that no refinement mends."""
+    random, rows, systems = np.random.default_rng(8), 8, 30000
+    dense = random.uniform(-1, 1, (systems, rows, rows)) * (random.random((systems, rows, rows)) < 2.6 / rows)
+    dense = ((dense + np.eye(rows)) * 10 ** random.uniform(-9, 9, dense.shape)).astype(dtype)
+    b = np.where(np.arange(systems)[:, None] % 2, dense.sum(-1), random.uniform(-1, 1, dense.shape[:2]).astype(dtype))
+    lu, values = cprim.SparseLU(scipy.sparse.coo_array(np.ones((rows, rows)))), kind.make(dense.reshape(systems, -1))
+    factors = lu.factor(values)
+    passed, in_doubt = kind.read(factors.info) == 0, kind.read(factors.data)[:, -1] == 1
+    x, info = (kind.read(result) for result in lu.factor_solve(values, kind.make(b)))
+    assert 0 < info[passed].astype(bool).sum() < systems / 200
+    np.testing.assert_array_equal(np.isnan(x).all(1), info != 0)
+    checked = (array[in_doubt & (info == 0)].astype(np.longdouble) for array in (dense, x[..., None], b[..., None]))
+    assert backward_errors(*checked).max() < 1.01 * LIMITS[dtype] * np.finfo(dtype).eps
+
+    strided = kind.make(kind.read(factors.info).repeat(2))[::2]
+    for own in (strided, factors.info):
+        np.testing.assert_array_equal(kind.read(factors.solve(kind.make(b), info=own)), x)
+        np.testing.assert_array_equal(kind.read(own), info)

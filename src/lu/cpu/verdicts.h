@@ -66,6 +66,10 @@ static bool has_outgrown_row(const struct tile *tile, int lane) {
 
 HOT real *marks_of(const struct tile *tile) { return lane_of(tile->slots + tile->problem->tables.slots - 1, 0); }
 
+HOT void report(const struct tile *tile, int lane, u32 blamed) {
+    if (tile->problem->info) tile->problem->info[system_in(tile, lane)] = info_of(&tile->problem->tables, blamed);
+}
+
 static void judge(const struct tile *tile) {
     const struct lu_problem *const problem = tile->problem;
     const struct lu_tables *const tables = &problem->tables;
@@ -80,8 +84,7 @@ static void judge(const struct tile *tile) {
             marks_of(tile)[lane] = KEPT;
         for (u32 pivot = 0; has_failed(blamed[lane]) && pivot < tables->rows; pivot++)
             *lane_of(tile->slots + tables->pivot_slots[pivot], lane) = not_a_number();
-        if (problem->info && lane < tile->seats.count)
-            problem->info[tile->seats.first + lane] = info_of(tables, blamed[lane]);
+        report(tile, lane, blamed[lane]);
     }
 }
 
@@ -107,10 +110,11 @@ static bool lane_misses(const struct tile *tile, int lane, i64 side, u32 refinem
     const i64 system = system_in(tile, lane);
     const struct matrix matrix = matrix_of(tile->problem, system);
     const struct attempt attempt = attempt_at(tile->problem, system, side, lane_of(tile->peaks, lane), refinements);
-    bool misses = false;
-    for (u32 pivot = 0; pivot < tile->problem->tables.rows; pivot++)
-        misses |= misses_row(matrix, attempt, pivot, lane_of(tile->by_pivot, lane));
-    return misses;
+    u32 missed = NO_INDEX;
+    for (u32 pivot = tile->problem->tables.rows; pivot--;)
+        if (misses_row(matrix, attempt, pivot, lane_of(tile->by_pivot, lane))) missed = pivot;
+    if (missed != NO_INDEX && refinements == MAX_REFINEMENTS) report(tile, lane, missed);
+    return missed != NO_INDEX;
 }
 
 static void refine(const struct tile *tile, i64 side) {

@@ -36,54 +36,39 @@ FN real diagonal_at(struct matrix matrix, u32 pivot) {
     return shifted(matrix.problem, matrix.alpha, pivot, entry_at(matrix, matrix.problem->tables.pivot_slots[pivot]));
 }
 
-/* Of one row: b - A x, |A| |x| + |b|, and the largest magnitude in A. */
+/* Of one row: b - A x, |A| |x| + |b|, and the largest magnitudes among its entries and among the unknowns that they
+ * take. */
 struct row_sums {
-    real residual, weight, size;
+    real residual, weight, size, largest_x;
 };
 
-FN struct row_sums with_entry(struct row_sums sums, real entry, real x, real least_x) {
-    const struct row_sums next = {multiply_add(-entry, x, sums.residual),
-                                  multiply_add(magnitude(entry), larger(least_x, magnitude(x)), sums.weight),
-                                  larger(sums.size, magnitude(entry))};
+FN struct row_sums with_entry(struct row_sums sums, real entry, real x) {
+    const struct row_sums next = {
+        multiply_add(-entry, x, sums.residual), multiply_add(magnitude(entry), magnitude(x), sums.weight),
+        larger(sums.size, magnitude(entry)), larger(sums.largest_x, entry != 0 ? magnitude(x) : 0)};
     return next;
 }
 
-/* `x` is by pivot, and counts for at least `least_x` in the weight. */
-SELDOM struct row_sums sums_of(struct matrix matrix, u32 pivot, const real *x, real b, real least_x) {
+/* `x` is by pivot. */
+SELDOM struct row_sums sums_of(struct matrix matrix, u32 pivot, const real *x, real b) {
     const struct lu_tables *const tables = &matrix.problem->tables;
-    struct row_sums sums = {b, magnitude(b), 0};
-    sums = with_entry(sums, diagonal_at(matrix, pivot), x[(u64)pivot * SYSTEMS], least_x);
+    struct row_sums sums = {b, magnitude(b), 0, 0};
+    sums = with_entry(sums, diagonal_at(matrix, pivot), x[(u64)pivot * SYSTEMS]);
     NO_UNROLL
     for (u32 half = 0; half < 2; half++) {
         const struct links links = links_of(half ? tables->upper_rows : tables->lower_rows, pivot);
         UNROLL_BY(4)
         for (const struct lu_link *at = links.first; at < links.end; at++)
-            sums = with_entry(sums, entry_at(matrix, at->slot), x[(u64)at->other * SYSTEMS], least_x);
+            sums = with_entry(sums, entry_at(matrix, at->slot), x[(u64)at->other * SYSTEMS]);
     }
     return sums;
 }
 
-/* The diagonal alone clears most systems, and spares them this. The slots stand in for x. */
-FN real row_size(struct matrix matrix, const real *work, u32 pivot) { return sums_of(matrix, pivot, work, 0, 0).size; }
+/* The slots stand in for x. */
+FN real row_size(struct matrix matrix, const real *work, u32 pivot) { return sums_of(matrix, pivot, work, 0).size; }
 
 /* `gain` is the most that one pivot adds to a row: a multiplier times the size of that pivot's row of U. */
 FN bool outgrows(real gain, real size, real limit) { return gain > size * limit; }
-
-/* Whether a pivot adds more to a later row than the limit times that row's size, which the workspace has in place of
- * its diagonal. If none does, each row's backward error is small for all right-hand sides. */
-FN bool outgrows_a_row(struct factored system, u32 pivot) {
-    const struct links upper = links_of(system.tables->upper_rows, pivot);
-    const struct links lower = links_of(system.tables->lower_columns, pivot);
-    real size = 0;
-    bool outgrown = false;
-    UNROLL_BY(LINKS_AT_ONCE)
-    for (const struct lu_link *at = upper.first; at < upper.end; at++) size += magnitude_at(system, at->slot);
-    UNROLL_BY(LINKS_AT_ONCE)
-    for (const struct lu_link *at = lower.first; at < lower.end; at++)
-        outgrown |= magnitude_at(system, at->slot) * size >
-                    magnitude_at(system, system.tables->slots + at->other) * system.limit;
-    return outgrown;
-}
 
 /* These two put the matrix back into a workspace, in this order. The mark stays. */
 SELDOM void copy_entries(struct matrix matrix, real *work, u32 first, u32 step) {
@@ -121,10 +106,11 @@ SELDOM struct attempt attempt_at(const struct lu_problem *problem, i64 system, i
 /* Stores a row's residual in `residuals`, and returns whether it is too large. */
 FN bool misses_row(struct matrix matrix, struct attempt attempt, u32 pivot, real *residuals) {
     const real b = attempt.b[matrix.problem->tables.row_of_pivot[pivot] * matrix.problem->width];
-    /* Unknowns that should be zero hold only noise, which must not be measured against itself. */
-    const struct row_sums sums = sums_of(matrix, pivot, attempt.x, b, attempt.largest * (b == 0 ? 1 : REAL_EPSILON));
+    const struct row_sums sums = sums_of(matrix, pivot, attempt.x, b);
     residuals[(u64)pivot * SYSTEMS] = sums.residual;
-    return magnitude(sums.residual) > attempt.tolerance * sums.weight;
+    /* Unknowns that should be zero hold only noise, which must not be measured against itself. */
+    const bool only_noise = b == 0 && sums.largest_x < NOISE * attempt.largest;
+    return !(sums.weight < infinity()) || (!only_noise && magnitude(sums.residual) > attempt.tolerance * sums.weight);
 }
 
 #endif

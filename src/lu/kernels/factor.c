@@ -27,11 +27,12 @@ FN u32 first_failure(const struct lu_params *params, struct seat seat, bool susp
     return least_in_system(seat, failed);
 }
 
-FN bool is_in_doubt(const struct lu_problem *problem, struct seat seat, bool suspect) {
+/* The first round takes the diagonal for the size of each row, which clears most systems. */
+FN bool is_in_doubt(const struct lu_params *params, struct seat seat, bool suspect) {
+    const struct lu_problem *const problem = &params->problem;
     NO_UNROLL
     for (u32 round = 0;; round++) {
-        bool outgrown = false;
-        FOR_OWN_PIVOTS(seat, pivot) outgrown |= suspect && outgrows_a_row(factored_in(problem, seat.work), pivot);
+        const bool outgrown = run(problem, params->growth, seat, TEST_GROWTH) && suspect;
         if (!team_sync_any(outgrown)) return false;
         suspect = any_in_system(seat, outgrown);
         if (round) return suspect;
@@ -51,7 +52,7 @@ FN struct verdict judge(const struct lu_params *params, struct seat seat, bool s
     verdict.blamed = first_failure(params, seat, suspect);
     const bool alerted = any_in_system(seat, suspect || large_multiplier);
     verdict.in_doubt =
-        is_in_doubt(problem, seat, alerted && verdict.blamed == NO_INDEX) || verdict.blamed == NARROW_PASS;
+        is_in_doubt(params, seat, alerted && verdict.blamed == NO_INDEX) || verdict.blamed == NARROW_PASS;
     if (has_failed(verdict.blamed)) {
         FOR_OWN_PIVOTS(seat, pivot) seat.work[problem->tables.pivot_slots[pivot] * SYSTEMS] = not_a_number();
     }
@@ -89,8 +90,7 @@ KERNEL(lu_factor, struct lu_params) {
         const bool large_multiplier = run(problem, params.program, seat, ELIMINATE);
         const bool suspect = run(problem, params.screen, seat, SCREEN);
         const struct verdict verdict = judge(&params, seat, suspect, large_multiplier);
-        if (seat.live && seat.lane == 0 && problem->info)
-            problem->info[seat.system] = info_of(&problem->tables, verdict.blamed);
+        report(problem, seat, verdict.blamed);
         if (SOLVING) solve_sides(&params, seat, verdict.in_doubt, verdict.team_in_doubt);
         if (verdict.team_in_doubt && problem->factors) keep_matrix(problem, seat, verdict.in_doubt);
         if (seat.live && problem->factors) write_factors(problem, seat);

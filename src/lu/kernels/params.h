@@ -16,6 +16,10 @@ FN u32 right_of(u32 term) { return 3 + 2 * term; }
  * terms are summed from zero. Those cells follow the diagonal in the workspace, and one more holds -1 to add them. */
 enum { SPLIT_PIVOTS = 2, SUMMING_CELLS = SPLIT_PIVOTS + 1 };
 
+/* In the test of growth, an operation has one of these for a target. The size of a pivot's row of U is summed from both
+ * factors of its terms. Then each term is a multiplier below that pivot, and the cell by the pivot of its row. */
+enum { STARTS_SIZE, ADDS_TO_SIZE, TESTS_GAINS };
+
 /* Kernels read ahead of the step they run, so this many idle steps follow a program. */
 enum { SPARE_STEPS = 24 };
 
@@ -29,6 +33,7 @@ struct lu_params {
     struct lu_problem problem;
     struct lu_program program;
     struct lu_program screen; /* only reads: a pivot's first diagonal as target, its slot as scale, and its terms */
+    struct lu_program growth;
     struct lu_program forward, backward; /* for a solve after factoring */
     u32 forwarded_sides;                 /* 1 if `program` takes the first of those forward, or else 0 */
     void *workspaces;                    /* one per team, if they outgrow shared memory */

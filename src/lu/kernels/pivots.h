@@ -13,10 +13,8 @@
 /* Calls slow a whole kernel by 2% or more. Only those that solve too would take over a second to compile without. */
 #if defined SOLVING && SOLVING
 #define SELDOM [[maybe_unused]] OUTLINED
-#define LINKS_AT_ONCE 4
 #else
 #define SELDOM FN
-#define LINKS_AT_ONCE 8
 #endif
 
 /* Four roundings. A pivot that cancels to less than this share of what it is summed from is zero for all we know. */

@@ -15,10 +15,14 @@ FN bool needs_correction(const struct lu_problem *problem, struct seat seat, i64
     team_sync();
     const struct matrix matrix = matrix_of(problem, seat.system);
     const struct attempt attempt = attempt_at(problem, seat.system, side, x, refinements);
-    bool own_rows_miss = false;
-    FOR_OWN_PIVOTS(seat, pivot) own_rows_miss |= *misses && misses_row(matrix, attempt, pivot, unknowns);
-    *misses = any_in_system(seat, own_rows_miss);
+    u32 missed = NO_INDEX;
+    FOR_OWN_PIVOTS(seat, pivot) {
+        if (*misses && misses_row(matrix, attempt, pivot, unknowns)) missed = min_u32(missed, pivot);
+    }
+    missed = least_in_system(seat, missed);
+    *misses = missed != NO_INDEX;
     if (team_sync_any(*misses) && refinements < MAX_REFINEMENTS) return true;
+    if (*misses) report(problem, seat, missed);
     FOR_OWN_PIVOTS(seat, pivot) unknowns[pivot * SYSTEMS] = *misses ? not_a_number() : x[pivot * SYSTEMS];
     team_sync();
     return false;

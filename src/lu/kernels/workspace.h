@@ -28,6 +28,10 @@ FN u32 least_in_system(struct seat seat, u32 value) {
 
 FN bool any_in_system(struct seat seat, bool flag) { return least_in_system(seat, flag ? 0 : NO_INDEX) == 0; }
 
+FN void report(const struct lu_problem *problem, struct seat seat, u32 blamed) {
+    if (seat.live && seat.lane == 0 && problem->info) problem->info[seat.system] = info_of(&problem->tables, blamed);
+}
+
 FN void read_matrix(const struct lu_problem *problem, struct seat seat) {
     const struct strided values = system_in(problem->values, problem, seat.system, ASSEMBLED ? SLOTS : ENTRIES, 0);
     const struct lu_tables *const tables = &problem->tables;
@@ -83,14 +87,31 @@ FN bool finds_suspect(const struct operation *operation, real *work, real root_o
                       magnitude(*in_workspace(work, operation, TARGET)), terms, root_of_limit);
 }
 
-enum purpose { ELIMINATE, SUBSTITUTE, SCREEN };
+FN bool finds_outgrown_row(const struct operation *operation, real *work, real *size, real limit) {
+    const u32 kind = index_of(operation, TARGET);
+    real sum = kind == STARTS_SIZE ? 0 : *size;
+    bool outgrown = false;
+    UNROLL
+    for (u32 term = 0; term < TERMS; term++) {
+        const real left = magnitude(term_factor(operation, work, term, left_of(term)));
+        const real right = magnitude(term_factor(operation, work, term, right_of(term)));
+        outgrown |= outgrows(left * *size, right, limit);
+        sum += left + right;
+    }
+    if (kind != TESTS_GAINS) *size = sum;
+    return outgrown && kind == TESTS_GAINS;
+}
+
+enum purpose { ELIMINATE, SUBSTITUTE, SCREEN, TEST_GROWTH };
 
 /* Runs a program between barriers; the screen needs none. Returns whether this thread found a suspect or a large
  * multiplier. */
 FN bool run(const struct lu_problem *problem, struct lu_program program, struct seat seat, enum purpose purpose) {
     const struct operation *next = own_operations(program, seat.lane);
     struct operation operations[STEPS_AHEAD], ahead[STEPS_AHEAD];
+    const bool writes = purpose == ELIMINATE || purpose == SUBSTITUTE;
     u32 found = 0;
+    real size = 0;
     UNROLL
     for (u32 step = 0; step < STEPS_AHEAD; step++) ahead[step] = take_operation(&next);
     for (u32 first = 0; first < program.steps; first += STEPS_AHEAD) {
@@ -102,16 +123,18 @@ FN bool run(const struct lu_problem *problem, struct lu_program program, struct 
         }
         UNROLL
         for (u32 step = 0; step < STEPS_AHEAD; step++) {
-            if (purpose != SCREEN) team_sync();
+            if (writes) team_sync();
             if (!is_busy(operations + step)) continue;
-            if (purpose != SCREEN)
+            if (writes)
                 found = max_u32(found, carry_out(operations + step, seat.work, purpose == ELIMINATE));
-            else if (finds_suspect(operations + step, seat.work, (real)problem->root_of_limit))
+            else if (purpose == SCREEN
+                         ? finds_suspect(operations + step, seat.work, (real)problem->root_of_limit)
+                         : finds_outgrown_row(operations + step, seat.work, &size, (real)problem->growth_limit))
                 found = 1;
         }
     }
-    if (purpose != SCREEN) team_sync();
-    return purpose == SCREEN ? found != 0 : found > rough_size(LARGEST_SAFE_MULTIPLIER);
+    if (writes) team_sync();
+    return found > (writes ? rough_size(LARGEST_SAFE_MULTIPLIER) : 0);
 }
 
 #endif

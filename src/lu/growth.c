@@ -1,0 +1,48 @@
+/* The program that tests the growth of rows. One lane does all for a pivot, so the program needs no barriers. */
+#include "lu/lu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static u32 count_of(struct links links) { return (u32)(links.end - links.first); }
+
+/* Writes a pivot's operations `stride` apart, unless `operation` is null, and returns their number. */
+static u32 list_pivot(const struct lu_tables *tables, u32 pivot, struct lu_operation *operation, size_t stride) {
+    const struct links upper = links_of(tables->upper_rows, pivot), lower = links_of(tables->lower_columns, pivot);
+    if (!count_of(upper) || !count_of(lower)) return 0;
+    const u32 pairs = (count_of(upper) + 1) / 2, sums = (u32)divide_up(pairs, TERMS), zero_slot = tables->slots - 1;
+    for (u32 at = 0; operation && at < 2 * pairs; at++) {
+        u32 *const index = operation[at / (2 * TERMS) * stride].index;
+        index[TARGET] = at < 2 * TERMS ? STARTS_SIZE : ADDS_TO_SIZE;
+        index[left_of(0) + at % (2 * TERMS)] = at < count_of(upper) ? upper.first[at].slot : zero_slot;
+    }
+    for (u32 at = 0; operation && at < count_of(lower); at++) {
+        u32 *const index = operation[(sums + at / TERMS) * stride].index;
+        index[TARGET] = TESTS_GAINS;
+        index[left_of(at % TERMS)] = lower.first[at].slot;
+        index[right_of(at % TERMS)] = tables->slots + lower.first[at].other;
+    }
+    return sums + (u32)divide_up(count_of(lower), TERMS);
+}
+
+/* Gives each pivot to a lane that is free first, from the last, whose lists are longest. Returns the steps. */
+static u32 deal_pivots(const struct lu_tables *tables, u32 lanes, struct lu_operation *operations) {
+    u32 ends[MAX_TEAM] = {}, steps = 0;
+    size_t place = 0;
+    for (u32 pivot = tables->rows; pivot--;) {
+        while (ends[place % lanes] > place / lanes) place++;
+        ends[place % lanes] += list_pivot(tables, pivot, operations ? operations + place : nullptr, lanes);
+        steps = max_u32(steps, ends[place % lanes]);
+    }
+    return steps;
+}
+
+cprim_status cprim_lu_schedule_growth(const struct lu_tables *tables, u32 lanes, struct lu_schedule *schedule) {
+    *schedule = (struct lu_schedule){.steps = deal_pivots(tables, lanes, nullptr), .lanes = lanes};
+    const size_t bytes = (size_t)(schedule->steps + SPARE_STEPS) * lanes * sizeof *schedule->operations;
+    schedule->operations = malloc(bytes);
+    if (!schedule->operations) return NO_MEMORY_TO_ANALYSE;
+    memset(schedule->operations, 0xff, bytes);
+    deal_pivots(tables, lanes, schedule->operations);
+    return CPRIM_OK;
+}
