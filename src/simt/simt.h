@@ -203,6 +203,18 @@ FN void start_vector_copy(struct vector *shared, const struct vector *global) {
 #endif
 }
 
+/* Unless it is `present`, the source is not read and counts as zeros. */
+FN void start_copy_or_zero(struct vector *shared, const struct vector *global, bool present) {
+#if ARCHITECTURE >= 80
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(shared)), "l"(global),
+                 "r"(present ? 16 : 0)
+                 : "memory");
+#else
+    const struct vector zeros = {};
+    *shared = present ? *global : zeros;
+#endif
+}
+
 FN void finish_copies() {
 #if ARCHITECTURE >= 80
     asm volatile("cp.async.wait_all;" ::: "memory");

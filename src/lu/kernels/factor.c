@@ -1,4 +1,5 @@
 /* Factors a tile of systems in a workspace, and solves from there if SOLVING. Global memory sees each value once. */
+#include "lu/kernels/matrices.h"
 #include "lu/kernels/sides.h"
 
 /* Asks for a tile's worth of the array as it lies: that tile's values, or a share of an interleaved group's. */
@@ -85,7 +86,7 @@ KERNEL(lu_factor, struct lu_params) {
         const struct seat seat = seat_in(problem, workspace, tile);
         if (tile < params.staggered_tiles) pause_cycles((u32)tile * params.stagger_cycles);
         if (SOLVING) read_forwarded_side(&params, seat);
-        read_matrix(problem, seat);
+        read_matrices(problem, workspace, tile, seat);
         if (params.prefetch_tiles) prefetch_values(problem, tile + params.prefetch_tiles);
         const bool large_multiplier = run(problem, params.program, seat, ELIMINATE);
         const bool suspect = run(problem, params.screen, seat, SCREEN);

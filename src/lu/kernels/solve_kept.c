@@ -1,11 +1,13 @@
 /* Solves the systems that solve.c leaves out: those whose slots keep their matrix. It factors them once more. */
+#include "lu/kernels/matrices.h"
 #include "lu/kernels/sides.h"
 
-FN void solve_tile(const struct lu_params *params, struct seat seat) {
+FN void solve_tile(const struct lu_params *params, real *workspace, i64 tile) {
+    struct seat seat = seat_in(&params->problem, workspace, tile);
     seat.live = seat.live && is_kept(&params->problem, seat.system);
     if (!team_sync_any(seat.live)) return;
     read_forwarded_side(params, seat);
-    read_matrix(&params->problem, seat);
+    read_matrices(&params->problem, workspace, tile, seat);
     run(&params->problem, params->program, seat, ELIMINATE);
     solve_sides(params, seat, seat.live, true);
 }
@@ -19,7 +21,7 @@ KERNEL(lu_solve_kept, struct lu_params) {
         const struct seat scout = seat_in(problem, workspace, first + team_thread() / SYSTEMS * teams);
         if (!team_sync_any(scout.live && is_kept(problem, scout.system))) continue;
         for (i64 tile = first; tile < min_i64(tiles, first + teams * LANES); tile += teams)
-            solve_tile(&params, seat_in(problem, workspace, tile));
+            solve_tile(&params, workspace, tile);
     }
     /* The two kernels share no results, but what follows on the stream needs those of both. */
     if (block_index() == 0) await_previous_launch();

@@ -1,4 +1,4 @@
-/* Reads a tile of matrices into a workspace, and runs programs on it. */
+/* A workspace that holds a tile of matrices, and the programs that run on it. */
 #ifndef CPRIM_LU_KERNELS_WORKSPACE_H
 #define CPRIM_LU_KERNELS_WORKSPACE_H
 
@@ -30,31 +30,6 @@ FN bool any_in_system(struct seat seat, bool flag) { return least_in_system(seat
 
 FN void report(const struct lu_problem *problem, struct seat seat, u32 blamed) {
     if (seat.live && seat.lane == 0 && problem->info) problem->info[seat.system] = info_of(&problem->tables, blamed);
-}
-
-FN void read_matrix(const struct lu_problem *problem, struct seat seat) {
-    const struct strided values = system_in(problem->values, problem, seat.system, ASSEMBLED ? SLOTS : ENTRIES, 0);
-    const struct lu_tables *const tables = &problem->tables;
-    const real alpha = alpha_of(problem, seat.system);
-    const struct transfer transfer = {values,    seat.work, ASSEMBLED ? tables->sorted_slots : tables->entry_slots,
-                                      ASSEMBLED, false,     (real)problem->beta};
-    transfer_all(transfer, seat.lane, ENTRIES);
-    UNROLL_BY(8)
-    for (u32 turn = 0; turn != TURNS(SLOTS - ENTRIES); turn++) {
-        const u32 fill = ENTRIES + turn * LANES + seat.lane;
-        if (fill < SLOTS) seat.work[READ_ONLY(tables->sorted_slots + fill) * SYSTEMS] = 0;
-    }
-    for (u32 cell = seat.lane; cell < SUMMING_CELLS; cell += LANES)
-        seat.work[(SLOTS + ROWS + cell) * SYSTEMS] = cell < SPLIT_PIVOTS ? 0 : -1;
-    team_sync();
-
-    UNROLL_BY(4)
-    for (u32 turn = 0; turn != TURNS(ROWS); turn++) {
-        const u32 pivot = turn * LANES + seat.lane;
-        if (pivot >= ROWS) continue;
-        real *const diagonal = seat.work + READ_ONLY(tables->pivot_slots + pivot) * SYSTEMS;
-        by_pivot_of(seat)[pivot * SYSTEMS] = *diagonal = shifted(problem, alpha, pivot, *diagonal);
-    }
 }
 
 /* Orders magnitudes by their leading bits. A barrier would have to wait for a comparison of doubles. */

@@ -111,6 +111,11 @@ FN void start_vector_copy(struct vector *shared, const struct vector *global) {
     for (u32 word = 0; word < 4; word++) start_copy(&shared->word[word], &global->word[word]);
 }
 
+FN void start_copy_or_zero(struct vector *shared, const struct vector *global, bool present) {
+    if (present) start_vector_copy(shared, global);
+    if (!present) *shared = (struct vector){};
+}
+
 FN u32 pinned_word(u32 value) { return value; }
 FN void *pinned(const void *pointer) { return (void *)pointer; }
 FN void *pinned_shared(const void *pointer) { return (void *)pointer; }
