@@ -9,10 +9,11 @@ import torch
 from adapters import DEFAULT_FOLDER, find_adapter
 from lu_cudss import REFACTORIZATION, SOLVE, Cudss
 from lu_per_thread import PerThread
-from lu_systems import DISTINCT, Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms, text_of
+from lu_systems import DISTINCT, SCALING, Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms
 from timing import BYTES_PER_US, EventClock
 
 MOST_DENSE_BYTES = 4 << 30
+LAYOUTS = {"by system": 1, "width 32": 32, "width 128": 128}
 
 
 class Batch:
@@ -81,6 +82,7 @@ def parse_arguments(description: str, systems: list[int]) -> argparse.Namespace:
     parser.add_argument("patterns", type=Path, help="a folder of Matrix Market files")
     parser.add_argument("--systems", type=int, nargs="+", default=systems)
     parser.add_argument("--peers", type=Path, default=DEFAULT_FOLDER, help="the folder of the built adapters")
+    parser.add_argument("--cudss", type=Path, help="libcudss.so.1")
     arguments = parser.parse_args()
     if not torch.cuda.is_available():
         parser.error("there is no GPU; bench/lu_cpu.py times the CPU")
@@ -88,13 +90,17 @@ def parse_arguments(description: str, systems: list[int]) -> argparse.Namespace:
     return arguments
 
 
-def print_slower_cases(clock: EventClock, patterns: Path, systems: int) -> None:
-    """Factor / solve at width 32. Scaled rows get the test of growth, and 40 orders leave most tiles in doubt."""
-    cases = read_mechanisms(patterns, scaling=10), read_mechanisms(patterns, scaling=10, stiffness=40)
-    print_heading("slower cases", "systems", "scaled rows", "in doubt")
-    for mechanisms in zip(*cases, strict=True):
-        times = (Batch(clock, mechanism, systems, 32).time_cprim() for mechanism in mechanisms)
-        print_row(mechanisms[0].name, systems, *(" / ".join(map(text_of, pair)) for pair in times))
+def print_harder_values(clock: EventClock, arguments: argparse.Namespace) -> None:
+    """Scaled rows get the test of growth, and 40 orders of lifetimes leave most tiles in doubt."""
+    print_heading("factor, scaled rows", "systems", *LAYOUTS)
+    for mechanism in read_mechanisms(arguments.patterns, scaling=SCALING):
+        for systems in arguments.systems:
+            times = (Batch(clock, mechanism, systems, width).time_cprim()[0] for width in LAYOUTS.values())
+            print_row(mechanism.name, systems, *times)
+    print_heading("in doubt, width 32", "systems", "factor", "solve")
+    systems = arguments.systems[-1]
+    for mechanism in read_mechanisms(arguments.patterns, scaling=SCALING, stiffness=40):
+        print_row(mechanism.name, systems, *Batch(clock, mechanism, systems, 32).time_cprim())
 
 
 def main() -> None:
@@ -104,27 +110,29 @@ def main() -> None:
     for mechanism in read_mechanisms(arguments.patterns):
         lu, peer, errors = mechanism.lu, library and PerThread(library, mechanism), []
         for systems in arguments.systems:
-            own, per_thread, dense = [], [], ("", "")
-            for width in (1, 32, 128):
+            own, per_thread, cudss, dense = [], [], ("", ""), ("", "")
+            for width in LAYOUTS.values():
                 batch = Batch(clock, mechanism, systems, width)
                 own.append(batch.time_cprim() + batch.time_in_place_and_fused())
                 errors.append(batch.error)
                 if width > 1 and peer:
                     per_thread.append(batch.time_per_thread(peer))
+                if width == 1 and arguments.cudss:
+                    cudss = batch.time_cudss(arguments.cudss)
                 if width == 1 and 8 * systems * lu.rows**2 <= MOST_DENSE_BYTES:
                     dense = batch.time_dense()
             moved = 2 * lu.factor_size, lu.factor_size + 2 * lu.rows, 2 * lu.factor_size, lu.nnz + 2 * lu.rows
             for at, rows in enumerate(tables.values()):
-                peers = (min((times[at] for times in per_thread), default=""), dense[at]) if at < 2 else ("", "")
+                peers = (min((row[at] for row in per_thread), default=""), cudss[at], dense[at]) if at < 2 else [""] * 3
                 floor = 8 * moved[at] * systems / BYTES_PER_US
                 rows.append((mechanism.name, systems, floor, *(times[at] for times in own), *peers))
         print(f"{mechanism.name}: {lu}, backward error {max(errors):.1e}", flush=True)
 
     for name, rows in tables.items():
-        print_heading(name, "systems", "floor", "by system", "width 32", "width 128", "per thread", "dense")
+        print_heading(name, "systems", "floor", *LAYOUTS, "per thread", "cuDSS", "dense")
         for row in rows:
             print_row(*row)
-    print_slower_cases(clock, arguments.patterns, arguments.systems[-1])
+    print_harder_values(clock, arguments)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 
 import cprim
 from adapters import DEFAULT_FOLDER
-from lu_systems import Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms
+from lu_systems import SCALING, Mechanism, batch_of, late_solutions, print_heading, print_row, read_mechanisms
 
 CALLS = ("factor", "solve", "fused")
 SECONDS_PER_CASE = 0.05  # five brief calls would time the interpreter as it warms up
@@ -61,10 +61,11 @@ def main() -> None:
     parser.add_argument("patterns", type=Path, help="a folder of Matrix Market files")
     parser.add_argument("--systems", type=int, nargs="+", default=[1000, 10000])
     parser.add_argument("--klu", type=Path, default=DEFAULT_FOLDER / "libklu_batch.so", help="made by `make` with KLU")
+    parser.add_argument("--scaled", action="store_true", help=f"scale rows over {SCALING} orders of magnitude")
     arguments = parser.parse_args()
     print(f"{cprim.info().cpu_threads} threads")
     print_heading("pattern", "systems", "call", "by system", "width 32", "KLU", "KLU / slower layout")
-    for mechanism in read_mechanisms(arguments.patterns):
+    for mechanism in read_mechanisms(arguments.patterns, scaling=SCALING * arguments.scaled):
         for systems in arguments.systems:
             own = [time_cprim(mechanism, systems, width) for width in (1, 32)]
             klu = time_klu(arguments.klu, mechanism, systems) if arguments.klu.exists() else [""] * len(CALLS)

@@ -9,6 +9,7 @@ import scipy.sparse
 import cprim
 
 DISTINCT = 128  # systems, which a batch repeats; every width divides it
+SCALING = 10  # orders of magnitude, where rows are scaled
 
 
 class Mechanism:

@@ -39,7 +39,7 @@ def try_step(y, k, h):
     u3 = factors.solve(change(y + 2 * u1, k) + (u1 - u2) / h)
     u4 = factors.solve(change(y + 2 * u1 + u3, k) + (u1 - u2 - 8 / 3 * u3) / h)
     error = (u4.abs() / (ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * y.abs())).amax(dim=1)
-    return y + 2 * u1 + u3 + u4, error.where(factors.info == 0, torch.inf)  # a cell that failed tries a shorter step
+    return y + 2 * u1 + u3 + u4, error.nan_to_num(torch.inf)  # a cell that failed has NaN, and tries a shorter step
 
 
 def integrate(y, k):

@@ -1,9 +1,6 @@
 /* The program that tests the growth of rows. One lane does all for a pivot, so the program needs no barriers. */
 #include "lu/lu.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static u32 count_of(struct links links) { return (u32)(links.end - links.first); }
 
 /* Writes a pivot's operations `stride` apart, unless `operation` is null, and returns their number. */
@@ -39,10 +36,7 @@ static u32 deal_pivots(const struct lu_tables *tables, u32 lanes, struct lu_oper
 
 cprim_status cprim_lu_schedule_growth(const struct lu_tables *tables, u32 lanes, struct lu_schedule *schedule) {
     *schedule = (struct lu_schedule){.steps = deal_pivots(tables, lanes, nullptr), .lanes = lanes};
-    const size_t bytes = (size_t)(schedule->steps + SPARE_STEPS) * lanes * sizeof *schedule->operations;
-    schedule->operations = malloc(bytes);
-    if (!schedule->operations) return NO_MEMORY_TO_ANALYSE;
-    memset(schedule->operations, 0xff, bytes);
+    TRY(cprim_lu_allocate_steps(schedule));
     deal_pivots(tables, lanes, schedule->operations);
     return CPRIM_OK;
 }

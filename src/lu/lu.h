@@ -39,6 +39,13 @@ struct lu_schedule {
     u32 steps, lanes;
 };
 
+static inline size_t operation_count(const struct lu_schedule *schedule) {
+    return (size_t)(schedule->steps + SPARE_STEPS) * schedule->lanes;
+}
+
+/* Gives a schedule of known size its operations, all idle. */
+cprim_status cprim_lu_allocate_steps(struct lu_schedule *schedule);
+
 #define INVERT_INDEX (NO_INDEX - 1)
 
 /* What a program does. A STREAMED one has only the unknowns in its workspace. */

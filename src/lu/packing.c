@@ -78,12 +78,17 @@ static u32 kind_of(const struct lu_operation *operation) {
     return kind;
 }
 
-static cprim_status write_steps(const struct lu_sequence *sequence, const struct packing *packing,
-                                struct lu_schedule *schedule) {
-    const size_t bytes = (size_t)(schedule->steps + SPARE_STEPS) * schedule->lanes * sizeof *schedule->operations;
+cprim_status cprim_lu_allocate_steps(struct lu_schedule *schedule) {
+    const size_t bytes = operation_count(schedule) * sizeof *schedule->operations;
     schedule->operations = malloc(bytes);
     if (!schedule->operations) return NO_MEMORY_TO_ANALYSE;
     memset(schedule->operations, 0xff, bytes);
+    return CPRIM_OK;
+}
+
+static cprim_status write_steps(const struct lu_sequence *sequence, const struct packing *packing,
+                                struct lu_schedule *schedule) {
+    TRY(cprim_lu_allocate_steps(schedule));
     memset(packing->counts, 0, schedule->steps * sizeof *packing->counts);
     u8 *const kinds = (u8 *)packing->order;
     for (u32 at = 0; at < sequence->count; at++) kinds[at] = (u8)kind_of(&sequence->operations[at]);

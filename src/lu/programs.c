@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BANK_ROW_BYTES = 128, MAX_PROGRAMS = 1 + LU_LAYOUTS * LAYOUT_PROGRAMS };
+enum { BANK_ROW_BYTES = 128 };
+enum { SOLVE_PROGRAM = LU_LAYOUTS * LAYOUT_PROGRAMS, PROGRAMS }; /* after those of each layout */
 
 static const u32 phases[LAYOUT_PROGRAMS] = {[FACTOR_PROGRAM] = FACTORING,
                                             [FUSED_PROGRAM] = FACTORING | FORWARD,
@@ -32,50 +33,51 @@ static cprim_status schedule_layout(const struct cprim_lu *lu, const struct lu_p
     return cprim_lu_schedule_growth(&lu->tables, range.most, &schedules[GROWTH_PROGRAM]);
 }
 
-static size_t index_count(const struct lu_schedule *schedule) {
-    return (size_t)(schedule->steps + SPARE_STEPS) * schedule->lanes * OPERATION_INDICES;
+static size_t program_bytes(const struct lu_schedule *schedule, bool wide) {
+    return lu_aligned(operation_count(schedule) * OPERATION_INDICES * (wide ? sizeof(u32) : sizeof(u16)));
 }
 
-static void write_indices(const struct lu_schedule *schedule, bool wide, void *destination) {
+static void write_program(const struct lu_schedule *schedule, bool wide, void *destination) {
     const u32 *const indices = (const u32 *)schedule->operations;
-    const size_t count = index_count(schedule);
+    const size_t count = operation_count(schedule) * OPERATION_INDICES;
     if (wide && count) memcpy(destination, indices, count * sizeof *indices);
     for (size_t at = 0; !wide && at < count; at++) ((u16 *)destination)[at] = (u16)indices[at];
 }
 
-/* The schedules are the solve's, and then those of each layout, or one set for both. */
-static cprim_status upload_all(struct cprim_lu *lu, const struct lu_schedule *schedules, int count) {
+/* Puts the tables and all programs into one allocation. */
+static cprim_status upload(struct cprim_lu *lu, const struct lu_schedule *schedules, struct lu_program *programs) {
     struct lu_on_gpu *const gpu = &lu->gpu;
     gpu->wide = workspace_size(&lu->tables, true, true) > lu->tuning->max_narrow_index;
-    size_t starts[MAX_PROGRAMS + 1] = {lu_aligned(lu->word_count * sizeof *lu->words)};
-    for (int at = 0; at < count; at++)
-        starts[at + 1] = starts[at] + lu_aligned(index_count(&schedules[at]) * (gpu->wide ? sizeof(u32) : sizeof(u16)));
-    char *const image = calloc(starts[count], 1);
+    size_t starts[PROGRAMS + 1] = {lu_aligned(lu->word_count * sizeof *lu->words)};
+    for (int at = 0; at < PROGRAMS; at++) starts[at + 1] = starts[at] + program_bytes(&schedules[at], gpu->wide);
+    char *const image = calloc(starts[PROGRAMS], 1);
     if (!image) return NO_MEMORY_TO_ANALYSE;
     memcpy(image, lu->words, lu->word_count * sizeof *lu->words);
-    for (int at = 0; at < count; at++) write_indices(&schedules[at], gpu->wide, image + starts[at]);
-    const cprim_status status = cprim_gpu_keep_constants(lu->context->gpu, image, starts[count], &gpu->memory);
+    for (int at = 0; at < PROGRAMS; at++) write_program(&schedules[at], gpu->wide, image + starts[at]);
+    const cprim_status status = cprim_gpu_keep_constants(lu->context->gpu, image, starts[PROGRAMS], &gpu->memory);
     free(image);
     TRY(status);
 
-    for (int at = 0; at < MAX_PROGRAMS; at++) {
-        const int own = at < count ? at : at - LAYOUT_PROGRAMS;
-        *(at ? &gpu->factor[(at - 1) / LAYOUT_PROGRAMS][(at - 1) % LAYOUT_PROGRAMS] : &gpu->solve) =
-            (struct lu_program){(char *)gpu->memory + starts[own], schedules[own].steps, schedules[own].lanes};
-    }
+    for (int at = 0; at < PROGRAMS; at++)
+        programs[at] = (struct lu_program){(char *)gpu->memory + starts[at], schedules[at].steps, schedules[at].lanes};
     gpu->tables = lu->tables;
     cprim_lu_point_tables(&gpu->tables, lu->tables.lower_rows.starts[lu->tables.rows], gpu->memory);
     return CPRIM_OK;
 }
 
 cprim_status cprim_lu_upload(struct cprim_lu *lu, const struct lu_schedule *solve) {
-    const struct lu_policy *const first = lu_policy_for(lu->tuning->factor[0], lu->tables.slots);
-    const struct lu_policy *const second = lu_policy_for(lu->tuning->factor[1], lu->tables.slots);
+    const struct lu_policy *const first = lu_policy_for(lu->tuning->factor[SYSTEM_BY_SYSTEM], lu->tables.slots);
+    const struct lu_policy *const second = lu_policy_for(lu->tuning->factor[INTERLEAVED_GROUPS], lu->tables.slots);
     const bool alike = first->slot_bytes == second->slot_bytes && first->max_lanes == second->max_lanes;
-    struct lu_schedule schedules[MAX_PROGRAMS] = {*solve};
-    cprim_status status = schedule_layout(lu, first, schedules + 1);
-    if (status == CPRIM_OK && !alike) status = schedule_layout(lu, second, schedules + 1 + LAYOUT_PROGRAMS);
-    if (status == CPRIM_OK) status = upload_all(lu, schedules, alike ? MAX_PROGRAMS - LAYOUT_PROGRAMS : MAX_PROGRAMS);
-    for (int at = 1; at < MAX_PROGRAMS; at++) free(schedules[at].operations);
+    struct lu_schedule schedules[PROGRAMS] = {[SOLVE_PROGRAM] = *solve};
+    struct lu_program programs[PROGRAMS] = {};
+    cprim_status status = schedule_layout(lu, first, schedules);
+    if (status == CPRIM_OK && !alike) status = schedule_layout(lu, second, schedules + LAYOUT_PROGRAMS);
+    if (status == CPRIM_OK) status = upload(lu, schedules, programs);
+    for (int at = 0; at < SOLVE_PROGRAM; at++) free(schedules[at].operations);
+
+    for (int layout = 0; layout < LU_LAYOUTS; layout++)
+        memcpy(lu->gpu.factor[layout], programs + (alike ? 0 : layout * LAYOUT_PROGRAMS), sizeof *lu->gpu.factor);
+    lu->gpu.solve = programs[SOLVE_PROGRAM];
     return status;
 }

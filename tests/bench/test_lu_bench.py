@@ -18,7 +18,7 @@ def test_each_call_gets_a_row(script, build, has_gpu, tmp_path):
     scipy.io.mmwrite(tmp_path / "scattered.mtx", scipy.sparse.random_array((30, 30), density=0.1))
     peers = ["--peers", build / "peers"] if script == "lu.py" else ["--klu", build / "peers/libklu_batch.so"]
     output = subprocess.check_output([sys.executable, BENCH / script, tmp_path, "--systems", "131", *peers], text=True)
-    assert output.count("| scattered | 131 |") == (5 if script == "lu.py" else 3)
+    assert output.count("| scattered | 131 |") == (6 if script == "lu.py" else 3)
 
 
 def test_scaling_has_a_row_for_each_pattern_and_type():

@@ -116,7 +116,7 @@ static void allocate(cprim_context *context, struct batch *batch, struct random 
                                     given.systems};
     for (int array = 0; array < ARRAYS; array++) {
         const size_t bytes = array == INFO ? sizeof(int32_t) : cprim_type_size(given.type);
-        batch->arrays[array] = make_guarded(context, (size_t)counts[array] * bytes, one_in(random, 2) * bytes, random);
+        batch->arrays[array] = make_guarded(context, (size_t)counts[array] * bytes, given.misaligned * bytes, random);
     }
     batch->matrices = zeroed(padded * batch->pattern->entries, sizeof(double));
     batch->shifts = zeroed(padded * rows, sizeof(double));

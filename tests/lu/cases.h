@@ -15,7 +15,7 @@ struct lu_case {
     enum calls calls;
     enum placing placing;
     enum shift shift; /* a pattern with gaps in its diagonal needs one */
-    bool x_in_place;
+    bool misaligned, x_in_place;
     enum way way;
 };
 

@@ -31,9 +31,11 @@ static const struct trial sizes[] = {
 };
 
 static struct lu_case arranged(struct lu_case given, int turn, struct random *random) {
-    static const int widths[] = {2, 3, 4, 8, 12, 32, 37, 128};
-    const int width = widths[random_below(random, COUNT_OF(widths))];
-    given.width = turn % 4 == 0 || turn % 4 == 3 ? 1 : width <= 4 * given.systems ? width : given.systems;
+    static const int widths[] = {4, 8, 12, 32, 128, 2, 3, 37};
+    const bool in_vectors = turn % 4 == 1; /* the first five widths allow that */
+    const int width = widths[random_below(random, in_vectors ? 5 : COUNT_OF(widths))];
+    given.width = turn % 4 == 0 || turn % 4 == 3 ? 1 : width <= 4 * given.systems ? width : 4;
+    given.misaligned = !in_vectors && one_in(random, 2);
     given.calls = (enum calls)(turn % CALLS);
     given.placing = (enum placing)(turn / 2 % PLACINGS);
     given.x_in_place = one_in(random, 2);

@@ -1,13 +1,13 @@
 /* Factors a tile of systems in a workspace, and solves from there if SOLVING. Global memory sees each value once. */
 #include "lu/kernels/matrices.h"
 #include "lu/kernels/sides.h"
+#include "simt/word.h"
 
 /* Asks for a tile's worth of the array as it lies: that tile's values, or a share of an interleaved group's. */
 FN void prefetch_values(const struct lu_problem *problem, i64 tile) {
-    const u64 bytes = (ASSEMBLED ? SLOTS : ENTRIES) * SYSTEMS * REAL_BYTES, first = (u64)problem->values + tile * bytes;
-    const u64 vector = sizeof(struct vector);
-    if (bytes >= vector && (tile + 2) * SYSTEMS <= problem->systems && team_thread() == 0)
-        prefetch_vectors((const struct vector *)((first + vector - 1) / vector * vector), bytes / vector);
+    const u32 count = (ASSEMBLED ? SLOTS : ENTRIES) * SYSTEMS;
+    if ((tile + 1) * SYSTEMS <= problem->systems && team_thread() == 0)
+        prefetch_items(problem->values, tile * count, count, REAL_BYTES);
 }
 
 struct verdict {
