@@ -87,10 +87,11 @@ static void spread_step(struct lu_operation *operations, u32 count, u32 banks, u
 }
 
 void cprim_lu_spread_over_banks(const struct lu_schedule *schedule, u32 banks, u32 window) {
-    for (size_t step = 0; step < schedule->steps; step++) {
-        struct lu_operation *const operations = schedule->operations + step * schedule->lanes;
+    const u32 lanes = schedule->lanes / schedule->crews;
+    for (size_t turn = 0; turn < (size_t)schedule->steps * schedule->crews; turn++) {
+        struct lu_operation *const operations = schedule->operations + turn * lanes;
         u32 count = 0;
-        while (count < schedule->lanes && operations[count].index[TARGET] != NO_INDEX) count++;
+        while (count < lanes && operations[count].index[TARGET] != NO_INDEX) count++;
         spread_step(operations, count, min_u32(banks, MAX_BANKS), window);
     }
 }

@@ -35,7 +35,7 @@ static u32 deal_pivots(const struct lu_tables *tables, u32 lanes, struct lu_oper
 }
 
 cprim_status cprim_lu_schedule_growth(const struct lu_tables *tables, u32 lanes, struct lu_schedule *schedule) {
-    *schedule = (struct lu_schedule){.steps = deal_pivots(tables, lanes, nullptr), .lanes = lanes};
+    *schedule = (struct lu_schedule){.steps = deal_pivots(tables, lanes, nullptr), .lanes = lanes, .crews = 1};
     TRY(cprim_lu_allocate_steps(schedule));
     deal_pivots(tables, lanes, schedule->operations);
     return CPRIM_OK;

@@ -36,7 +36,7 @@ struct lu_schedule {
     struct lu_operation {
         u32 index[OPERATION_INDICES];
     } *operations;
-    u32 steps, lanes;
+    u32 steps, lanes, crews;
 };
 
 static inline size_t operation_count(const struct lu_schedule *schedule) {
@@ -51,7 +51,7 @@ cprim_status cprim_lu_allocate_steps(struct lu_schedule *schedule);
 /* What a program does. A STREAMED one has only the unknowns in its workspace. */
 enum lu_phase { FACTORING = 1, FORWARD = 2, BACKWARD = 4, STREAMED = 8, SCREENING = 16 };
 
-cprim_status cprim_lu_schedule(const struct cprim_lu *lu, u32 phases, struct lu_lane_range range,
+cprim_status cprim_lu_schedule(const struct cprim_lu *lu, u32 phases, struct lu_lane_range range, u32 crews,
                                struct lu_schedule *schedule);
 
 cprim_status cprim_lu_schedule_growth(const struct lu_tables *tables, u32 lanes, struct lu_schedule *schedule);
@@ -59,7 +59,7 @@ cprim_status cprim_lu_schedule_growth(const struct lu_tables *tables, u32 lanes,
 /* Operations in an order in which one thread could run them. Their targets are numbers below `cells`. */
 struct lu_sequence {
     struct lu_operation *operations;
-    u32 count, cells;
+    u32 count, cells, crews;
     bool streams; /* then only the right factors are cells too */
     bool writes;  /* or else no operation waits for another */
 };

@@ -6,7 +6,7 @@ enum { KEPT_SCRATCH_SHARE = 64 }; /* every solve takes it, and few use it */
 
 #define LU_MACROS                                                                                                      \
     "REAL_BYTES", "ROWS", "ENTRIES", "SLOTS", "SYSTEMS", "LANES", "INTERLEAVED", "IN_SHARED", "WIDE_INDICES",          \
-        "WORKSPACE_BYTES", "STEPS_AHEAD", "LOADS", "ASSEMBLED", "SOLVING"
+        "WORKSPACE_BYTES", "STEPS_AHEAD", "LOADS", "ASSEMBLED", "SOLVING", "CREWS"
 
 enum role { FACTOR, SOLVE, SOLVE_KEPT };
 static const struct kernel_source sources[] = {
@@ -78,7 +78,8 @@ static cprim_status plan_launch(const struct cprim_lu *lu, const struct lu_probl
                                .shared_bytes = teams.per_block * teams.shared_bytes,
                                .values = {real_bytes, tables->rows, tables->entries, tables->slots, teams.systems,
                                           program.lanes, layout, teams.in_shared, lu->gpu.wide, teams.workspace_bytes,
-                                          steps_ahead, policy->loads, problem->assembled, problem->solving}};
+                                          steps_ahead, policy->loads, problem->assembled, problem->solving,
+                                          teams.threads > WARP_THREADS && program.lanes > 1 ? policy->crews : 1}};
     spec.min_blocks = resident_blocks(gpu, policy, &spec);
 
     const i64 tasks = divide_up(problem->systems, teams.systems) * (factoring ? 1 : problem->sides);

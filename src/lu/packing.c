@@ -52,8 +52,9 @@ static u32 order_by_urgency(const struct lu_sequence *sequence, const struct pac
     return longest;
 }
 
-/* Gives each operation in turn the first step that it may run in and that has a free lane. Returns the steps. */
-static u32 assign_steps(const struct lu_sequence *sequence, const struct packing *packing, u32 lanes) {
+/* Gives each operation in turn the first step that it may run in and that has a free lane. Returns the steps.
+ * A result can be used `delay` steps later. */
+static u32 assign_steps(const struct lu_sequence *sequence, const struct packing *packing, u32 lanes, u32 delay) {
     u32 steps = 0;
     for (const u32 *at = packing->order; at < packing->order + sequence->count; at++) {
         const u32 earliest = latest_conflict(sequence, packing->cells, &sequence->operations[*at]);
@@ -62,7 +63,7 @@ static u32 assign_steps(const struct lu_sequence *sequence, const struct packing
         packing->open[earliest] = step;
         packing->counts[step]++;
         packing->times[*at] = step;
-        note_time(sequence, packing->cells, &sequence->operations[*at], step + 1);
+        note_time(sequence, packing->cells, &sequence->operations[*at], step + delay);
         steps = max_u32(steps, step + 1);
     }
     return steps;
@@ -89,21 +90,22 @@ cprim_status cprim_lu_allocate_steps(struct lu_schedule *schedule) {
 static cprim_status write_steps(const struct lu_sequence *sequence, const struct packing *packing,
                                 struct lu_schedule *schedule) {
     TRY(cprim_lu_allocate_steps(schedule));
-    memset(packing->counts, 0, schedule->steps * sizeof *packing->counts);
+    memset(packing->counts, 0, (size_t)schedule->steps * schedule->crews * sizeof *packing->counts);
     u8 *const kinds = (u8 *)packing->order;
     for (u32 at = 0; at < sequence->count; at++) kinds[at] = (u8)kind_of(&sequence->operations[at]);
     for (u32 kind = 0; kind < KINDS; kind++)
         for (u32 at = 0; at < sequence->count; at++) {
             const size_t step = packing->times[at];
             if (kinds[at] == kind)
-                schedule->operations[step * schedule->lanes + packing->counts[step]++] = sequence->operations[at];
+                schedule->operations[step * schedule->lanes / schedule->crews + packing->counts[step]++] =
+                    sequence->operations[at];
         }
     return CPRIM_OK;
 }
 
 cprim_status cprim_lu_pack(const struct lu_sequence *sequence, struct lu_lane_range range,
                            struct lu_schedule *schedule) {
-    const size_t room = sequence->count + 1;
+    const size_t room = (sequence->count + 1) * (size_t)sequence->crews;
     u32 *const words = calloc(4 * room, sizeof *words);
     struct cell *const cells = calloc(sequence->cells + 1, sizeof *cells);
     cprim_status status = words && cells ? CPRIM_OK : NO_MEMORY_TO_ANALYSE;
@@ -112,7 +114,9 @@ cprim_status cprim_lu_pack(const struct lu_sequence *sequence, struct lu_lane_ra
         const u64 longest = order_by_urgency(sequence, &packing);
         u32 lanes = range.least;
         while (lanes < range.most && longest * lanes < sequence->count) lanes *= 2;
-        *schedule = (struct lu_schedule){.steps = assign_steps(sequence, &packing, lanes), .lanes = lanes};
+        const u32 crews = min_u32(sequence->crews, lanes),
+                  turns = assign_steps(sequence, &packing, lanes / crews, crews);
+        *schedule = (struct lu_schedule){.steps = (u32)divide_up(turns, crews), .lanes = lanes, .crews = crews};
         status = write_steps(sequence, &packing, schedule);
     }
     free(words);

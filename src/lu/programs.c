@@ -24,7 +24,7 @@ static cprim_status schedule_layout(const struct cprim_lu *lu, const struct lu_p
         systems ? (struct lu_lane_range){WARP_THREADS / systems, policy->max_lanes} : lu->tuning->scratch_lanes;
     for (int at = 0; at < GROWTH_PROGRAM; at++) {
         if (at == FUSED_PROGRAM && lu->multiply_adds > lu->tuning->max_fused_work) continue;
-        TRY(cprim_lu_schedule(lu, phases[at], range, &schedules[at]));
+        TRY(cprim_lu_schedule(lu, phases[at], range, phases[at] & FACTORING ? policy->crews : 1, &schedules[at]));
         range.least = range.most = schedules[at].lanes;
         if (systems)
             cprim_lu_spread_over_banks(&schedules[at], max_u32(BANK_ROW_BYTES / sizeof(double) / systems, 1),
@@ -68,7 +68,8 @@ static cprim_status upload(struct cprim_lu *lu, const struct lu_schedule *schedu
 cprim_status cprim_lu_upload(struct cprim_lu *lu, const struct lu_schedule *solve) {
     const struct lu_policy *const first = lu_policy_for(lu->tuning->factor[SYSTEM_BY_SYSTEM], lu->tables.slots);
     const struct lu_policy *const second = lu_policy_for(lu->tuning->factor[INTERLEAVED_GROUPS], lu->tables.slots);
-    const bool alike = first->slot_bytes == second->slot_bytes && first->max_lanes == second->max_lanes;
+    const bool alike = first->slot_bytes == second->slot_bytes && first->max_lanes == second->max_lanes &&
+                       first->crews == second->crews;
     struct lu_schedule schedules[PROGRAMS] = {[SOLVE_PROGRAM] = *solve};
     struct lu_program programs[PROGRAMS] = {};
     cprim_status status = schedule_layout(lu, first, schedules);

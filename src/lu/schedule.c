@@ -132,15 +132,19 @@ static void list_backward(const struct lu_tables *tables, struct term *terms, u3
     }
 }
 
-cprim_status cprim_lu_schedule(const struct cprim_lu *lu, u32 phases, struct lu_lane_range range,
+cprim_status cprim_lu_schedule(const struct cprim_lu *lu, u32 phases, struct lu_lane_range range, u32 crews,
                                struct lu_schedule *schedule) {
     const struct lu_tables *const tables = &lu->tables;
     const u32 first_unknown = phases & STREAMED ? 0 : workspace_size(tables, true, false);
     const size_t of_factoring = phases & FACTORING ? lu->multiply_adds / TERMS + tables->slots + 2 * SPLIT_PIVOTS : 0;
     const size_t most = of_factoring + tables->slots / TERMS + 2 * tables->rows + 1;
     const struct row_terms row = {calloc(tables->slots + 1, sizeof *row.terms), calloc(tables->rows + 1, sizeof(u32))};
-    struct lu_sequence sequence = {calloc(most, sizeof *sequence.operations), 0, first_unknown + tables->rows,
-                                   phases & STREAMED, phases != SCREENING};
+    struct lu_sequence sequence = {calloc(most, sizeof *sequence.operations),
+                                   0,
+                                   first_unknown + tables->rows,
+                                   crews,
+                                   phases & STREAMED,
+                                   phases != SCREENING};
     cprim_status status = row.terms && row.ends && sequence.operations ? CPRIM_OK : NO_MEMORY_TO_ANALYSE;
     if (status == CPRIM_OK) {
         if (phases & FACTORING) list_factor(lu, &row, &sequence);

@@ -139,7 +139,7 @@ static cprim_status fill_tables(const struct lu_csr *csr, const struct lu_elimin
     memcpy((u32 *)tables->row_of_pivot, elimination->row_of_pivot, csr->rows * sizeof(u32));
 
     link_rows(tables, elimination, spare);
-    TRY(cprim_lu_schedule(lu, FORWARD | BACKWARD | STREAMED, solve_lanes(csr->rows), solve));
+    TRY(cprim_lu_schedule(lu, FORWARD | BACKWARD | STREAMED, solve_lanes(csr->rows), 1, solve));
     number_slots_by_use(tables, solve, spare);
     link_columns(tables);
     place_entries(tables, csr, spare);

@@ -34,6 +34,7 @@ struct lu_policy {
     u32 resident_threads; /* at most, on a multiprocessor; it sets the registers of each */
     u32 shared_percent;   /* of a multiprocessor's that resident blocks aim to take; the rest is L1 cache */
     u32 stagger_cycles;   /* over which the first blocks start, so that some compute while others use memory */
+    u32 crews;            /* 2 if the halves of a team take turns: one loads operands while the other computes */
 };
 
 enum lu_layout { SYSTEM_BY_SYSTEM, INTERLEAVED_GROUPS, LU_LAYOUTS };
@@ -69,6 +70,7 @@ static const struct parameter lu_policy_parameters[] = {
     TUNED(lu_policy, resident_threads, 384, 512, 640, 768, 1024, 1536),
     TUNED(lu_policy, shared_percent, 70, 85, 100),
     TUNED(lu_policy, stagger_cycles, 8000, 15000, 25000, 50000, 80000),
+    TUNED(lu_policy, crews, 1, 2),
     {},
 };
 
@@ -84,56 +86,56 @@ static const struct parameter lu_parameters[] = {
 
 /* Measured in f64. Teams shrink to fit any shared memory. */
 static const struct lu_policy lu_factor_by_system[] = {
-    /* slots  slot bytes  lanes  steps  loads  threads  shared %  stagger */
-    {     64,         64,     4,     2,    32,    1024,      100,       0},
-    {   1200,         32,    32,     4,     8,    1024,      100,   15000},
-    {   3500,         16,    64,     4,    16,    1024,      100,   25000},
-    {   6500,         16,   128,     4,    16,    1024,      100,   50000},
-    {  13000,         16,   256,     4,    16,    1024,      100,   50000},
-    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
+    /* slots  slot bytes  lanes  steps  loads  threads  shared %  stagger  crews */
+    {     64,         64,     4,     2,    32,    1024,      100,       0,     1},
+    {   1200,         32,    32,     4,     8,    1024,      100,   15000,     1},
+    {   3500,         16,    64,     4,    16,    1024,      100,   25000,     1},
+    {   6500,         16,   128,     4,    16,    1024,      100,   50000,     1},
+    {  13000,         16,   256,     4,    16,    1024,      100,   50000,     1},
+    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000,     1},
 };
 
 static const struct lu_policy lu_factor_interleaved[] = {
-    {     20,        256,     1,     3,    16,    1024,      100,       0},
-    {     64,        256,     4,     2,     8,    1536,      100,       0},
-    {   1600,        128,    32,     4,     8,    1024,      100,   25000},
-    {   3300,         64,    64,     3,    16,    1024,      100,   50000},
-    {   6500,         32,   128,     4,    16,    1024,      100,   50000},
-    {  13000,         16,   256,     4,    16,    1024,      100,   50000},
-    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
+    {     20,        256,     1,     3,    16,    1024,      100,       0,     1},
+    {     64,        256,     4,     2,     8,    1536,      100,       0,     1},
+    {   1600,        128,    32,     4,     8,    1024,      100,   25000,     1},
+    {   3300,         64,    64,     3,    16,    1024,      100,   50000,     2},
+    {   6500,         32,   128,     4,    16,    1024,      100,   50000,     2},
+    {  13000,         16,   256,     4,    16,    1024,      100,   50000,     1},
+    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000,     1},
 };
 
 static const struct lu_policy lu_solve_by_system[] = {
-    {     64,         32,     0,     3,     8,    1024,       85,       0},
-    {   1200,         16,     0,     6,     8,     640,       70,       0},
-    {    ~0U,         32,     0,    10,     8,     384,       85,       0},
+    {     64,         32,     0,     3,     8,    1024,       85,       0,     1},
+    {   1200,         16,     0,     6,     8,     640,       70,       0,     1},
+    {    ~0U,         32,     0,    10,     8,     384,       85,       0,     1},
 };
 
 static const struct lu_policy lu_solve_interleaved[] = {
-    {     64,        128,     0,     3,     8,    1024,       85,       0},
-    {   1200,        128,     0,     6,     8,     640,       85,       0},
-    {  13000,        128,     0,    10,     8,     384,       85,       0},
-    {    ~0U,         32,     0,    10,     8,     384,       85,       0},
+    {     64,        128,     0,     3,     8,    1024,       85,       0,     1},
+    {   1200,        128,     0,     6,     8,     640,       85,       0,     1},
+    {  13000,        128,     0,    10,     8,     384,       85,       0,     1},
+    {    ~0U,         32,     0,    10,     8,     384,       85,       0,     1},
 };
 
 /* With 164 KiB of shared memory, each team is left at fewer slots. */
 static const struct lu_policy lu_factor_by_system_sm80[] = {
-    /* slots  slot bytes  lanes  steps  loads  threads  shared %  stagger */
-    {     64,         64,     8,     2,     8,    1024,      100,       0},
-    {    850,         32,    32,     4,     8,    1024,      100,   15000},
-    {   2500,         16,    64,     8,     8,    1024,      100,   25000},
-    {   4600,         16,   128,     4,    16,    1024,      100,   50000},
-    {   9300,         16,   256,     4,    16,    1024,      100,   50000},
-    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
+    /* slots  slot bytes  lanes  steps  loads  threads  shared %  stagger  crews */
+    {     64,         64,     8,     2,     8,    1024,      100,       0,     1},
+    {    850,         32,    32,     4,     8,    1024,      100,   15000,     1},
+    {   2500,         16,    64,     8,     8,    1024,      100,   25000,     1},
+    {   4600,         16,   128,     4,    16,    1024,      100,   50000,     1},
+    {   9300,         16,   256,     4,    16,    1024,      100,   50000,     1},
+    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000,     1},
 };
 
 static const struct lu_policy lu_factor_interleaved_sm80[] = {
-    {     64,        256,     8,     2,     8,    1536,      100,       0},
-    {   1150,        128,    32,     4,     8,    1024,      100,   25000},
-    {   2350,         64,   128,     2,     8,    1024,      100,   50000},
-    {   4600,         32,   128,     4,    16,    1024,      100,   50000},
-    {   9300,         16,   256,     4,    16,    1024,      100,   50000},
-    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000},
+    {     64,        256,     8,     2,     8,    1536,      100,       0,     1},
+    {   1150,        128,    32,     4,     8,    1024,      100,   25000,     1},
+    {   2350,         64,   128,     2,     8,    1024,      100,   50000,     1},
+    {   4600,         32,   128,     4,    16,    1024,      100,   50000,     1},
+    {   9300,         16,   256,     4,    16,    1024,      100,   50000,     1},
+    {    ~0U,          8,   512,     4,     8,    1024,      100,   50000,     1},
 };
 
 static const struct lu_tuning lu_sm80 = {

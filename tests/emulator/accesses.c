@@ -34,6 +34,7 @@ static void check_shadow(struct shadow *shadow, size_t offset, enum access acces
         now.thread = SEVERAL;
         if (kept->warp != now.warp) now.warp = SEVERAL;
     }
+    now.block_syncs += current->splits_reached - current->splits_awaited;
     *kept = now;
 }
 
@@ -67,7 +68,8 @@ static void check(const void *address, size_t bytes, enum access access) {
     if (within(address, bytes, current->block->shared, launch.shared_bytes)) {
         const size_t offset = (size_t)((const char *)address - current->block->shared);
         const u16 thread = (u16)current->position.thread;
-        const struct touch now = {current->block->barrier.passed, current->warp->syncs, thread / LANES + 1, thread + 1};
+        const struct touch now = {current->block->barrier.passed + current->splits_awaited, current->warp->syncs,
+                                  thread / LANES + 1, thread + 1};
         for (size_t at = 0; at < bytes; at += sizeof(u32) - (offset + at) % sizeof(u32))
             check_word(current->block, offset + at, bytes - at, access, now);
     } else if (access != READ || !within(address, bytes, launch.params, launch.params_bytes)) {

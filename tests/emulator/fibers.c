@@ -117,7 +117,19 @@ bool emulator_block_sync(bool flag) {
     bool *const any = &block->any[block->barrier.passed % 2];
     *any = flag || (*any && block->barrier.arrived > 0);
     meet(&block->barrier, launch.threads);
+    current->splits_awaited = current->splits_reached;
     return *any;
+}
+
+void emulator_split_barrier(u32 number, bool waits) {
+    struct barrier *const barrier = &current->block->split_barriers[number];
+    current->splits_reached++;
+    if (waits) {
+        meet(barrier, launch.threads);
+        current->splits_awaited = current->splits_reached;
+    } else if (++barrier->arrived == launch.threads) {
+        release(barrier);
+    }
 }
 
 void emulator_cluster_arrive() {
@@ -152,7 +164,7 @@ static void start_block(struct block *block, u32 number) {
             (struct position){thread, number, number % launch.cluster_size, launch.cluster_size, block->shared};
         fiber->block = block;
         fiber->warp = &block->warps[thread / LANES];
-        fiber->cluster_waits = 0;
+        fiber->cluster_waits = fiber->splits_reached = fiber->splits_awaited = 0;
         ready[ready_count++] = fiber;
     }
 }

@@ -20,6 +20,7 @@ const u32 *emulator_exchange(u32 value);
 
 void emulator_warp_sync();
 bool emulator_block_sync(bool flag);
+void emulator_split_barrier(u32 number, bool waits);
 void emulator_cluster_arrive();
 void emulator_cluster_wait();
 

@@ -44,7 +44,7 @@ struct block {
     char *shared;
     struct shadow *word_shadows, (*byte_shadows)[sizeof(u32)];
     u32 running;
-    struct barrier barrier;
+    struct barrier barrier, split_barriers[2];
     bool any[2];
     struct warp warps[MAX_THREADS / LANES];
     struct mailbox mailboxes[MAX_MAILBOXES];
@@ -57,6 +57,7 @@ struct fiber {
     struct warp *warp;
     struct fiber *next_waiting;
     u32 cluster_waits;
+    u32 splits_reached, splits_awaited; /* split barriers that it has come to, and that it knows all have */
     struct copy {
         u32 *destination, value;
     } *copies;

@@ -14,7 +14,7 @@ add_compile_tests(lu lu_test compile)
 
 foreach(kernel factor solve solve_kept)
     lint_kernel(lu/kernels/${kernel}.c REAL_BYTES=8 SYSTEMS=4 LANES=64 INTERLEAVED=1 IN_SHARED=1 WIDE_INDICES=0
-                WORKSPACE_BYTES=90112 STEPS_AHEAD=2 LOADS=8 ASSEMBLED=0 SOLVING=1 ROWS=200 ENTRIES=2000 SLOTS=2400)
+                WORKSPACE_BYTES=90112 STEPS_AHEAD=2 LOADS=8 ASSEMBLED=0 SOLVING=1 CREWS=2 ROWS=200 ENTRIES=2000 SLOTS=2400)
 endforeach()
 
 add_executable(example_lu ${PROJECT_SOURCE_DIR}/examples/lu.c)

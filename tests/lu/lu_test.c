@@ -50,6 +50,10 @@ static void run_trial(cprim_context *context, struct lu_tuning tuning, struct tr
     if (trial.workspace_bytes) tuning.max_scratch_bytes = 1 << 16;
     if (trial.wide) tuning.max_narrow_index = tuning.max_fused_work = 0;
     if (trial.family == DENSE) tuning.min_split_terms = 2;
+    struct lu_policy in_turns = *lu_policy_for(tuning.factor[INTERLEAVED_GROUPS], 1000);
+    in_turns.crews = 2;
+    in_turns.max_slots = ~0U;
+    if (trial.rows == 60) tuning.factor[INTERLEAVED_GROUPS] = &in_turns;
     context->lu_tuning = &tuning;
 
     const struct lu_case given = {.type = seed % 2 ? CPRIM_F32 : CPRIM_F64,

@@ -46,7 +46,7 @@ static struct cprim_lu analysed(cprim_context *context, int rows, u32 slots) {
     u64 key = (u64)rows;
     for (int layout = 0; context->gpu && layout < LU_LAYOUTS; layout++) {
         const struct lu_policy *const policy = lu_policy_for(context->lu_tuning->factor[layout], slots);
-        key = mixed(key) + policy->max_lanes + ((u64)policy->slot_bytes << 32);
+        key = mixed(key) + policy->max_lanes + (policy->crews << 16) + ((u64)policy->slot_bytes << 32);
     }
     struct analysis *known = analyses;
     while (known && known->key != key) known = known->next;

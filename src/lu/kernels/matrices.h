@@ -13,9 +13,12 @@ FN struct strided values_of(const struct lu_problem *problem, i64 system) {
 
 FN void read_by_entries(const struct lu_problem *problem, struct seat seat) {
     const struct lu_tables *const tables = &problem->tables;
-    const struct transfer transfer = {values_of(problem, seat.system), seat.work,
+    const struct transfer transfer = {values_of(problem, seat.system),
+                                      seat.work,
                                       ASSEMBLED ? tables->sorted_slots : tables->entry_slots,
-                                      ASSEMBLED, false, (real)problem->beta};
+                                      ASSEMBLED,
+                                      false,
+                                      (real)problem->beta};
     transfer_all(transfer, seat.lane, ENTRIES);
     UNROLL_BY(8)
     for (u32 turn = 0; turn != TURNS(SLOTS - ENTRIES); turn++) {

@@ -77,6 +77,13 @@ FN bool finds_outgrown_row(const struct operation *operation, real *work, real *
     return outgrown && kind == TESTS_GAINS;
 }
 
+/* Two crews take the even and the odd turns of a program, and a turn needs nothing from the one just before it. So a
+ * crew waits only for itself, and for the other to have started. */
+FN void start_turn(u32 crew) {
+    block_wait(crew);
+    block_arrive(1 - crew);
+}
+
 enum purpose { ELIMINATE, SUBSTITUTE, SCREEN, TEST_GROWTH };
 
 /* Runs a program between barriers; the screen needs none. Returns whether this thread found a suspect or a large
@@ -89,6 +96,10 @@ FN bool run(const struct lu_problem *problem, struct lu_program program, struct 
     real size = 0;
     UNROLL
     for (u32 step = 0; step < STEPS_AHEAD; step++) ahead[step] = take_operation(&next);
+    const bool in_turns = CREWS == 2 && purpose == ELIMINATE;
+    const u32 crew = in_turns ? uniform(team_thread() / (TEAM / 2)) : 0;
+    if (in_turns) team_sync();
+    if (in_turns && crew == 1) block_arrive(0);
     for (u32 first = 0; first < program.steps; first += STEPS_AHEAD) {
         /* A wait for one load is a wait for all that are in flight, so they go out together. */
         UNROLL
@@ -98,7 +109,8 @@ FN bool run(const struct lu_problem *problem, struct lu_program program, struct 
         }
         UNROLL
         for (u32 step = 0; step < STEPS_AHEAD; step++) {
-            if (writes) team_sync();
+            if (in_turns) start_turn(crew);
+            if (writes && !in_turns) team_sync();
             if (!is_busy(operations + step)) continue;
             if (writes)
                 found = max_u32(found, carry_out(operations + step, seat.work, purpose == ELIMINATE));
@@ -108,6 +120,7 @@ FN bool run(const struct lu_problem *problem, struct lu_program program, struct 
                 found = 1;
         }
     }
+    if (in_turns && crew == 0) block_wait(0);
     if (writes) team_sync();
     return found > (writes ? rough_size(LARGEST_SAFE_MULTIPLIER) : 0);
 }
