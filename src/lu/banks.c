@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_BANKS = 16, TARGET_ACCESSES = 2 /* read and written */ };
+enum { MAX_BANKS = 16, LIST_WINDOW = 24, TARGET_ACCESSES = 2 /* read and written */ };
 
 /* One of an operation's loads, over the lanes that are served together. */
 struct load {
@@ -93,5 +93,42 @@ void cprim_lu_spread_over_banks(const struct lu_schedule *schedule, u32 banks, u
         u32 count = 0;
         while (count < lanes && operations[count].index[TARGET] != NO_INDEX) count++;
         spread_step(operations, count, min_u32(banks, MAX_BANKS), window);
+    }
+}
+
+/* Swaps into one place of an operation the best of what is left of its list. An item of that is `unit` indices. */
+static void choose_from_list(struct lu_operation *operation, size_t lanes, u32 which, u32 unit, struct load *loads,
+                             u32 banks) {
+    const u32 continuing = unit == 1 ? ADDS_TO_SIZE : TESTS_GAINS;
+    u32 *const own = operation->index + which, *best = own;
+    int least = 1 << 30;
+    for (u32 seen = 0, at = which; seen < LIST_WINDOW && operation->index[at] != NO_INDEX; seen++) {
+        int waste = 0;
+        for (u32 part = 0; part < unit; part++)
+            waste += waste_of(&loads[which + part], operation->index[at + part], banks);
+        if (waste < least) best = operation->index + at;
+        if (waste < least) least = waste;
+        at += unit;
+        if (at < OPERATION_INDICES) continue;
+        operation += lanes;
+        at = left_of(0);
+        if (operation->index[TARGET] != continuing) break;
+    }
+    for (u32 part = 0; part < unit; part++) {
+        const u32 slot = best[part];
+        best[part] = own[part];
+        own[part] = slot;
+        add_slot(&loads[which + part], slot, banks);
+    }
+}
+
+void cprim_lu_spread_lists_over_banks(const struct lu_schedule *schedule, u32 banks) {
+    banks = min_u32(banks, MAX_BANKS);
+    struct load loads[OPERATION_INDICES];
+    for (size_t at = 0; at < (size_t)schedule->steps * schedule->lanes; at++) {
+        if (at % banks == 0) memset(loads, 0, sizeof loads);
+        const u32 unit = schedule->operations[at].index[TARGET] == TESTS_GAINS ? 2 : 1;
+        for (u32 which = left_of(0); which < OPERATION_INDICES; which += unit)
+            choose_from_list(&schedule->operations[at], schedule->lanes, which, unit, loads, banks);
     }
 }

@@ -7,11 +7,11 @@ static u32 count_of(struct links links) { return (u32)(links.end - links.first);
 static u32 list_pivot(const struct lu_tables *tables, u32 pivot, struct lu_operation *operation, size_t stride) {
     const struct links upper = links_of(tables->upper_rows, pivot), lower = links_of(tables->lower_columns, pivot);
     if (!count_of(upper) || !count_of(lower)) return 0;
-    const u32 pairs = (count_of(upper) + 1) / 2, sums = (u32)divide_up(pairs, TERMS), zero_slot = tables->slots - 1;
+    const u32 pairs = (count_of(upper) + 1) / 2, sums = (u32)divide_up(pairs, TERMS);
     for (u32 at = 0; operation && at < 2 * pairs; at++) {
         u32 *const index = operation[at / (2 * TERMS) * stride].index;
         index[TARGET] = at < 2 * TERMS ? STARTS_SIZE : ADDS_TO_SIZE;
-        index[left_of(0) + at % (2 * TERMS)] = at < count_of(upper) ? upper.first[at].slot : zero_slot;
+        index[left_of(0) + at % (2 * TERMS)] = upper.first[at % count_of(upper)].slot;
     }
     for (u32 at = 0; operation && at < count_of(lower); at++) {
         u32 *const index = operation[(sums + at / TERMS) * stride].index;

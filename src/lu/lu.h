@@ -71,6 +71,9 @@ cprim_status cprim_lu_pack(const struct lu_sequence *sequence, struct lu_lane_ra
  * `banks`. */
 void cprim_lu_spread_over_banks(const struct lu_schedule *schedule, u32 banks, u32 window);
 
+/* The same for the test of growth, whose operations stay in their lanes, but whose lists may have any order. */
+void cprim_lu_spread_lists_over_banks(const struct lu_schedule *schedule, u32 banks);
+
 /* The programs of the kernel that factors, which all have the same lanes. The fused one takes a
  * first right-hand side forward in lanes that would be idle. A large pattern does without it, and gives it no lanes. */
 enum {

@@ -22,15 +22,16 @@ static cprim_status schedule_layout(const struct cprim_lu *lu, const struct lu_p
     const u32 systems = cprim_lu_systems_that_fit(lu, bytes_each, policy->slot_bytes / sizeof(double));
     struct lu_lane_range range =
         systems ? (struct lu_lane_range){WARP_THREADS / systems, policy->max_lanes} : lu->tuning->scratch_lanes;
+    const u32 banks = max_u32(BANK_ROW_BYTES / sizeof(double) / max_u32(systems, 1), 1);
     for (int at = 0; at < GROWTH_PROGRAM; at++) {
         if (at == FUSED_PROGRAM && lu->multiply_adds > lu->tuning->max_fused_work) continue;
         TRY(cprim_lu_schedule(lu, phases[at], range, phases[at] & FACTORING ? policy->crews : 1, &schedules[at]));
         range.least = range.most = schedules[at].lanes;
-        if (systems)
-            cprim_lu_spread_over_banks(&schedules[at], max_u32(BANK_ROW_BYTES / sizeof(double) / systems, 1),
-                                       lu->tuning->bank_window);
+        if (systems) cprim_lu_spread_over_banks(&schedules[at], banks, lu->tuning->bank_window);
     }
-    return cprim_lu_schedule_growth(&lu->tables, range.most, &schedules[GROWTH_PROGRAM]);
+    TRY(cprim_lu_schedule_growth(&lu->tables, range.most, &schedules[GROWTH_PROGRAM]));
+    if (systems) cprim_lu_spread_lists_over_banks(&schedules[GROWTH_PROGRAM], banks);
+    return CPRIM_OK;
 }
 
 static size_t program_bytes(const struct lu_schedule *schedule, bool wide) {

@@ -65,8 +65,10 @@ FN u32 add_greater_64(u32 count, u64 a, u64 b) {
 FN void block_sync() { __syncthreads(); }
 FN bool block_sync_any(bool flag) { return __syncthreads_or(flag); }
 /* Two more barriers, 0 and 1, used in turns. Each warp of the block either waits at one, or only arrives there. */
-FN void block_arrive(u32 barrier) { asm volatile("bar.arrive %0, %1;" ::"r"(1 + barrier), "n"(THREADS) : "memory"); }
-FN void block_wait(u32 barrier) { asm volatile("bar.sync %0, %1;" ::"r"(1 + barrier), "n"(THREADS) : "memory"); }
+#define AT_SPLIT_BARRIER(action)                                                                                       \
+    "{.reg .pred p; setp.eq.u32 p, %0, 0; @p bar." action " 1, %1; @!p bar." action " 2, %1;}"
+FN void block_arrive(u32 barrier) { asm volatile(AT_SPLIT_BARRIER("arrive")::"r"(barrier), "n"(THREADS) : "memory"); }
+FN void block_wait(u32 barrier) { asm volatile(AT_SPLIT_BARRIER("sync")::"r"(barrier), "n"(THREADS) : "memory"); }
 FN void warp_sync() { __syncwarp(); }
 FN u32 warp_ballot(bool flag) { return __ballot_sync(ALL_LANES, flag); }
 /* The lanes whose `value` agrees with this lane's in `bit`, a mask. The compiler would test the bit twice. */

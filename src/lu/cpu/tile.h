@@ -9,7 +9,7 @@ struct tile {
     struct seats seats;
     cell *slots, *by_pivot; /* the workspace of pivots.h; the unknowns later replace the diagonal */
     cell *peaks;            /* by pivot: the largest magnitude that its sum had on the way; later, x to be refined */
-    cell *sizes, *gains; /* by pivot: the sum of its row of U in magnitudes, and the most that one added to its row */
+    cell *sizes, *gains; /* by pivot: the largest magnitude in its row of U, and the most that one added to its row */
     reals **row;         /* the slots of the row being eliminated, by column */
 };
 

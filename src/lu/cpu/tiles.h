@@ -71,7 +71,8 @@ HOT void eliminate(const struct tile *tile, signs *alerts) {
 
         /* The rest fills the time in which the next row waits for the division. */
         for (const struct lu_link *at = upper.first; at < upper.end; at++)
-            for (int part = 0; part < PARTS; part++) size[part] += magnitudes(slots[at->slot][part]);
+            for (int part = 0; part < PARTS; part++)
+                size[part] = peak_of(size[part], magnitudes(slots[at->slot][part]));
         copy_cell(tile->peaks[pivot], peak);
         copy_cell(tile->gains[pivot], gain);
         copy_cell(tile->sizes[pivot], size);

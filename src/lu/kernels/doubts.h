@@ -67,7 +67,7 @@ SELDOM struct row_sums sums_of(struct matrix matrix, u32 pivot, const real *x, r
 /* The slots stand in for x. */
 FN real row_size(struct matrix matrix, const real *work, u32 pivot) { return sums_of(matrix, pivot, work, 0).size; }
 
-/* `gain` is the most that one pivot adds to a row: a multiplier times the size of that pivot's row of U. */
+/* `gain` is the most that one pivot adds to a row: a multiplier times the largest in that pivot's row of U. */
 FN bool outgrows(real gain, real size, real limit) { return gain > size * limit; }
 
 /* These two put the matrix back into a workspace, in this order. The mark stays. */

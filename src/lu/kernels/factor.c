@@ -50,7 +50,7 @@ FN struct verdict judge(const struct lu_params *params, struct seat seat, bool s
     struct verdict verdict = {NO_INDEX, false, false};
     if (!team_sync_any(suspect || large_multiplier)) return verdict;
 
-    verdict.blamed = first_failure(params, seat, suspect);
+    if (team_sync_any(suspect)) verdict.blamed = first_failure(params, seat, suspect);
     const bool alerted = any_in_system(seat, suspect || large_multiplier);
     verdict.in_doubt =
         is_in_doubt(params, seat, alerted && verdict.blamed == NO_INDEX) || verdict.blamed == NARROW_PASS;

@@ -39,6 +39,14 @@ FN u32 rough_size(real value) {
     return words[REAL_BYTES / 4 - 1] << 1;
 }
 
+FN real of_rough_size(u32 size) {
+    u32 words[REAL_BYTES / 4] = {};
+    words[REAL_BYTES / 4 - 1] = size >> 1;
+    real value = 0;
+    COPY_BYTES(&value, words, sizeof value);
+    return value;
+}
+
 /* Returns the rough size of a multiplier that it made, or 0. */
 FN u32 carry_out(const struct operation *operation, real *work, bool inverts) {
     struct coefficients coefficients;
@@ -62,18 +70,18 @@ FN bool finds_suspect(const struct operation *operation, real *work, real root_o
                       magnitude(*in_workspace(work, operation, TARGET)), terms, root_of_limit);
 }
 
-FN bool finds_outgrown_row(const struct operation *operation, real *work, real *size, real limit) {
+FN bool finds_outgrown_row(const struct operation *operation, real *work, u32 *size, real limit) {
     const u32 kind = index_of(operation, TARGET);
-    real sum = kind == STARTS_SIZE ? 0 : *size;
+    u32 largest = kind == STARTS_SIZE ? 0 : *size;
     bool outgrown = false;
     UNROLL
     for (u32 term = 0; term < TERMS; term++) {
-        const real left = magnitude(term_factor(operation, work, term, left_of(term)));
-        const real right = magnitude(term_factor(operation, work, term, right_of(term)));
-        outgrown |= outgrows(left * *size, right, limit);
-        sum += left + right;
+        const real left = term_factor(operation, work, term, left_of(term));
+        const real right = term_factor(operation, work, term, right_of(term));
+        outgrown |= outgrows(magnitude(left) * of_rough_size(*size), magnitude(right), limit);
+        largest = max_u32(largest, max_u32(rough_size(left), rough_size(right)));
     }
-    if (kind != TESTS_GAINS) *size = sum;
+    if (kind != TESTS_GAINS) *size = largest;
     return outgrown && kind == TESTS_GAINS;
 }
 
@@ -93,7 +101,7 @@ FN bool run(const struct lu_problem *problem, struct lu_program program, struct 
     struct operation operations[STEPS_AHEAD], ahead[STEPS_AHEAD];
     const bool writes = purpose == ELIMINATE || purpose == SUBSTITUTE;
     u32 found = 0;
-    real size = 0;
+    u32 size = 0;
     UNROLL
     for (u32 step = 0; step < STEPS_AHEAD; step++) ahead[step] = take_operation(&next);
     const bool in_turns = CREWS == 2 && purpose == ELIMINATE;
@@ -105,7 +113,7 @@ FN bool run(const struct lu_problem *problem, struct lu_program program, struct 
         UNROLL
         for (u32 step = 0; step < STEPS_AHEAD; step++) {
             operations[step] = ahead[step];
-            ahead[step] = take_operation(&next);
+            if (writes || first + STEPS_AHEAD < program.steps) ahead[step] = take_operation(&next);
         }
         UNROLL
         for (u32 step = 0; step < STEPS_AHEAD; step++) {
