@@ -31,7 +31,8 @@ struct lu_elimination {
 /* The caller frees the two arrays, after a failure too. */
 cprim_status cprim_lu_eliminate(const struct lu_csr *csr, struct lu_elimination *elimination);
 
-/* A program on the host, with indices of 32 bits. `operations` is from malloc. */
+/* A program on the host, with indices of 32 bits. `operations` is from malloc. Each crew has an equal part of a step's
+ * lanes; a result can be used in the same part of the next step, and from there on. */
 struct lu_schedule {
     struct lu_operation {
         u32 index[OPERATION_INDICES];

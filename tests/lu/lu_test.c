@@ -13,21 +13,22 @@ struct trial {
     int rows, systems;
     u32 workspace_bytes; /* if not 0, all that shared memory may hold */
     bool wide;           /* as a large pattern is: with 32-bit indices, and no fused program */
+    bool in_turns;       /* with two crews, as only larger patterns have */
 };
 
 /* One for each shape of team and each place of its workspace. */
 static const struct trial paths[] = {
-    {DENSE, 4, 150, 0, false},
-    {MECHANISM, 60, 21, 0, false},
-    {MECHANISM, 90, 6, 14000, true},
-    {SCATTERED, 40, 70, 256, false},
+    {DENSE, 4, 150, 0, false, false},
+    {MECHANISM, 60, 21, 0, false, true},
+    {MECHANISM, 90, 6, 14000, true, false},
+    {SCATTERED, 40, 70, 256, false, false},
 };
 
 /* The same without forcing them, and the smallest. */
 static const struct trial sizes[] = {
-    {DENSE, 0, 5, 0, false},          {DENSE, 1, 1000, 0, false},      {ARROW, 20, 777, 0, false},
-    {MECHANISM, 200, 1200, 0, false}, {MECHANISM, 330, 300, 0, false}, {DENSE, 130, 19, 0, false},
-    {BAND, 3000, 19, 0, false},       {MECHANISM, 10000, 9, 0, false}, {BAND, 70000, 5, 0, false},
+    {DENSE, 0, 5, 0, false, false},          {DENSE, 1, 1000, 0, false, false},      {ARROW, 20, 777, 0, false, false},
+    {MECHANISM, 200, 1200, 0, false, false}, {MECHANISM, 330, 300, 0, false, false}, {DENSE, 130, 19, 0, false, false},
+    {BAND, 3000, 19, 0, false, false},       {MECHANISM, 10000, 9, 0, false, false}, {BAND, 70000, 5, 0, false, false},
 };
 
 static struct lu_case arranged(struct lu_case given, int turn, struct random *random) {
@@ -51,9 +52,9 @@ static void run_trial(cprim_context *context, struct lu_tuning tuning, struct tr
     if (trial.wide) tuning.max_narrow_index = tuning.max_fused_work = 0;
     if (trial.family == DENSE) tuning.min_split_terms = 2;
     struct lu_policy in_turns = *lu_policy_for(tuning.factor[INTERLEAVED_GROUPS], 1000);
-    in_turns.crews = 2;
     in_turns.max_slots = ~0U;
-    if (trial.rows == 60) tuning.factor[INTERLEAVED_GROUPS] = &in_turns;
+    in_turns.crews = 2;
+    if (trial.in_turns) tuning.factor[INTERLEAVED_GROUPS] = &in_turns;
     context->lu_tuning = &tuning;
 
     const struct lu_case given = {.type = seed % 2 ? CPRIM_F32 : CPRIM_F64,

@@ -22,7 +22,7 @@ HOT bool may_be_outgrown(const struct tile *tile, u32 pivot, int lane) {
 HOT void mark_alerts(const struct tile *tile, u32 pivot, signs *alerts) {
 #pragma omp simd
     for (int lane = 0; lane < SYSTEMS; lane++)
-        alerts[lane] |= -(signs)(is_suspect_at(tile, pivot, lane) | may_be_outgrown(tile, pivot, lane));
+        alerts[lane] |= -(signs)is_suspect_at(tile, pivot, lane) | -(signs)may_be_outgrown(tile, pivot, lane);
 }
 
 HOT bool has_any(const signs *flags) {

@@ -36,8 +36,7 @@ FN real diagonal_at(struct matrix matrix, u32 pivot) {
     return shifted(matrix.problem, matrix.alpha, pivot, entry_at(matrix, matrix.problem->tables.pivot_slots[pivot]));
 }
 
-/* Of one row: b - A x, |A| |x| + |b|, and the largest magnitudes among its entries and among the unknowns that they
- * take. */
+/* Of one row: b - A x, |A| |x| + |b|, the largest entry, and the largest unknown that has an entry. */
 struct row_sums {
     real residual, weight, size, largest_x;
 };

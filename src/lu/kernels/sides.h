@@ -2,6 +2,7 @@
 #ifndef CPRIM_LU_KERNELS_SIDES_H
 #define CPRIM_LU_KERNELS_SIDES_H
 
+#include "lu/kernels/programs.h"
 #include "lu/kernels/workspace.h"
 
 /* Takes the unknowns as a first solution or as a correction to it, and returns whether the team needs another. They are
