@@ -7,19 +7,20 @@ static u32 count_of(struct links links) { return (u32)(links.end - links.first);
 static u32 list_pivot(const struct lu_tables *tables, u32 pivot, struct lu_operation *operation, size_t stride) {
     const struct links upper = links_of(tables->upper_rows, pivot), lower = links_of(tables->lower_columns, pivot);
     if (!count_of(upper) || !count_of(lower)) return 0;
-    const u32 pairs = (count_of(upper) + 1) / 2, sums = (u32)divide_up(pairs, TERMS);
-    for (u32 at = 0; operation && at < 2 * pairs; at++) {
+    const u32 of_size = (u32)divide_up(count_of(upper), 2 * TERMS), of_gains = (u32)divide_up(count_of(lower), TERMS);
+    const u32 zero = tables->slots - 1;
+    for (u32 at = 0; operation && at < of_size * 2 * TERMS; at++) {
         u32 *const index = operation[at / (2 * TERMS) * stride].index;
         index[TARGET] = at < 2 * TERMS ? STARTS_SIZE : ADDS_TO_SIZE;
-        index[left_of(0) + at % (2 * TERMS)] = upper.first[at % count_of(upper)].slot;
+        index[left_of(0) + at % (2 * TERMS)] = at < count_of(upper) ? upper.first[at].slot : zero;
     }
-    for (u32 at = 0; operation && at < count_of(lower); at++) {
-        u32 *const index = operation[(sums + at / TERMS) * stride].index;
+    for (u32 at = 0; operation && at < of_gains * TERMS; at++) {
+        u32 *const index = operation[(of_size + at / TERMS) * stride].index;
         index[TARGET] = TESTS_GAINS;
-        index[left_of(at % TERMS)] = lower.first[at].slot;
-        index[right_of(at % TERMS)] = tables->slots + lower.first[at].other;
+        index[left_of(at % TERMS)] = at < count_of(lower) ? lower.first[at].slot : zero;
+        index[right_of(at % TERMS)] = at < count_of(lower) ? tables->slots + lower.first[at].other : zero;
     }
-    return sums + (u32)divide_up(count_of(lower), TERMS);
+    return of_size + of_gains;
 }
 
 /* Gives each pivot to a lane that is free first, from the last, whose lists are longest. Returns the steps. */

@@ -72,6 +72,7 @@ static cprim_status check(const cprim_context *context, void *own, bool *has_wor
                                        .beta = args->has_beta ? args->beta : 1,
                                        .growth_limit = growth_limit,
                                        .root_of_limit = sqrt(growth_limit),
+                                       .inverse_limit = 1 / growth_limit,
                                        .assembled = args->assembled,
                                        .shifted = args->alphas || args->alpha != 0,
                                        .factoring = job->factoring,

@@ -64,11 +64,16 @@ FN u32 add_greater_64(u32 count, u64 a, u64 b) {
 
 FN void block_sync() { __syncthreads(); }
 FN bool block_sync_any(bool flag) { return __syncthreads_or(flag); }
-/* Two more barriers, 0 and 1, used in turns. Each warp of the block either waits at one, or only arrives there. */
+/* Two more barriers, 0 and 1, used in turns. Each of the block's `threads` either waits at one, or only arrives there.
+ */
 #define AT_SPLIT_BARRIER(action)                                                                                       \
     "{.reg .pred p; setp.eq.u32 p, %0, 0; @p bar." action " 1, %1; @!p bar." action " 2, %1;}"
-FN void block_arrive(u32 barrier) { asm volatile(AT_SPLIT_BARRIER("arrive")::"r"(barrier), "n"(THREADS) : "memory"); }
-FN void block_wait(u32 barrier) { asm volatile(AT_SPLIT_BARRIER("sync")::"r"(barrier), "n"(THREADS) : "memory"); }
+FN void block_arrive(u32 barrier, u32 threads) {
+    asm volatile(AT_SPLIT_BARRIER("arrive")::"r"(barrier), "r"(threads) : "memory");
+}
+FN void block_wait(u32 barrier, u32 threads) {
+    asm volatile(AT_SPLIT_BARRIER("sync")::"r"(barrier), "r"(threads) : "memory");
+}
 FN void warp_sync() { __syncwarp(); }
 FN u32 warp_ballot(bool flag) { return __ballot_sync(ALL_LANES, flag); }
 /* The lanes whose `value` agrees with this lane's in `bit`, a mask. The compiler would test the bit twice. */

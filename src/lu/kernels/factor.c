@@ -28,18 +28,20 @@ FN u32 first_failure(const struct lu_params *params, struct seat seat, bool susp
     return least_in_system(seat, failed);
 }
 
-/* The first round takes the diagonal for the size of each row, which clears most systems. */
-FN bool is_in_doubt(const struct lu_params *params, struct seat seat, bool suspect) {
+/* A system is tested if one of its threads is `alerted`. The first round takes the diagonal for the size of each row,
+ * which clears most teams. */
+FN bool is_in_doubt(const struct lu_params *params, struct seat seat, bool alerted) {
     const struct lu_problem *const problem = &params->problem;
     NO_UNROLL
     for (u32 round = 0;; round++) {
-        const bool outgrown = run(problem, params->growth, seat, TEST_GROWTH) && suspect;
+        const bool outgrown = run(problem, params->growth, seat, TEST_GROWTH);
         if (!team_sync_any(outgrown)) return false;
-        suspect = any_in_system(seat, outgrown);
-        if (round) return suspect;
+        alerted = any_in_system(seat, alerted);
+        alerted &= any_in_system(seat, outgrown);
+        if (round || !team_sync_any(alerted)) return alerted;
         const struct matrix matrix = matrix_of(problem, seat.system);
         FOR_OWN_PIVOTS(seat, pivot)
-        by_pivot_of(seat)[pivot * SYSTEMS] = suspect ? row_size(matrix, seat.work, pivot) : 0;
+        by_pivot_of(seat)[pivot * SYSTEMS] = alerted ? row_size(matrix, seat.work, pivot) : infinity();
         team_sync();
     }
 }
@@ -51,9 +53,8 @@ FN struct verdict judge(const struct lu_params *params, struct seat seat, bool s
     if (!team_sync_any(suspect || large_multiplier)) return verdict;
 
     if (team_sync_any(suspect)) verdict.blamed = first_failure(params, seat, suspect);
-    const bool alerted = any_in_system(seat, suspect || large_multiplier);
-    verdict.in_doubt =
-        is_in_doubt(params, seat, alerted && verdict.blamed == NO_INDEX) || verdict.blamed == NARROW_PASS;
+    const bool alerted = (suspect || large_multiplier) && verdict.blamed == NO_INDEX;
+    verdict.in_doubt = is_in_doubt(params, seat, alerted) || verdict.blamed == NARROW_PASS;
     if (has_failed(verdict.blamed)) {
         FOR_OWN_PIVOTS(seat, pivot) seat.work[problem->tables.pivot_slots[pivot] * SYSTEMS] = not_a_number();
     }

@@ -17,7 +17,8 @@ FN u32 right_of(u32 term) { return 3 + 2 * term; }
 enum { SPLIT_PIVOTS = 2, SUMMING_CELLS = SPLIT_PIVOTS + 1 };
 
 /* In the test of growth, an operation has one of these for a target. The size of a pivot's row of U is the largest of
- * both factors of its terms. Then each term is a multiplier below that pivot, and the cell by the pivot of its row. */
+ * both factors of its terms. Then each term is a multiplier below that pivot, and the cell by the pivot of its row.
+ * No term is absent, which saves instructions: the last slot, which is 0, fills the gaps. */
 enum { STARTS_SIZE, ADDS_TO_SIZE, TESTS_GAINS };
 
 /* Kernels read ahead of the step they run, so this many idle steps follow a program. */

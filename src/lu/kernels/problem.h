@@ -69,7 +69,7 @@ struct lu_problem {
     const void *values, *alphas, *mass, *b;
     void *factors, *x;
     i32 *info;
-    double alpha, beta, growth_limit, root_of_limit;
+    double alpha, beta, growth_limit, root_of_limit, inverse_limit;
     bool assembled, shifted, factoring, solving;
 };
 

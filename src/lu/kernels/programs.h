@@ -43,19 +43,20 @@ FN bool finds_suspect(const struct operation *operation, real *work, real root_o
                       magnitude(*in_workspace(work, operation, TARGET)), terms, root_of_limit);
 }
 
-FN bool finds_outgrown_row(const struct operation *operation, real *work, u32 *size, real limit) {
-    const u32 kind = index_of(operation, TARGET);
-    u32 largest = kind == STARTS_SIZE ? 0 : *size;
+FN bool finds_outgrown_row(const struct operation *operation, real *work, u32 *size, real inverse_limit) {
+    const bool tests = index_of(operation, TARGET) == TESTS_GAINS;
+    const real share_of_limit = of_rough_size(*size) * inverse_limit;
+    u32 largest = index_of(operation, TARGET) == STARTS_SIZE ? 0 : *size;
     bool outgrown = false;
     UNROLL
     for (u32 term = 0; term < TERMS; term++) {
-        const real left = term_factor(operation, work, term, left_of(term));
-        const real right = term_factor(operation, work, term, right_of(term));
-        outgrown |= outgrows(magnitude(left) * of_rough_size(*size), magnitude(right), limit);
+        const real left = *in_workspace(work, operation, left_of(term));
+        const real right = *in_workspace(work, operation, right_of(term));
+        outgrown |= outgrows(magnitude(left) * share_of_limit, magnitude(right), 1);
         largest = max_u32(largest, max_u32(rough_size(left), rough_size(right)));
     }
-    if (kind != TESTS_GAINS) *size = largest;
-    return outgrown && kind == TESTS_GAINS;
+    if (!tests) *size = largest;
+    return outgrown & tests;
 }
 
 enum purpose { ELIMINATE, SUBSTITUTE, SCREEN, TEST_GROWTH };
@@ -64,15 +65,15 @@ enum purpose { ELIMINATE, SUBSTITUTE, SCREEN, TEST_GROWTH };
 FN u32 perform(const struct lu_problem *problem, const struct operation *operation, real *work, enum purpose purpose,
                u32 *size) {
     if (purpose == SCREEN) return finds_suspect(operation, work, (real)problem->root_of_limit);
-    if (purpose == TEST_GROWTH) return finds_outgrown_row(operation, work, size, (real)problem->growth_limit);
+    if (purpose == TEST_GROWTH) return finds_outgrown_row(operation, work, size, (real)problem->inverse_limit);
     return carry_out(operation, work, purpose == ELIMINATE);
 }
 
 /* Two crews take the even and the odd turns of a program, and a turn needs nothing from the one just before it. So a
  * crew waits only for itself, and for the other to have started. */
 FN void start_turn(u32 crew) {
-    block_wait(crew);
-    block_arrive(1 - crew);
+    block_wait(crew, TEAM);
+    block_arrive(1 - crew, TEAM);
 }
 
 /* Runs a program between barriers; the two tests need none. Returns whether this thread found a large multiplier, or
@@ -85,7 +86,7 @@ FN bool run(const struct lu_problem *problem, struct lu_program program, struct 
     for (u32 step = 0; step < STEPS_AHEAD; step++) ahead[step] = take_operation(&next);
     const u32 crew = in_turns ? uniform(team_thread() / (TEAM / 2)) : 0;
     if (in_turns) team_sync();
-    if (in_turns && crew == 1) block_arrive(0);
+    if (in_turns && crew == 1) block_arrive(0, TEAM);
     u32 found = 0, size = 0;
     for (u32 first = 0; first < program.steps; first += STEPS_AHEAD) {
         /* A wait for one load is a wait for all that are in flight, so they go out together. Only the tests are short
@@ -103,7 +104,7 @@ FN bool run(const struct lu_problem *problem, struct lu_program program, struct 
                 found = max_u32(found, perform(problem, operations + step, seat.work, purpose, &size));
         }
     }
-    if (in_turns && crew == 0) block_wait(0);
+    if (in_turns && crew == 0) block_wait(0, TEAM);
     if (writes) team_sync();
     return found > (writes ? rough_size(LARGEST_SAFE_MULTIPLIER) : 0);
 }

@@ -33,7 +33,13 @@ FN real multiply_add(real a, real b, real c) { return HAS_FMA ? fmaf(a, b, c) : 
 FN real not_a_number() { return nanf(""); }
 #endif
 
-FN real infinity() { return 1 / (real)0; }
+/* NVRTC has no constant for it, and would carry out a division by zero. */
+FN real infinity() {
+    const u32 bits = 0x7f800000;
+    float value = 0;
+    COPY_BYTES(&value, &bits, sizeof value);
+    return value;
+}
 
 /* A NaN in `other` is passed over. */
 FN real larger(real value, real other) { return other > value ? other : value; }

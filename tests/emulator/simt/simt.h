@@ -32,8 +32,8 @@ FN u32 add_greater_64(u32 count, u64 a, u64 b) { return count + (a > b); }
 
 FN void block_sync() { emulator_block_sync(false); }
 FN bool block_sync_any(bool flag) { return emulator_block_sync(flag); }
-FN void block_arrive(u32 barrier) { emulator_split_barrier(barrier, false); }
-FN void block_wait(u32 barrier) { emulator_split_barrier(barrier, true); }
+FN void block_arrive(u32 barrier, u32) { emulator_split_barrier(barrier, false); }
+FN void block_wait(u32 barrier, u32) { emulator_split_barrier(barrier, true); }
 FN void let_next_launch_start() {} /* launches run one after the other */
 FN void await_previous_launch() { emulator_await_previous_launch(); }
 FN void warp_sync() { emulator_warp_sync(); }
