@@ -37,7 +37,7 @@ FN void write_structs(char *out, const value_t *values, u32 count) {
     for (u32 at = lane * VECTOR_BYTES; at < in_vectors; at += WARP * VECTOR_BYTES)
         *(struct vector *)(out + at) = *(const struct vector *)(staged + staged_offset(at));
     const u32 head = STRUCT_UNIT < sizeof(u32) ? (0 - low_bits(out, sizeof(u32))) % sizeof(u32) : 0;
-    UNROLL_BY(2)
+    UNROLL_BY(4)
     for (u32 at = in_vectors + head + lane * sizeof(u32); at + sizeof(u32) <= bytes; at += WARP * sizeof(u32))
         *(u32 *)(out + at) = staged_word(staged, at);
     const u32 loose = lane < head ? lane : bytes - (bytes - head) % sizeof(u32) + lane - head;
@@ -88,12 +88,14 @@ FN void settle_items(in_t *staged, struct skew skew, [[maybe_unused]] u32 room) 
     /* These came as they lie in the array. They move apart from the last on, so none is overwritten unread. */
     enum { WORDS = (IN_BYTES + 3) / 4 };
     NO_UNROLL
-    for (u32 end = room * WORDS; end > 0; end -= WARP) {
-        const u32 at = end - 1 - lane_index(), item = at / WORDS, offset = at % WORDS * sizeof(u32);
-        u32 words[PIECE_WORDS];
-        load_piece(words, (const char *)staged + item * IN_BYTES + offset, sizeof(u32));
+    for (u32 end = room; end > 0; end -= WARP) {
+        const u32 item = end - WARP + lane_index(), bits = item * IN_BYTES % sizeof(u32) * 8;
+        const u32 *const from = (const u32 *)staged + item * IN_BYTES / sizeof(u32);
+        u32 words[PITCH / sizeof(u32)] = {};
+        UNROLL
+        for (u32 at = 0; at < WORDS; at++) words[at] = (u32)(((u64)from[at + 1] << 32 | from[at]) >> bits);
         warp_sync();
-        *(u32 *)((char *)&staged[item] + offset) = words[0];
+        write_element(staged, item, words, PITCH);
     }
     warp_sync();
 #endif
