@@ -74,6 +74,12 @@ static void consider_larger_blocks(const cprim_context *context, struct tiled_ke
         *kernel = larger;
 }
 
+static bool takes_one_launch(i64 tiles, i64 segment_count) {
+    for (const struct one_launch_limit *limit = one_launch_limits; limit->tiles; limit++)
+        if (tiles <= limit->tiles && segment_count >= tiles * limit->segments_per_tile) return true;
+    return false;
+}
+
 static cprim_status plan_few_segments(const cprim_context *context, struct tiled_kernel *kernel,
                                       struct reduce_params *params, struct tiled_plan *plan) {
     consider_larger_blocks(context, kernel, params);
@@ -81,8 +87,7 @@ static cprim_status plan_few_segments(const cprim_context *context, struct tiled
     kernel->clustered = false;
     choose_order(kernel);
     const i64 tile = tile_items(kernel->policy), tiles = divide_up(params->count, tile);
-    const bool one_launch =
-        tiles <= clamp_i64(params->segments / SEGMENTS_PER_TILE, MIN_ONE_LAUNCH_TILES, MAX_ONE_LAUNCH_TILES);
+    const bool one_launch = takes_one_launch(tiles, params->segments);
     kernel->own_macros[1] = one_launch;
     kernel->own_macros[2] = int_bytes(params->offsets.wide);
     if (!one_launch) {

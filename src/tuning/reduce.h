@@ -109,6 +109,18 @@ static const struct tuned_gpu segments_tunings[] = {
     {        80, &segments_sm80,     nullptr},
     {OTHER_GPUS, &segments_portable, nullptr},
 };
+
+/* Few segments take one launch within any of these limits. A second costs a microsecond, which short segments feel most.
+ * Without it, a block may be alone with nearly all tiles. */
+static const struct one_launch_limit {
+    i64 tiles, segments_per_tile;
+} one_launch_limits[] = {
+    /* most tiles  fewest segments for each */
+    {           6,                        0},
+    {          48,                        2},
+    {         176,                        8},
+    {},
+};
 /* clang-format on */
 
 enum {
@@ -117,12 +129,7 @@ enum {
     /* For a small input with few segments, a block for each is done before balanced pieces are found. */
     FEW_SEGMENTS = 6144,
 
-    /* One launch is enough for so many tiles of input. Short segments, which feel a second launch most, get more. */
-    MIN_ONE_LAUNCH_TILES = 6,
-    MAX_ONE_LAUNCH_TILES = 48,
-    SEGMENTS_PER_TILE = 2,
-
-    /* Otherwise a segment is long if it has more than a chunk, and so many tiles. */
+    /* In two launches, a segment is long if it has more than a chunk, and so many tiles. */
     LONE_TILES = 4,
     CHUNK_TILES = 2,              /* at least, and they are fetched at once */
     CHUNKS_PER_MULTIPROCESSOR = 4 /* at most: more would hold up the blocks of the segments */
