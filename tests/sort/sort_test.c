@@ -1,7 +1,7 @@
 /* The sort against a plain stable one.
  * Usage: sort_test cpu|gpu POLICIES FIRST END ROUNDS, which takes the variants from FIRST to END - 1. POLICIES are
  *   small     tiny tiles, so that a few thousand items need every level
- *   own       prepares the device's own, and runs them at sizes around each tile and crossover
+ *   own       the device's own, at sizes around each tile and crossover
  *   portable  the same for those of other GPUs
  *   prepare   only compiles the device's own, and checks the limit on scratch memory */
 #include "cases.h"
@@ -134,17 +134,71 @@ static int64_t limit_of(const struct sort_policy *policy, struct sort_variant va
     return item_type(variant.type)->fraction_bits ? policy->max_floats : policy->max_count;
 }
 
+/* How a call of the test divides its items. Each takes other kernels. */
+enum division { UNDIVIDED, INTO_ROWS, BY_NARROW_OFFSETS, BY_WIDE_OFFSETS, DIVISIONS };
+
+static void prepare_call(cprim_context *context, struct sort_variant variant, int64_t count, enum division division) {
+    static const int32_t narrow[1];
+    static const int64_t wide[1];
+    const size_t payload = variant.payload < NARROW_INDICES  ? (size_t)variant.value_bytes
+                           : variant.payload == WIDE_INDICES ? 8
+                                                             : 4;
+    cprim_sort_args args = {.key_type = variant.type,
+                            .sorted_keys = &args,
+                            .count = count,
+                            .segments = division == INTO_ROWS ? 4 : 1,
+                            .offsets = {.i32 = division == BY_NARROW_OFFSETS ? narrow : nullptr,
+                                        .i64 = division == BY_WIDE_OFFSETS ? wide : nullptr},
+                            .descending = variant.descending,
+                            .begin_bit = variant.bit_range};
+    if (variant.payload == VALUES) {
+        args.value_type = CPRIM_STRUCT;
+        args.value_struct = (cprim_struct){nullptr, payload, (size_t)variant.value_alignment};
+    } else if (variant.payload != KEYS_ALONE) {
+        args.index_type = variant.payload == WIDE_INDICES ? CPRIM_I64 : CPRIM_I32;
+    }
+    size_t bytes = 0;
+    EXPECT_OK(cprim_sort_scratch_size(context, &args, &bytes));
+    const size_t data = count * (cprim_type_size(variant.type) + payload);
+    EXPECT(bytes <= (1 << 20) + data + data / 20);
+}
+
+static struct sort_tuning from_row(const struct sort_tuning *own, const struct sort_policy *policy) {
+    struct sort_tuning tuning = *own;
+    tuning.narrow = tuning.wide = policy;
+    tuning.max_own_keys = 0;
+    return tuning;
+}
+
+static int64_t tile_of(const struct sort_policy *policy) { return policy->tile.threads * policy->tile.items; }
+
+static int64_t many_for(const struct sort_policy *policy) { return tile_of(policy) * (policy->partition.threads ? 12 : 2); }
+
+/* A variant needs some sixty kernels, which take minutes to compile one after another. */
+static void compile_rows(const cprim_context *context, const struct sort_tuning *own, struct sort_variant variant) {
+    const struct sort_policy *const policies = policies_for(own, variant);
+    int rows = 0;
+    while (policies[rows].max_count) rows++;
+#pragma omp parallel for collapse(2) schedule(dynamic)
+    for (int division = 0; division < DIVISIONS; division++)
+        for (int row = 0; row < rows; row++) {
+            const struct sort_tuning tuning = from_row(own, &policies[row]);
+            cprim_context forced = *context;
+            forced.sort_tuning = &tuning;
+            prepare_call(&forced, variant, tile_of(&policies[row]), division);
+            prepare_call(&forced, variant, many_for(&policies[row]), division);
+        }
+}
+
 /* Each row of the table by itself, and then the counts at which rows take over from each other. */
 static void check_policies(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant,
                            long rounds, struct random *random) {
+    compile_rows(context, own, variant);
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++) {
-        struct sort_tuning tuning = *own;
-        tuning.narrow = tuning.wide = policy;
-        tuning.max_own_keys = 0;
+        const struct sort_tuning tuning = from_row(own, policy);
         context->sort_tuning = &tuning;
-        const int64_t tile = policy->tile.threads * policy->tile.items;
         for (long round = 0; round < rounds; round++)
-            check_round(context, variant, tile, policy->partition.threads ? 12 * tile : 2 * tile, random);
+            check_round(context, variant, tile_of(policy), many_for(policy), random);
         context->sort_tuning = own;
         if (policy->partition.threads && limit_of(policy, variant) <= LARGEST_CHECKED)
             check_drawn(context, variant, limit_of(policy, variant) + random_below(random, 2), WHOLE, 0, random);
@@ -173,52 +227,26 @@ static void check_cpu(cprim_context *context, struct sort_variant variant, long 
     check_wild_offsets(context, variant, 1000, random);
 }
 
-static void prepare_call(cprim_context *context, struct sort_variant variant, int64_t count, int64_t segments,
-                         bool has_offsets) {
-    static const int32_t unread[1];
-    const size_t payload = variant.payload < NARROW_INDICES  ? (size_t)variant.value_bytes
-                           : variant.payload == WIDE_INDICES ? 8
-                                                             : 4;
-    cprim_sort_args args = {.key_type = variant.type,
-                            .sorted_keys = &args,
-                            .count = count,
-                            .segments = segments,
-                            .offsets.i32 = has_offsets ? unread : nullptr,
-                            .descending = variant.descending,
-                            .begin_bit = variant.bit_range};
-    if (variant.payload == VALUES) {
-        args.value_type = CPRIM_STRUCT;
-        args.value_struct = (cprim_struct){nullptr, payload, (size_t)variant.value_alignment};
-    } else if (variant.payload != KEYS_ALONE) {
-        args.index_type = variant.payload == WIDE_INDICES ? CPRIM_I64 : CPRIM_I32;
-    }
-    size_t bytes = 0;
-    EXPECT_OK(cprim_sort_scratch_size(context, &args, &bytes));
-    const size_t data = count * (cprim_type_size(variant.type) + payload);
-    EXPECT(bytes <= (1 << 20) + data + data / 20);
-}
-
 /* Each row of the table by itself. Of those for tiles alone, which take lone and packed rows in turn, only the ones
  * that are short of registers. */
 static void prepare(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant) {
     int turn = (int)variant.type;
     int64_t least = 1 << 15;
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++, turn++) {
-        struct sort_tuning tuning = *own;
-        tuning.narrow = tuning.wide = policy;
+        const struct sort_tuning tuning = from_row(own, policy);
         context->sort_tuning = &tuning;
-        const int64_t count = min_i64(limit_of(policy, variant), INT32_MAX),
-                      tile = policy->tile.threads * policy->tile.items;
+        const int64_t count = min_i64(limit_of(policy, variant), INT32_MAX);
+        const enum division division = policy[1].max_count ? UNDIVIDED : BY_NARROW_OFFSETS;
         if (policy->partition.threads) { /* lists and counters weigh most in a row's smaller counts */
             for (least = min_i64(least, count); least < count; least += least / 16)
-                prepare_call(context, variant, least, 1, !policy[1].max_count);
-            prepare_call(context, variant, count, 1, !policy[1].max_count);
+                prepare_call(context, variant, least, division);
+            prepare_call(context, variant, count, division);
         } else if (policy->tile.threads >= 512 && policy->max_count == ALL_COUNTS) {
-            prepare_call(context, variant, tile, turn % 2 ? 1 : 4, false);
+            prepare_call(context, variant, tile_of(policy), turn % 2 ? UNDIVIDED : INTO_ROWS);
         }
     }
     context->sort_tuning = nullptr;
-    prepare_call(context, variant, 2 * LEAST_OWN, 1, false);
+    prepare_call(context, variant, 2 * LEAST_OWN, UNDIVIDED);
 }
 
 int main(int argc, char **argv) {
@@ -235,9 +263,9 @@ int main(int argc, char **argv) {
             check_cpu(context, variants[number], rounds, &random);
         else if (strcmp(argv[2], "small") == 0)
             check_small(context, variants[number], rounds, &random);
-        else
+        else if (strcmp(argv[2], "prepare") == 0)
             prepare(context, own, variants[number]);
-        if (is_gpu(context) && strcmp(argv[2], "small") != 0 && strcmp(argv[2], "prepare") != 0)
+        else
             check_policies(context, own, variants[number], rounds, &random);
     }
     cprim_context_destroy(context);
