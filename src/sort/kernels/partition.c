@@ -43,7 +43,7 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
     const bool may_guess = level < SAMPLED_LEVELS(ITEM_BYTES);
     const u32 enough = (u32)min_i64(task->count, 1 << 24) * BUCKETS_PER_LEAF / params->leaf_capacity;
     const u32 ways = may_guess ? (u32)clamp_i64(enough, WARP, DIGITS) : DIGITS;
-    struct split split = split_of(range, false, range.low, no_squeeze(), ways);
+    struct split split = split_of(range, false, range.low, 0, ways);
     if (thread_index() < DIGITS) counts[thread_index()] = 0;
     if (AHEAD && task->counted && task->chunks == 1) {
         prefetch_tile(&chunk, chunk.begin);
@@ -205,7 +205,7 @@ FN void list_buckets(const struct partition_shared *shared, const struct sort_pa
     u32 chunks = count <= (alike ? lists->even_items : lists->solo_items);
     if (!chunks && !alike) chunks = hurried_chunks(lists, level + 1, count);
     if (!chunks) chunks = chunks_for(lists, count);
-    struct task node = node_of(begin, count, range, chunks, !alike || holds_zero(range));
+    struct task node = node_of(begin, count, range, chunks, !alike || spans_octaves(range));
     node.counted = census->counted_ahead && alike;
     node.digit = (u8)digit;
     add_node(lists, level + 1, node);
@@ -251,7 +251,7 @@ FN void run_task(struct team *team, struct partition_shared *shared, const struc
     const u32 level = phase / 2;
     const bool counting = phase % 2 == 0;
     const struct task task = task_at(params, level, number, chunk_tasks);
-    struct census census = {{{0, 0}, {0, 0}, 0, false, false, 0, 0, 0, 0}, {0, 0}, 0, 0, false};
+    struct census census = {{{0, 0}, 0, 0, false, false, 0, 0, 0, 0}, {0, 0}, 0, 0, false};
     if (task.low < task.high)
         census = counting || task.chunks == 1
                      ? count_chunk(team, shared, params, level, &task)

@@ -9,7 +9,7 @@
 #ifndef CPRIM_SORT_KERNELS_PLACES_H
 #define CPRIM_SORT_KERNELS_PLACES_H
 
-#include "sort/kernels/items.h"
+#include "sort/kernels/floats.h"
 
 #include "simt/bins.h"
 
@@ -326,7 +326,7 @@ FN u32 find_bins(struct team *team, struct places_shared *shared, const struct s
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) include_key(&range, tags[item]);
     clear_bins(shared);
-    range = block_key_range(team, range);
+    range = close_gaps(team, tags, block_key_range(team, range));
 
     /* Each key gets an equal share of the range of tags, in which its items lie by position. So only those of bare
      * keys, whose positions do not matter, can tie. */

@@ -1,4 +1,4 @@
-/* Choosing a node's split from a sample of its keys, two neighbours for each thread. All blocks of a node choose the
+/* Choosing a node's split from a sample of its keys, a few neighbours for each thread. All blocks of a node choose the
  * same. */
 #ifndef CPRIM_SORT_KERNELS_SAMPLE_H
 #define CPRIM_SORT_KERNELS_SAMPLE_H
@@ -7,13 +7,14 @@
 
 #define SAMPLE_MARGIN 64
 #define VOTERS 128
-#define NEIGHBOURS 2 /* they mostly share a sector, so they cost no more than one */
+#define SMALL_OCTAVES 4 /* a float so far below the greatest is small */
+#define NEIGHBOURS 4 /* they mostly share a sector, so they cost no more than one */
 #define SAMPLE (NEIGHBOURS * THREADS)
 #define REPEAT_SLOTS (8 * THREADS)
-#define FREQUENT 6                               /* so many sampled keys hardly share a slot by chance */
+#define FREQUENT 8                               /* so many sampled keys hardly share a slot by chance */
 #define DOMINANT (SAMPLE / 8)                    /* a key that is sampled so often is no reason for a centre */
-#define FULL_PIECE (7 * SAMPLE / PIECES / 4 + 6) /* even keys hardly put more of a sample in one piece */
-#define BASE_WEIGHT (SAMPLE / PIECES / 4)        /* of each piece, since a sample may miss its keys */
+#define FULL_PIECE (3 * SAMPLE / PIECES / 2 + 8) /* even keys hardly put more of a sample in one piece */
+#define BASE_WEIGHT (SAMPLE / PIECES / 8)        /* of each piece, since a sample may miss its keys */
 static_assert(PIECES == WARP, "each piece has a lane");
 
 struct __attribute__((aligned(16))) sample_shared {
@@ -36,45 +37,48 @@ FN u32 repeat_slot(bits_t key) {
 }
 
 /* A range that should hold nearly all keys of which this is a sample's. */
-FN struct key_range widened_sample(struct key_range sample, struct key_range limits, struct squeeze squeeze) {
-    const bits_t width = width_of(sample, squeeze);
-    const bits_t margin = width < DIGITS ? (DIGITS - 1 - width) / 2 : width / SAMPLE_MARGIN;
+FN struct key_range widened_sample(struct key_range sample, struct key_range limits, bits_t knee) {
+    const bits_t width = width_of(sample, knee), keys = sample.high - sample.low;
+    const bits_t margin = keys < DIGITS ? (DIGITS - 1 - keys) / 2 : min_key(width, keys) / SAMPLE_MARGIN;
+    const struct key_range to_zero = {min_key(sample.low, ZERO_KEY), max_key(sample.high, ZERO_KEY)};
+    if (knee && width_of(to_zero, knee) - width <= width / SAMPLE_MARGIN) sample = to_zero;
     sample.low -= min_key(margin, sample.low - limits.low);
     sample.high += min_key(margin, limits.high - sample.high);
     return sample;
-}
-
-FN struct squeeze squeeze_of(struct key_range sample) {
-    if (!SQUEEZES) return no_squeeze();
-    const bits_t zero = key_of(0, item_order());
-    const bits_t size = max_key(max_key(sample.high, zero) - zero, zero - min_key(sample.low, zero));
-    return squeeze_for(range_of(0, rank_of(zero + max_key(min_key(size, FORMAT), 1), 0)), item_order());
 }
 
 /* What one thread knows of the sample. */
 struct sample {
     bits_t keys[NEIGHBOURS], any; /* its own, and one that all threads have */
     u32 repeats[NEIGHBOURS];      /* of its own, or a few more */
-    struct key_range range;
+    struct key_range range; /* of the finite ones: a mask of infinities is far from all others */
 };
+
+/* Floats are straight throughout, unless many are small: then only below the least of them. */
+FN bits_t choose_knee(struct team *team, const struct sample *sample, bits_t greatest, u32 small_votes) {
+    if (!spans_octaves(sample->range)) return 0;
+    const bits_t size = small_votes < VOTERS * 7 / 16 ? greatest : least_size(team, sample->keys, NEIGHBOURS);
+    return min_key((size + OCTAVE - 1) & (0 - OCTAVE), FORMAT - 2 * OCTAVE);
+}
 
 /* Where `range` says nothing, the sample's own takes its place. The centre is an end of the sample if a quarter lies
  * within a digit of it, or else any key that has half so near. */
 FN struct split choose_steps(struct team *team, const struct sample *sample, struct key_range range,
                              bool range_is_known) {
     const bits_t key = sample->keys[0], any = sample->any;
-    struct squeeze squeeze = squeeze_of(sample->range);
-    const bits_t near = width_of(range_is_known ? range : sample->range, no_squeeze()) / DIGITS;
-    const bool tiny = key - squeeze.first <= squeeze.width && key != key_of(0, item_order());
+    const bits_t near =
+        min_key(width_of(range_is_known ? range : sample->range, 0) / DIGITS, FLOAT_KEYS ? OCTAVE / PIECES : BEST_KEY);
+    const bits_t greatest = max_key(size_of_key(sample->range.low), size_of_key(sample->range.high));
+    const bool small = FLOAT_KEYS && size_of_key(key) + SMALL_OCTAVES * OCTAVE < greatest;
     u32 votes = (u32)(key - sample->range.low < near) | (u32)(sample->range.high - key < near) << 8 |
-                (u32)(max_key(key, any) - min_key(key, any) < near) << 16 | (u32)tiny << 24;
+                (u32)(max_key(key, any) - min_key(key, any) < near) << 16 | (u32)small << 24;
     votes = block_sum(team, thread_index() % (THREADS / VOTERS) || sample->repeats[0] >= DOMINANT ? 0 : votes);
-    const u32 low = votes & 0xff, high = votes >> 8 & 0xff, around_any = votes >> 16 & 0xff, squeezable = votes >> 24;
+    const u32 low = votes & 0xff, high = votes >> 8 & 0xff, around_any = votes >> 16 & 0xff;
+    const bits_t knee = choose_knee(team, sample, greatest, votes >> 24);
     const bool at_end = max_u32(low, high) >= VOTERS / 4, centred = at_end || around_any >= VOTERS / 2;
-    if (centred || squeezable > VOTERS / 8) squeeze = no_squeeze();
-    if (!range_is_known) range = widened_sample(sample->range, range, squeeze);
+    if (!range_is_known) range = widened_sample(sample->range, range, centred ? 0 : knee);
     const bits_t centre = !at_end ? any : low >= high ? sample->range.low : sample->range.high;
-    return split_of(range, centred, min_key(max_key(centre, range.low), range.high), squeeze, DIGITS);
+    return split_of(range, centred, min_key(max_key(centre, range.low), range.high), centred ? 0 : knee, DIGITS);
 }
 
 /* Fits `ways` digits, and two more for each frequent key, to the sample. Says whether the split needs that. The last
@@ -122,18 +126,19 @@ FN struct split sampled_split(struct team *team, struct sample_shared *shared, s
     UNROLL
     for (u32 at = 0; at < NEIGHBOURS; at++) {
         sample.keys[at] = item_key(params, sample.keys[at]);
-        include_key(&sample.range, sample.keys[at]);
+        if (!FLOAT_KEYS || size_of_key(sample.keys[at]) < FORMAT) include_key(&sample.range, sample.keys[at]);
         shared_add(&shared->repeats[repeat_slot(sample.keys[at])], 1);
     }
     sample.range = block_key_range(team, sample.range);
+    if (FLOAT_KEYS && sample.range.low > sample.range.high) sample.range.low = sample.range.high = sample.any;
     UNROLL
     for (u32 at = 0; at < NEIGHBOURS; at++) sample.repeats[at] = shared->repeats[repeat_slot(sample.keys[at])];
 
     struct split split = choose_steps(team, &sample, range, range_is_known);
     split.fitted =
         split.range.high - split.range.low >= DIGITS &&
-        fit_sample(shared, fit, &split, &sample, is_narrow(width_of(split.range, split.squeeze)) ? DIGITS : ways);
-    return split.fitted ? split : split_of(split.range, false, split.range.low, split.squeeze, ways);
+        fit_sample(shared, fit, &split, &sample, is_narrow(width_of(split.range, split.knee)) ? DIGITS : ways);
+    return split.fitted ? split : split_of(split.range, false, split.range.low, split.knee, ways);
 }
 
 #endif

@@ -1,27 +1,23 @@
 /* How a node's keys become digits. A range of keys is cut into steps, and those into DIGITS equal parts. Steps are
- * even, unless the keys crowd around some centre: then they grow with the distance from it, as floats do. Where
- * floats themselves are spread evenly, even steps would be wasted on tiny ones, so those are squeezed into one.
+ * even, unless the keys crowd around some centre: then they grow with the distance from it, as floats do. Floats
+ * themselves are first straightened, or even steps would be wasted on tiny ones.
  *
  * Where equal parts would still be uneven, the split has a fit: the steps are cut into PIECES, and each of those gets
  * digits for its share of the keys, and one more for its most frequent key. */
 #ifndef CPRIM_SORT_KERNELS_SPLIT_H
 #define CPRIM_SORT_KERNELS_SPLIT_H
 
-#include "sort/kernels/items.h"
-
-#include "simt/squeeze.h"
+#include "sort/kernels/floats.h"
 
 #define STEP_BITS (AHEAD ? 22 : 15) /* of an even step; two digits need more */
 #define OCTAVE_BITS 7               /* growing ones are 2^7 for each doubling */
 #define SCALE_BITS 22               /* of the fraction that turns steps into digits */
 #define PIECE_SPAN ((DIGITS << SCALE_BITS) / PIECES)
 #define LINE_UNIT 256 /* a digit, in the lines of a fit */
-#define SQUEEZES (FORMAT != 0 && !BIT_RANGE)
 
 struct split {
     struct key_range range;
-    struct squeeze squeeze;
-    bits_t centre;
+    bits_t knee, centre;
     bool centred, fitted; /* the first only with the second */
     u32 shift, centre_step, scale;
     u32 base; /* added to scaled steps where digits divide one of level 0; see ahead.h */
@@ -41,30 +37,21 @@ FN u32 growing_steps(bits_t distance) {
     return (length << OCTAVE_BITS) + leading % (1 << OCTAVE_BITS);
 }
 
-FN struct squeeze no_squeeze() {
-    const struct squeeze squeeze = {0, 0};
-    return squeeze;
-}
-
-FN bits_t squeezed(struct squeeze squeeze, bits_t key) { return SQUEEZES ? squeezed_key(squeeze, key) : key; }
-FN bits_t width_of(struct key_range range, struct squeeze squeeze) {
-    return squeezed(squeeze, range.high) - squeezed(squeeze, range.low);
-}
-
-FN bool holds_zero(struct key_range range) {
-    return SQUEEZES && range.low <= key_of(0, item_order()) && key_of(0, item_order()) <= range.high;
+FN bits_t width_of(struct key_range range, bits_t knee) {
+    return straightened(knee, range.high) - straightened(knee, range.low);
 }
 
 /* Whether it pays to make all DIGITS, as they isolate many keys. */
 FN bool is_narrow(bits_t width) { return width < DIGITS * DIGITS / 2; }
 
 /* It makes only `ways` digits of a wide range. */
-FN struct split split_of(struct key_range range, bool centred, bits_t centre, struct squeeze squeeze, u32 ways) {
-    const bits_t width = width_of(range, squeeze);
+FN struct split split_of(struct key_range range, bool centred, bits_t centre, bits_t knee, u32 ways) {
+    if (FLOAT_KEYS && knee) range = without_nans(range);
+    const bits_t width = width_of(range, knee);
     const u32 shift = key_length(width >> STEP_BITS), below = growing_steps(centre - range.low);
     const u32 last = centred ? below + growing_steps(range.high - centre) : (u32)(width >> shift);
     const u32 scale = ((is_narrow(width) ? DIGITS : ways) << SCALE_BITS) / (last + 1);
-    const struct split split = {range, squeeze, centre, centred, false, shift, below, scale, 0};
+    const struct split split = {range, knee, centre, centred, false, shift, below, scale, 0};
     return split;
 }
 
@@ -74,7 +61,7 @@ FN u32 scaled_step(const struct split *split, bool centred, bits_t key) {
     key = min_key(max_key(key, split->range.low), split->range.high);
     const struct key_range below = {split->range.low, key};
     const u32 base = AHEAD ? split->base : 0;
-    if (!centred) return (u32)(width_of(below, split->squeeze) >> split->shift) * split->scale + base;
+    if (!centred) return (u32)(width_of(below, split->knee) >> split->shift) * split->scale + base;
     const u32 steps = growing_steps(max_key(key, split->centre) - min_key(key, split->centre));
     return (key < split->centre ? split->centre_step - steps : split->centre_step + steps) * split->scale;
 }
