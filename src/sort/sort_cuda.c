@@ -52,7 +52,8 @@ static u32 tiles_bytes(const struct pair_type *type, struct sort_shape shape) {
 
 static u32 partition_bytes(const struct pair_type *type, struct sort_shape shape, u32 sector, bool ahead) {
     const u32 counters = shape.threads / LANES * DIGITS * (u32)sizeof(u32);
-    const u32 stage = (capacity(shape) + 2 * (sector - 1) * DIGITS) * staged_bytes(type);
+    const u32 places = capacity(shape) + 2 * (sector - 1) * DIGITS;
+    const u32 stage = places * staged_bytes(type) + (places / LANES + 1) * (u32)sizeof(u64);
     const u32 fit = PIECES * (u32)(sizeof(u32) + sizeof(u64));
     const u32 pairs = ahead ? DIGIT_PAIR_BYTES + DIGITS * (u32)sizeof(u32) : 0;
     return max_u32(counters + max_u32(stage, counters), pairs) + DIGITS * (u32)sizeof(u64) + fit + common_bytes(shape);
@@ -183,7 +184,7 @@ static int key_bits(const struct sort_params *params) { return __builtin_popcoun
  * leaf. */
 static u32 ahead_words(const struct sort_policy *policy, const struct sort_params *params) {
     if (params->row_items != params->count || !policy->ahead_buckets || key_bits(params) <= 2 * DIGIT_BITS) return 0;
-    const i64 node = divide_up(params->count, DIGITS), leaves = divide_up(node, params->leaf_capacity * 95 / 100);
+    const i64 node = divide_up(params->count, DIGITS), leaves = divide_up(node, params->leaf_capacity * FULL_LEAF / 100);
     const i64 words = divide_up(min_i64(leaves * policy->ahead_buckets, DIGITS), sizeof(u32));
     return node / params->row_chunks <= words * (i64)sizeof(u32) * USUAL_PAIR_COUNT ? (u32)words : 0;
 }

@@ -78,6 +78,13 @@ FN u32 tile_position(u32 item) { return thread_index() / WARP * (WARP * ITEMS) +
 /* Written so that the comparison is with a constant. */
 FN bool holds_item(u32 item, u32 count) { return (i32)(item * WARP) < (i32)(count - tile_position(0)); }
 
+/* A bit for each of 32 positions that starts a segment or a run, and how many earlier ones do. */
+struct __attribute__((aligned(8))) heads {
+    u32 bits, before;
+};
+
+FN u32 heads_up_to_lane(struct heads heads) { return heads.before + bit_count(heads.bits & (2 * lanes_below() + 1)); }
+
 /* Up to TILE items in a row of one buffer. */
 struct tile {
     struct columns source;

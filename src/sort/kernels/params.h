@@ -8,6 +8,7 @@
 #define DIGITS (1 << DIGIT_BITS)
 #define SHORT 16 /* the most keys in a segment for short.c, whose warps each have a stage with room to align them */
 #define SHORT_STAGE_BYTES(key_bytes) (32 * SHORT * (key_bytes) + 16)
+#define FULL_LEAF 95 /* percent, which leaves room for chance */
 #define SPLIT_WORDS 8
 #define PIECES 32 /* of a split that is fitted to a sample */
 

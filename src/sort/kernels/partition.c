@@ -34,6 +34,14 @@ FN struct portion chunk_of(const struct sort_params *params, u32 level, const st
     return chunk;
 }
 
+/* Where buckets are few for each leaf, and will be `even`, so many are made that a whole number nearly fills one. */
+FN u32 ways_for(const struct sort_params *params, i64 count, bool even) {
+    const u32 items = (u32)min_i64(count, 1 << 24), leaves = items / (params->leaf_capacity * FULL_LEAF / 100) + 1;
+    const u32 enough = max_u32(items * BUCKETS_PER_LEAF / params->leaf_capacity, WARP);
+    if (enough < DIGITS || !even || leaves > DIGITS) return min_u32(enough, DIGITS);
+    return leaves > DIGITS / 2 ? min_u32(leaves + leaves / 8, DIGITS) : DIGITS / leaves * leaves; /* none may overflow */
+}
+
 FN struct census count_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params,
                              u32 level, const struct task *task) {
     const struct portion chunk = chunk_of(params, level, task);
@@ -41,9 +49,8 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
     const struct key_range range = {(bits_t)task->low, (bits_t)task->high};
     struct key_range keys = no_keys();
     const bool may_guess = level < SAMPLED_LEVELS(ITEM_BYTES);
-    const u32 enough = (u32)min_i64(task->count, 1 << 24) * BUCKETS_PER_LEAF / params->leaf_capacity;
-    const u32 ways = may_guess ? (u32)clamp_i64(enough, WARP, DIGITS) : DIGITS;
-    struct split split = split_of(range, false, range.low, 0, ways);
+    const u32 ways = may_guess ? ways_for(params, task->count, false) : DIGITS;
+    struct split split = {range, 0, 0, false, false, 0, 0, 0, 0};
     if (thread_index() < DIGITS) counts[thread_index()] = 0;
     if (AHEAD && task->counted && task->chunks == 1) {
         prefetch_tile(&chunk, chunk.begin);
@@ -61,6 +68,9 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
     } else {
         block_sync();
     }
+    if (!split.fitted)
+        split = split_of(split.range, false, split.range.low, split.knee,
+                         may_guess ? ways_for(params, task->count, level > 0) : DIGITS);
 
     const bool tries_ahead = AHEAD && level == 0 && !split.fitted;
     const bool ahead = tries_ahead && count_ahead(team, shared, params, &split, &chunk, task->chunk, &keys);

@@ -113,7 +113,7 @@ FN bool fit_sample(struct sample_shared *shared, struct fit *fit, const struct s
     return true;
 }
 
-/* A split into about `ways` digits that suits these keys. */
+/* A split that suits these keys. If that takes a fit, it has about `ways` digits. */
 FN struct split sampled_split(struct team *team, struct sample_shared *shared, struct fit *fit,
                               const struct sort_params *params, const item_t *keys, i64 count, struct key_range range,
                               bool range_is_known, u32 ways) {
@@ -138,7 +138,7 @@ FN struct split sampled_split(struct team *team, struct sample_shared *shared, s
     split.fitted =
         split.range.high - split.range.low >= DIGITS &&
         fit_sample(shared, fit, &split, &sample, is_narrow(width_of(split.range, split.knee)) ? DIGITS : ways);
-    return split.fitted ? split : split_of(split.range, false, split.range.low, split.knee, ways);
+    return split;
 }
 
 #endif

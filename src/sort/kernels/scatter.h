@@ -9,9 +9,10 @@
 
 #define TALLY_GROUPS (THREADS * 4 / DIGITS) /* so many tallies are read at a time */
 #define SKEWED_LANES 8                      /* atomics on one address take a turn for each lane */
-#define BATCH 4
 #define HELD_ROOM ((SECTOR - 1) * DIGITS)
 #define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
+#define STAGE_HEADS (STAGE / WARP + 1)
+static_assert(STAGE_HEADS <= THREADS, "each word of heads has a thread");
 static_assert(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
               "each digit has a thread, and places fit half a word");
 static_assert(SECTOR == 1 || VALUE_WORDS <= 1, "only one word of a value is held");
@@ -20,6 +21,7 @@ struct __attribute__((aligned(16))) partition_shared {
     union {
         struct {
             u32 counters[TEAM_WARPS][DIGITS];
+            struct heads heads[STAGE_HEADS]; /* of the runs that digits have on the stage */
             item_t keys[STAGE + HELD_ROOM];
             word_t words[VALUE_WORDS ? STAGE + HELD_ROOM : 1];
         } stage;
@@ -108,20 +110,33 @@ FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
     }
 }
 
+/* So that an item's place on the stage tells its run. Finding its digit again would take longer. */
+FN void mark_run(struct heads *heads, u32 number, u32 first, u32 end) {
+    shared_or(&heads[first / WARP].bits, 1u << first % WARP);
+    NO_UNROLL
+    for (u32 word = first / WARP + 1; word * WARP <= end; word++) heads[word].before = number;
+}
+
 /* Turns each counter into a place on the stage, with the end of its digit's places above it, and notes how far each
- * digit's items move from there. Returns the number of places. `phase` is that of offset 0 in its sector. */
+ * run moves from there. Returns the number of places. `phase` is that of offset 0 in its sector. */
 FN u32 place_digits(struct team *team, struct partition_shared *shared, struct bucket *bucket, u32 phase, bool last) {
     const u32 digit = thread_index(), held = SECTOR > 1 ? bucket->held : 0;
     u32 count = 0, places = 0;
+    const struct heads no_heads = {0, 0};
+    if (thread_index() < STAGE_HEADS) shared->stage.heads[thread_index()] = no_heads;
     if (digit < DIGITS) {
         count = held;
         UNROLL
         for (u32 warp = 0; warp < TEAM_WARPS; warp++) count += shared->stage.counters[warp][digit];
     }
     bucket->held = last ? 0 : min_u32(count, (phase + (u32)bucket->next + count) % SECTOR);
-    const u32 written = count - bucket->held, first = team_exclusive_sum(team, written, &places);
-    if (digit >= DIGITS) return places;
-    shared->offsets[digit] = bucket->next - first;
+    const u32 written = count - bucket->held, before = team_exclusive_sum(team, halves(written, written > 0), &places);
+    if (digit >= DIGITS) return low_half(places);
+    const u32 first = low_half(before), run = high_half(before) + 1;
+    if (written) {
+        shared->offsets[run] = bucket->next - first;
+        mark_run(shared->stage.heads, run, first, first + written);
+    }
     bucket->next += written;
     UNROLL
     for (u32 at = 0; at + 1 < SECTOR; at++) {
@@ -136,7 +151,7 @@ FN u32 place_digits(struct team *team, struct partition_shared *shared, struct b
         shared->stage.counters[warp][digit] = place;
         place += own;
     }
-    return places;
+    return low_half(places);
 }
 
 FN u32 place_of(const u32 *counters, u32 spot) {
@@ -146,48 +161,26 @@ FN u32 place_of(const u32 *counters, u32 spot) {
 }
 
 /* Keys go with the first word. */
-FN void write_item(const struct partition_shared *shared, struct columns destination, u32 word, u32 place, bool present,
-                   bits_t bits, u32 digit) {
-    const offset_t offset = shared->offsets[AHEAD ? digit % DIGITS : digit] + place; /* an absent key may be any */
+FN void write_item(const struct partition_shared *shared, struct columns destination, u32 word, u32 row, u32 count) {
+    const u32 place = thread_index() + row * THREADS;
+    const struct heads heads = shared->stage.heads[team_warp() + row * TEAM_WARPS];
+    const offset_t offset = shared->offsets[heads_up_to_lane(heads)] + place;
+    const item_t bits = shared->stage.keys[place];
     item_t *const key = (item_t *)pinned((item_t *)destination.keys + offset);
-    if (present && word == 0) *key = (item_t)bits;
+    if (place < count && word == 0) *key = bits;
     if (!VALUE_WORDS) return;
     word_t *const value = (word_t *)pinned((word_t *)destination.values + (u64)offset * VALUE_WORDS + word);
-    if (present) *value = shared->stage.words[place];
+    if (place < count) *value = shared->stage.words[place];
 }
 
-FN void write_items(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
-                    bool fitted, struct columns destination, u32 word, u32 first, u32 items, u32 count) {
-    bits_t bits[BATCH], keys[BATCH];
-    u32 digits[BATCH];
-    UNROLL
-    for (u32 item = 0; item < items; item++) {
-        bits[item] = shared->stage.keys[first + item * THREADS];
-        keys[item] = item_key(params, bits[item]);
-    }
-    digits_of(split, &shared->fit, fitted, keys, items, digits);
-    UNROLL
-    for (u32 item = 0; item < items; item++) {
-        const u32 place = first + item * THREADS;
-        write_item(shared, destination, word, place, place < count, bits[item], digits[item]);
-    }
-}
-
-FN void write_stage(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
-                    struct columns destination, u32 word, u32 count) {
-    u32 first = thread_index();
-    if (split->fitted) {
-        NO_UNROLL
-        for (; first < count - count % (BATCH * THREADS); first += BATCH * THREADS)
-            write_items(shared, params, split, true, destination, word, first, BATCH, count);
-    } else if (count > TILE / 2) {
+FN void write_stage(const struct partition_shared *shared, struct columns destination, u32 word, u32 count) {
+    u32 row = 0;
+    if (count > TILE / 2) {
         UNROLL
-        for (u32 item = 0; item < ITEMS; item++, first += THREADS)
-            write_items(shared, params, split, false, destination, word, first, 1, count);
+        for (; row < ITEMS; row++) write_item(shared, destination, word, row, count);
     }
     NO_UNROLL
-    for (; first < count; first += THREADS)
-        write_items(shared, params, split, split->fitted, destination, word, first, 1, count);
+    for (; thread_index() + row * THREADS < count; row++) write_item(shared, destination, word, row, count);
 }
 
 /* `destination` points at the node's first item, and `next` is where this thread's digit starts for this chunk. */
@@ -229,7 +222,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         NO_UNROLL
         for (u32 word = 0;;) {
             block_sync();
-            write_stage(shared, params, split, destination, word, count);
+            write_stage(shared, destination, word, count);
             if (++word >= max_u32(VALUE_WORDS, 1)) break;
             load_words(&current, word, words);
             block_sync();

@@ -11,11 +11,6 @@
 #define LENGTH_LOADS 8
 static_assert(HEAD_WORDS <= THREADS, "each word of heads has a thread");
 
-/* A bit for each of 32 positions that starts a segment, and how many earlier ones do. */
-struct __attribute__((aligned(8))) heads {
-    u32 bits, before;
-};
-
 /* The first segment that short.c has left, if that ran. */
 FN i64 first_unsorted(const struct sort_params *params) {
     return params->tries_short ? (divide_up(params->segments, WARP) - params->lists.progress->groups_left) * WARP : 0;
@@ -134,8 +129,7 @@ FN bool has_crowded_segment(const struct heads *heads, u32 count) {
 
 /* The start and length of the segment that has this position. */
 FN struct stretch segment_at(const struct heads *heads, const u32 *positions, u32 item) {
-    const struct heads own = heads[thread_index() / WARP * ITEMS + item];
-    const u32 *const next = positions + own.before + bit_count(own.bits & (2 * lanes_below() + 1));
+    const u32 *const next = positions + heads_up_to_lane(heads[thread_index() / WARP * ITEMS + item]);
     const struct stretch segment = {next[-1], next[0] - next[-1]};
     return segment;
 }
