@@ -19,6 +19,8 @@ enum way draw_way(cprim_context *context, bool in_place, struct random *random) 
 
 static double uniform(struct random *random) { return (double)(random_bits(random) >> 11) * 0x1p-53; }
 
+static double normal(struct random *random) { return sqrt(-2 * log1p(-uniform(random))) * cos(M_PI * uniform(random)); }
+
 static uint64_t nth_value(uint64_t seed, uint64_t n) { return random_bits(&(struct random){seed + n}); }
 
 static uint64_t special_item(const struct item_type *type, struct random *random) {
@@ -45,7 +47,7 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
         uint64_t bits = random_bits(random);
         const double along = 2.0 * (double)at / (double)count - 1;
         switch (pattern) {
-        case NORMAL: bits = encode_item(type, sqrt(-2 * log1p(-uniform(random))) * cos(M_PI * uniform(random))); break;
+        case NORMAL: bits = encode_item(type, normal(random)); break;
         case SPECIALS: bits = special_item(type, random); break;
         case ASCENDING: bits = encode_item(type, along); break;
         case DESCENDING: bits = encode_item(type, -along); break;
@@ -62,6 +64,11 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
         case OUTLIERS: bits = one_in(random, count / 3 + 1) ? bits : seed + bits % 100; break;
         case NESTED: bits = seed ^ bits >> (64 - 1 - random_below(random, type->bits)); break;
         case STAIRS: bits = seed ^ (one_in(random, count / 200 + 1) ? 1ull << bits % type->bits : bits % 2); break;
+        case HEAVY_TAILS: bits = encode_item(type, tan(uniform(random) * (seed & 1 ? M_PI : M_PI_2))); break;
+        case MASKED:
+            bits = encode_item(type, one_in(random, (int64_t)few) == (seed & 1) ? ldexp(normal(random), -(int)(seed >> 8 & 15))
+                                     : seed & 2 ? INFINITY : -INFINITY);
+            break;
         default: break;
         }
         memcpy((char *)keys + at * type->bits / 8, &bits, type->bits / 8);

@@ -36,6 +36,8 @@ enum key_pattern {
     RUNS,          /* a few that ascend, or that descend; the last may be very short */
     NEARLY_SORTED, /* or reversed, with ties, and with keys that are a little or far out of place */
     EVEN,          /* more so than chance would make them, and in no order */
+    HEAVY_TAILS,   /* as of a Cauchy distribution, on one side or on both */
+    MASKED,        /* small normal ones, and some or nearly all infinite */
     KEY_PATTERNS
 };
 

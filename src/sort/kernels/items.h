@@ -41,11 +41,12 @@ FN bits_t item_key(const struct sort_params *params, bits_t bits) {
     return radix_key(bits, item_order()) >> params->bits.shift & (bits_t)params->bits.mask;
 }
 
-/* Whether the key says all about the item, so that the order of equal ones cannot be seen. */
+/* Whether the key gives its bits back. */
+FN bool is_plain(bits_t bits) { return !BIT_RANGE && (!FORMAT || (bits != SIGN_BIT && (bits & (SIGN_BIT - 1)) <= FORMAT)); }
+
+/* Whether it says all about the item, so that the order of equal ones cannot be seen. */
 #define BARE_KEYS (!VALUE_WORDS && !BIT_RANGE)
-FN bool is_bare(bits_t bits) {
-    return BARE_KEYS && (!FORMAT || (bits != SIGN_BIT && (bits & (SIGN_BIT - 1)) <= FORMAT));
-}
+FN bool is_bare(bits_t bits) { return BARE_KEYS && is_plain(bits); }
 
 struct key_range {
     bits_t low, high;

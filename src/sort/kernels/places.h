@@ -317,16 +317,18 @@ struct stretch {
 /* The includer says which segment an item of its tile is in. */
 FN struct stretch segment_of(const struct places_shared *shared, const struct tile *tile, u32 item);
 
-/* `tags` come in as keys. Returns the length of the longest bin whose items differ, and leaves the bins measured; or
+/* `tags` come in as keys, whose range goes to `keys`. Returns the length of the longest bin whose items differ, and leaves the bins measured; or
  * for bare keys with a few strays returns more than CROWD, and leaves verdicts. Positions past the tile's end keep
  * their places. */
 FN u32 find_bins(struct team *team, struct places_shared *shared, const struct sort_params *params,
-                 const struct tile *tile, bool bare, bits_t *tags, u32 *bins, struct verdicts *verdicts) {
+                 const struct tile *tile, bool bare, bits_t *tags, u32 *bins, struct key_range *keys,
+ struct verdicts *verdicts) {
     struct key_range range = no_keys();
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) include_key(&range, tags[item]);
     clear_bins(shared);
-    range = close_gaps(team, tags, block_key_range(team, range));
+    *keys = block_key_range(team, range);
+    range = close_gaps(team, tags, *keys);
 
     /* Each key gets an equal share of the range of tags, in which its items lie by position. So only those of bare
      * keys, whose positions do not matter, can tie. */

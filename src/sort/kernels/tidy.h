@@ -1,4 +1,4 @@
-/* Finishing a tile of bare keys, which need no places: neighbours swap in registers until every bin is in order.
+/* Finishing a tile of bare keys or of marks, which need no places: neighbours swap in registers until every bin is in order.
  * Each warp takes its part of the tile and a margin on both sides, which holds the rest of any bin that it has part of.
  */
 #ifndef CPRIM_SORT_KERNELS_TIDY_H
@@ -47,9 +47,10 @@ FN void swap_neighbours(bits_t *window, u32 rounds, u32 heads) {
     }
 }
 
-/* Writes the keys in order. `spots` are their positions in bins of up to `fullest` keys. */
-FN void tidy_keys(bits_t *shared, const struct sort_params *params, const struct tile *tile, const bits_t *keys,
-                  const u32 *spots, u32 fullest, u32 heads) {
+/* Returns the warp's part of the tile in order, with bare keys as their items. `spots` are positions in bins of up to
+ * `fullest` keys. */
+FN const bits_t *tidy_keys(bits_t *shared, const struct tile *tile, const bits_t *keys, const u32 *spots, u32 fullest,
+                           u32 heads) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
         shared[MARGIN + low_half(spots[item])] = holds_item(item, tile->count) ? keys[item] : BEST_KEY;
@@ -67,17 +68,17 @@ FN void tidy_keys(bits_t *shared, const struct sort_params *params, const struct
         window[at + 1] = pair.second;
     }
     block_sync();
-    if (uniform(holds_item(0, tile->count)) == 0) return;
-    swap_neighbours(window, fullest, heads);
+    swap_neighbours(window, uniform(holds_item(0, tile->count)) ? fullest : 0, heads);
 
     bits_t *const of_warp = shared + team_warp() * (WARP * WINDOW);
     UNROLL
     for (u32 at = 0; at < WINDOW; at += 2) {
-        const struct key_pair pair = {bits_of(window[at], item_order()), bits_of(window[at + 1], item_order())};
+        const struct key_pair pair = {BARE_KEYS ? bits_of(window[at], item_order()) : window[at],
+                                      BARE_KEYS ? bits_of(window[at + 1], item_order()) : window[at + 1]};
         *(struct key_pair *)(of_warp + lane_index() * WINDOW + at) = pair;
     }
     warp_sync();
-    store_keys(params, tile, of_warp + MARGIN);
+    return of_warp + MARGIN;
 }
 
 #endif

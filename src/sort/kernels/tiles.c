@@ -1,4 +1,5 @@
 /* Sorts whatever fits a block's shared memory: short rows, short segments, or the leaves that partition.c left. */
+#include "sort/kernels/marks.h"
 #include "sort/kernels/segments.h"
 #include "sort/kernels/tidy.h"
 
@@ -73,34 +74,42 @@ FN void prefetch_next(const struct sort_params *params, const leaf_t *next) {
 FN void sort_tile(struct team *team, struct tiles_shared *shared, const struct sort_params *params,
                   const struct tile *tile, bits_t *keys, const leaf_t *next) {
     u32 spots[ITEMS], fullest = TILES == PACKED_ROWS ? tile->period : CROWD;
-    bool bare = true;
+    bool plain = BARE_KEYS || HAS_MARKS;
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
-        bare &= is_bare(keys[item]);
+        plain &= is_plain(keys[item]);
         keys[item] = item_key(params, keys[item]);
         spots[item] = tile_position(item);
     }
-    if (BARE_KEYS && FORMAT != 0) bare = !block_sync_any(!bare);
+    if ((BARE_KEYS || HAS_MARKS) && FORMAT != 0) plain = !block_sync_any(!plain);
 
+    const bool bare = BARE_KEYS && plain;
+    struct key_range range = no_keys();
     if (!bare || needs_bins(shared, tile)) {
         struct verdicts verdicts = {0, 0, 0, 0, 0, 0};
-        fullest = find_bins(team, &shared->places, params, tile, bare, keys, spots, &verdicts);
-        if (!bare) {
-            prefetch_values(tile);
+        fullest = find_bins(team, &shared->places, params, tile, bare, keys, spots, &range, &verdicts);
+        prefetch_values(tile);
+        if (!bare && !(plain && fullest <= CROWD && fits_marks(range))) {
             compare_in_bins(team, &shared->places, fullest, keys, spots);
             prefetch_next(params, next);
             move_items(shared, params, tile, spots);
             return;
         }
-        if (fullest > CROWD) place_bare_keys(&shared->places, params, tile, &verdicts, spots);
+        if (bare && fullest > CROWD) place_bare_keys(&shared->places, params, tile, &verdicts, spots);
         load_item_keys(params, tile, keys);
+        if (HAS_MARKS) mark_keys(keys, range.low);
         if (fullest <= CROWD) {
             UNROLL
             for (u32 item = 0; item < ITEMS; item++) spots[item] = shared_next(bin_at(&shared->places, spots[item]));
         }
     }
     prefetch_next(params, next);
-    tidy_keys(shared->places.windows, params, tile, keys, spots, min_u32(fullest, CROWD), window_heads(shared, tile));
+    const bits_t *const sorted =
+        tidy_keys(shared->places.windows, tile, keys, spots, min_u32(fullest, CROWD), window_heads(shared, tile));
+    if (HAS_MARKS)
+        follow_marks(&shared->places, params, tile, sorted, range.low);
+    else
+        store_keys(params, tile, sorted);
 }
 
 FN void sort_rows(struct team *team, struct tiles_shared *shared, const struct sort_params *params) {
