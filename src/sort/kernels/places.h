@@ -209,6 +209,7 @@ FN void list_strays(struct stray *first, u32 strays, u32 flags, const u32 *words
 
 /* Each stray becomes a stretch of one place. */
 FN void fetch_places(const struct stray *first, u32 strays, u32 *spots) {
+    strays = pinned_word(strays); /* or each bit would wait in a register since list_strays */
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
         if (strays >> item & 1) spots[item] = first++->word;
