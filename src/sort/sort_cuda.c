@@ -184,7 +184,8 @@ static int key_bits(const struct sort_params *params) { return __builtin_popcoun
  * leaf. */
 static u32 ahead_words(const struct sort_policy *policy, const struct sort_params *params) {
     if (params->row_items != params->count || !policy->ahead_buckets || key_bits(params) <= 2 * DIGIT_BITS) return 0;
-    const i64 node = divide_up(params->count, DIGITS), leaves = divide_up(node, params->leaf_capacity * FULL_LEAF / 100);
+    const i64 node = divide_up(params->count, DIGITS),
+              leaves = divide_up(node, params->leaf_capacity * FULL_LEAF / 100);
     const i64 words = divide_up(min_i64(leaves * policy->ahead_buckets, DIGITS), sizeof(u32));
     return node / params->row_chunks <= words * (i64)sizeof(u32) * USUAL_PAIR_COUNT ? (u32)words : 0;
 }

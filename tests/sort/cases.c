@@ -66,8 +66,10 @@ void fill_keys(void *keys, cprim_type key_type, int64_t count, enum key_pattern 
         case STAIRS: bits = seed ^ (one_in(random, count / 200 + 1) ? 1ull << bits % type->bits : bits % 2); break;
         case HEAVY_TAILS: bits = encode_item(type, tan(uniform(random) * (seed & 1 ? M_PI : M_PI_2))); break;
         case MASKED:
-            bits = encode_item(type, one_in(random, (int64_t)few) == (seed & 1) ? ldexp(normal(random), -(int)(seed >> 8 & 15))
-                                     : seed & 2 ? INFINITY : -INFINITY);
+            bits = encode_item(type, one_in(random, (int64_t)few) == (seed & 1)
+                                         ? ldexp(normal(random), -(int)(seed >> 8 & 15))
+                                     : seed & 2 ? INFINITY
+                                                : -INFINITY);
             break;
         default: break;
         }

@@ -172,7 +172,9 @@ static struct sort_tuning from_row(const struct sort_tuning *own, const struct s
 
 static int64_t tile_of(const struct sort_policy *policy) { return policy->tile.threads * policy->tile.items; }
 
-static int64_t many_for(const struct sort_policy *policy) { return tile_of(policy) * (policy->partition.threads ? 12 : 2); }
+static int64_t many_for(const struct sort_policy *policy) {
+    return tile_of(policy) * (policy->partition.threads ? 12 : 2);
+}
 
 /* A variant needs some sixty kernels, which take minutes to compile one after another. */
 static void compile_rows(const cprim_context *context, const struct sort_tuning *own, struct sort_variant variant) {

@@ -42,7 +42,9 @@ FN bits_t item_key(const struct sort_params *params, bits_t bits) {
 }
 
 /* Whether the key gives its bits back. */
-FN bool is_plain(bits_t bits) { return !BIT_RANGE && (!FORMAT || (bits != SIGN_BIT && (bits & (SIGN_BIT - 1)) <= FORMAT)); }
+FN bool is_plain(bits_t bits) {
+    return !BIT_RANGE && (!FORMAT || (bits != SIGN_BIT && (bits & (SIGN_BIT - 1)) <= FORMAT));
+}
 
 /* Whether it says all about the item, so that the order of equal ones cannot be seen. */
 #define BARE_KEYS (!VALUE_WORDS && !BIT_RANGE)

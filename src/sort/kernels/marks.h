@@ -29,7 +29,8 @@ FN void follow_marks(struct places_shared *shared, const struct sort_params *par
         const bool present = (u32)(lane + item * WARP) < count;
         const u32 mark = present ? (u32)of_warp[lane + item * WARP] : 0;
         positions[item] = mark % (1u << POSITION_BITS);
-        if (present && params->wants_keys) keys[item * WARP] = (item_t)bits_of((mark >> POSITION_BITS) + least, item_order());
+        if (present && params->wants_keys)
+            keys[item * WARP] = (item_t)bits_of((mark >> POSITION_BITS) + least, item_order());
     }
     NO_UNROLL
     for (i32 word = 0; word < VALUE_WORDS; word++) {

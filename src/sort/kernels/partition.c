@@ -39,7 +39,8 @@ FN u32 ways_for(const struct sort_params *params, i64 count, bool even) {
     const u32 items = (u32)min_i64(count, 1 << 24), leaves = items / (params->leaf_capacity * FULL_LEAF / 100) + 1;
     const u32 enough = max_u32(items * BUCKETS_PER_LEAF / params->leaf_capacity, WARP);
     if (enough < DIGITS || !even || leaves > DIGITS) return min_u32(enough, DIGITS);
-    return leaves > DIGITS / 2 ? min_u32(leaves + leaves / 8, DIGITS) : DIGITS / leaves * leaves; /* none may overflow */
+    return leaves > DIGITS / 2 ? min_u32(leaves + leaves / 8, DIGITS)
+                               : DIGITS / leaves * leaves; /* none may overflow */
 }
 
 FN struct census count_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params,

@@ -318,12 +318,12 @@ struct stretch {
 /* The includer says which segment an item of its tile is in. */
 FN struct stretch segment_of(const struct places_shared *shared, const struct tile *tile, u32 item);
 
-/* `tags` come in as keys, whose range goes to `keys`. Returns the length of the longest bin whose items differ, and leaves the bins measured; or
- * for bare keys with a few strays returns more than CROWD, and leaves verdicts. Positions past the tile's end keep
- * their places. */
+/* `tags` come in as keys, whose range goes to `keys`. Returns the length of the longest bin whose items differ, and
+ * leaves the bins measured; or for bare keys with a few strays returns more than CROWD, and leaves verdicts. Positions
+ * past the tile's end keep their places. */
 FN u32 find_bins(struct team *team, struct places_shared *shared, const struct sort_params *params,
                  const struct tile *tile, bool bare, bits_t *tags, u32 *bins, struct key_range *keys,
- struct verdicts *verdicts) {
+                 struct verdicts *verdicts) {
     struct key_range range = no_keys();
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) include_key(&range, tags[item]);

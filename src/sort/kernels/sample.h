@@ -8,7 +8,7 @@
 #define SAMPLE_MARGIN 64
 #define VOTERS 128
 #define SMALL_OCTAVES 4 /* a float so far below the greatest is small */
-#define NEIGHBOURS 4 /* they mostly share a sector, so they cost no more than one */
+#define NEIGHBOURS 4    /* they mostly share a sector, so they cost no more than one */
 #define SAMPLE (NEIGHBOURS * THREADS)
 #define REPEAT_SLOTS (8 * THREADS)
 #define FREQUENT 8                               /* so many sampled keys hardly share a slot by chance */
@@ -51,7 +51,7 @@ FN struct key_range widened_sample(struct key_range sample, struct key_range lim
 struct sample {
     bits_t keys[NEIGHBOURS], any; /* its own, and one that all threads have */
     u32 repeats[NEIGHBOURS];      /* of its own, or a few more */
-    struct key_range range; /* of the finite ones: a mask of infinities is far from all others */
+    struct key_range range;       /* of the finite ones: a mask of infinities is far from all others */
 };
 
 /* Floats are straight throughout, unless many are small: then only below the least of them. */

@@ -1,5 +1,6 @@
-/* Finishing a tile of bare keys or of marks, which need no places: neighbours swap in registers until every bin is in order.
- * Each warp takes its part of the tile and a margin on both sides, which holds the rest of any bin that it has part of.
+/* Finishing a tile of bare keys or of marks, which need no places: neighbours swap in registers until every bin is in
+ * order. Each warp takes its part of the tile and a margin on both sides, which holds the rest of any bin that it has
+ * part of.
  */
 #ifndef CPRIM_SORT_KERNELS_TIDY_H
 #define CPRIM_SORT_KERNELS_TIDY_H
