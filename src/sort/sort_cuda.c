@@ -102,8 +102,8 @@ static const struct sort_policy *policy_for(const struct gpu *gpu, const struct 
     const struct sort_policy *policy = job->type.key.bytes == sizeof(u64) ? tuning->wide : tuning->narrow;
     const i64 count = job->policy_count ? job->policy_count : job->params.count;
     for (; policy->max_count; policy++)
-        if (count <= (job->type.order.infinity ? policy->max_floats : policy->max_count) &&
-            (!policy->keys_only || !job->type.value.bytes) &&
+        if (count <= policy->max_count && (policy->calls != FOR_KEYS || !job->type.value.bytes) &&
+            (policy->calls != FOR_WHOLE || job->params.row_items == job->params.count) &&
             (policy->partition.threads || longest_segment(&job->params) <= capacity(policy->tile)) &&
             tiles_bytes(&job->type, policy->tile) <= (u32)gpu->max_shared_bytes)
             return policy;
@@ -155,8 +155,7 @@ static cprim_status plan_short(const struct gpu *gpu, const struct sort_tuning *
 
 /* Few rows share all blocks. Otherwise a chunk is a little more than a block's share, so that even nodes make one,
  * times `quarters` / 4. */
-static void plan_chunks(const struct gpu *gpu, const struct sort_tuning *tuning, i64 tile, i64 quarters,
-                        struct sort_job *job) {
+static void plan_chunks(const struct sort_tuning *tuning, i64 tile, i64 quarters, struct sort_job *job) {
     struct sort_params *const params = &job->params;
     struct sort_lists *const lists = &params->lists;
     const i64 blocks = job->plan.partition_blocks;
@@ -165,7 +164,7 @@ static void plan_chunks(const struct gpu *gpu, const struct sort_tuning *tuning,
     lists->chunk_items = max_i64(1, min_i64(lists->even_items, most) * quarters / 4 / tile) * tile;
     lists->solo_items = tuning->solo_tiles * tile;
     lists->max_chunks = (u32)blocks;
-    lists->max_hurried_tasks = (u32)gpu->multiprocessors;
+    lists->max_hurried_tasks = (u32)blocks;
     lists->max_chunk_tasks = (u32)(2 * divide_up(params->count, lists->chunk_items)) + lists->max_hurried_tasks;
     lists->max_solo_tasks = (u32)(params->count / params->leaf_capacity);
     if (params->offsets.data) return;
@@ -262,7 +261,7 @@ static cprim_status plan_partition(const struct gpu *gpu, const struct sort_tuni
     const u32 sector = sector_of(&job->type, policy);
     const bool has_room = partition_bytes(&job->type, shape, sector, true) <= room_for(gpu, shape);
     for (i64 quarters = 4; quarters <= MAX_QUARTERS; quarters++) { /* fewer chunks have shorter lists */
-        plan_chunks(gpu, tuning, capacity(shape), quarters, job);
+        plan_chunks(tuning, capacity(shape), quarters, job);
         params->ahead_words = has_room && quarters < MAX_QUARTERS ? ahead_words(policy, params) : 0;
         if (plan_lists(capacity(segments), job) <= room_for_lists(job)) break;
     }

@@ -9,8 +9,11 @@ struct sort_shape {
     u32 threads, min_blocks, items;
 };
 
+/* Any call, only those without values or indices, or only those without rows or segments. */
+enum sort_calls { FOR_ALL, FOR_KEYS, FOR_WHOLE };
+
 struct sort_policy {
-    i64 max_count, max_floats; /* buckets of floats are less even, so they need a further level sooner */
+    i64 max_count;
     struct sort_shape tile;
     struct sort_shape partition; /* without one, the row takes only rows or inputs that fit its tile */
     struct sort_shape segments;  /* a tile for the short ones among segments, no larger than the other */
@@ -18,13 +21,13 @@ struct sort_policy {
     u32 max_thread_bytes;        /* of keys and value words in partition.c, which wide items must keep to */
     u32 ahead_buckets;           /* at least so many for each leaf are counted ahead, or none; see ahead.h */
     bool holds_back;             /* items that fill no sector; see scatter.h */
-    bool keys_only;              /* calls with values or indices pass the row by */
+    enum sort_calls calls;
 };
 
 struct sort_tuning {
     const struct sort_policy *narrow, *wide; /* for keys of up to 32 bits, and of 64; they end with a row of zeros */
     u32 chunk_bytes;                         /* a longer node is shared among blocks */
-    u32 solo_tiles;                          /* a node of up to so many tiles is not hurried; see partition.c */
+    u32 solo_tiles;                          /* one block takes a node of up to so many tiles among many similar ones */
     u32 lone_phases;   /* so many first phases have a launch each, and need no tickets; at least 1 */
     u32 span_waves;    /* segments are dealt to so many times the resident blocks */
     u32 short_average; /* segments that are no longer on average take the next shape, if it is smaller */
@@ -42,7 +45,6 @@ struct sort_tuning {
 
 static const struct parameter sort_policy_parameters[] = {
     FIXED(sort_policy, max_count),
-    FIXED(sort_policy, max_floats),
     TUNED(sort_policy, tile.threads, 128, 256, 512, 1024),
     TUNED(sort_policy, tile.min_blocks, 1, 2, 3, 4, 6, 8),
     TUNED(sort_policy, tile.items, 5, 7, 9, 11, 13, 15, 17, 19, 21),
@@ -61,82 +63,84 @@ static const struct parameter sort_parameters[] = {
     TABLE(sort_tuning, narrow, sort_policy_parameters),
     TABLE(sort_tuning, wide, sort_policy_parameters),
     TUNED(sort_tuning, chunk_bytes, 160 << 10, 240 << 10, 320 << 10, 480 << 10, 640 << 10),
-    TUNED(sort_tuning, solo_tiles, 0, 1, 2),
+    TUNED(sort_tuning, solo_tiles, 0, 4, 8, 12, 16),
     TUNED(sort_tuning, span_waves, 1, 2, 3, 4),
     TUNED(sort_tuning, network_waves, 1, 2, 4, 8, 16),
     {},
 };
 
 static const struct sort_policy sort_narrow_sm90[] = {
-    /* max count      floats   tile             partition        segments     fill bytes ahead  holds   keys */
-    {   1 << 18,     1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {   1 << 19,     1 << 19,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 128, 8, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 256, 4, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  {1024, 1, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
-    {    600000,     1 << 18,  { 512, 2,  9},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, false},
-    {   1300000,      400000,  { 512, 2, 13},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, false},
-    {   1 << 21,     1 << 19,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   50,  192,    0, false, false},
-    {   4300000,     2500000,  {1024, 1, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
-    {  12000000,    12000000,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
-    {   1 << 26,     1 << 25,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    2,  true,  true},
-    {   1 << 26,     1 << 25,  { 256, 4, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, false},
-    { 540000000,     1 << 27,  { 512, 2, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, false},
-    {ALL_COUNTS,  ALL_COUNTS,  {1024, 1, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
+    /* max count   tile             partition        segments     fill bytes ahead  holds  calls */
+    {   1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {   1 << 19,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 128, 8, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 256, 4, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  {1024, 1, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
+    {    600000,  { 512, 2,  9},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, FOR_ALL},
+    {   1300000,  { 512, 2, 13},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
+    {   1 << 21,  {1024, 1, 17},  { 512, 1, 16},  { 256, 4, 17},  100,  192,    0, false, FOR_ALL},
+    {   4300000,  {1024, 1, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
+    {  12000000,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
+    {   1 << 26,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_KEYS},
+    {  36000000,  { 128, 8, 17},  {1024, 1, 16},  { 128, 8, 17},  100,   96,    2,  true, FOR_WHOLE},
+    {   1 << 26,  { 256, 4, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_ALL},
+    { 540000000,  { 512, 2, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_KEYS},
+    { 360000000,  { 512, 2, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_ALL},
+    {ALL_COUNTS,  {1024, 1, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
     {0},
 };
 
 static const struct sort_policy sort_wide_sm90[] = {
-    {   1 << 18,     1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  {1024, 1,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
-    {   1 << 21,     1 << 19,  {1024, 1,  9},  { 512, 1, 16},  { 256, 4,  9},  100,  192,    0, false, false},
-    {  12000000,    12000000,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    0,  true, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    2,  true, false},
+    {   1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  {1024, 1,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
+    {   1 << 21,  {1024, 1,  9},  { 512, 1, 16},  { 256, 4,  9},  100,  192,    0, false, FOR_ALL},
+    {  12000000,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    0,  true, FOR_ALL},
+    {ALL_COUNTS,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    2,  true, FOR_ALL},
     {0},
 };
 
 static const struct sort_policy sort_narrow_sm80[] = {
-    /* max count      floats   tile             partition        segments     fill bytes ahead  holds   keys */
-    {   1 << 18,     1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 256, 4, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
-    {   1 << 21,     1 << 19,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, false},
+    /* max count   tile             partition        segments     fill bytes ahead  holds  calls */
+    {   1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 256, 4, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
+    {   1 << 21,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 512, 2, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
     {0},
 };
 
 static const struct sort_policy sort_wide_sm80[] = {
-    {   1 << 18,     1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, false},
-    {   1 << 18,     1 << 16,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, false},
-    {   1 << 21,     1 << 19,  {1024, 1,  9},  { 512, 1, 16},  { 256, 4,  9},  100,  192,    0, false, false},
-    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    0,  true, false},
+    {   1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
+    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
+    {   1 << 21,  {1024, 1,  9},  { 512, 1, 16},  { 256, 4,  9},  100,  192,    0, false, FOR_ALL},
+    {ALL_COUNTS,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    0,  true, FOR_ALL},
     {0},
 };
 
 /* Within 64 KiB of shared memory. */
 static const struct sort_policy sort_rows_portable[] = {
-    {ALL_COUNTS,  ALL_COUNTS,  { 512, 2,  9},  { 256, 1, 16},  { 256, 4,  9},  100,  128,    0,  true, false},
+    {ALL_COUNTS,  { 512, 2,  9},  { 256, 1, 16},  { 256, 4,  9},  100,  128,    0,  true, FOR_ALL},
     {0},
 };
 
 static const struct sort_tuning sort_sm90 = {
-    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 320 << 10, .solo_tiles = 0,
+    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 320 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 12, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_sm80 = {
-    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 320 << 10, .solo_tiles = 0,
+    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 320 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_portable = {
-    .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 320 << 10, .solo_tiles = 0,
+    .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 320 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};

@@ -35,7 +35,7 @@ static const struct sort_variant variants[] = {
     {CPRIM_U16,  VALUES,           8,  8,   true,  false},
 };
 
-static const struct sort_policy small_policy = {ALL_COUNTS, ALL_COUNTS, {64, 2, 5}, {256, 1, 2}, {64, 2, 3}, 80, 64, 0, true};
+static const struct sort_policy small_policy = {ALL_COUNTS, {64, 2, 5}, {256, 1, 2}, {64, 2, 3}, 80, 64, 0, true};
 /* clang-format on */
 
 enum { SMALL_TILE = 64 * 5, LARGEST_CHECKED = 1 << 22 };
@@ -130,10 +130,6 @@ static const struct sort_policy *policies_for(const struct sort_tuning *tuning, 
     return cprim_type_size(variant.type) == sizeof(int64_t) ? tuning->wide : tuning->narrow;
 }
 
-static int64_t limit_of(const struct sort_policy *policy, struct sort_variant variant) {
-    return item_type(variant.type)->fraction_bits ? policy->max_floats : policy->max_count;
-}
-
 /* How a call of the test divides its items. Each takes other kernels. */
 enum division { UNDIVIDED, INTO_ROWS, BY_NARROW_OFFSETS, BY_WIDE_OFFSETS, DIVISIONS };
 
@@ -202,8 +198,8 @@ static void check_policies(cprim_context *context, const struct sort_tuning *own
         for (long round = 0; round < rounds; round++)
             check_round(context, variant, tile_of(policy), many_for(policy), random);
         context->sort_tuning = own;
-        if (policy->partition.threads && limit_of(policy, variant) <= LARGEST_CHECKED)
-            check_drawn(context, variant, limit_of(policy, variant) + random_below(random, 2), WHOLE, 0, random);
+        if (policy->partition.threads && policy->max_count <= LARGEST_CHECKED)
+            check_drawn(context, variant, policy->max_count + random_below(random, 2), WHOLE, 0, random);
     }
     for (int64_t each = LEAST_OWN; each <= own->max_own_keys; each *= 2) {
         const int64_t most = each * context->gpu->multiprocessors;
@@ -237,7 +233,7 @@ static void prepare(cprim_context *context, const struct sort_tuning *own, struc
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++, turn++) {
         const struct sort_tuning tuning = from_row(own, policy);
         context->sort_tuning = &tuning;
-        const int64_t count = min_i64(limit_of(policy, variant), INT32_MAX);
+        const int64_t count = min_i64(policy->max_count, INT32_MAX);
         const enum division division = policy[1].max_count ? UNDIVIDED : BY_NARROW_OFFSETS;
         if (policy->partition.threads) { /* lists and counters weigh most in a row's smaller counts */
             for (least = min_i64(least, count); least < count; least += least / 16)

@@ -22,7 +22,7 @@ static void add_sizes(struct workloads *workloads, const struct item *key, const
     static const i64 counts[] = {1000, 4000, 60000, 250000, 1000000, 2000000, 4000000, 1 << 24, 1 << 26};
     for (const i64 *count = counts; count < counts + COUNT_OF(counts); count++)
         add_workload(workloads, sorting(key, value, RANDOM, *count, 0), type, "%lld", *count);
-    if (key->bytes == 4 && !value)
+    if (key->bytes == 4 && (!value || key == &u32_item))
         add_workload(workloads, sorting(key, value, RANDOM, 1 << 28, 0), type, "%d", 1 << 28);
     for (i64 count = 1 << 20; count <= 1 << 24; count *= 16)
         add_workload(workloads, sorting(key, value, FEW_VALUES, count, 0), type, "%lld, of 100 values", count);

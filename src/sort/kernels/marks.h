@@ -1,11 +1,11 @@
-/* Where a tile's keys are near each other, a key and its position fit one word, its mark. Marks are sorted as bare keys
+/* Where a leaf's keys are near each other, a key and its position fit one word, its mark. Marks are sorted as bare keys
  * are, and then give back the keys and say where the values are. That takes a third fewer turns of shared memory. */
 #ifndef CPRIM_SORT_KERNELS_MARKS_H
 #define CPRIM_SORT_KERNELS_MARKS_H
 
 #include "sort/kernels/places.h"
 
-#define HAS_MARKS (VALUE_WORDS && !BIT_RANGE && ITEM_BYTES <= 4)
+#define HAS_MARKS (TILES == LEAF_TILES && VALUE_WORDS && !BIT_RANGE && ITEM_BYTES <= 4)
 #define POSITION_BITS (32 - leading_zeros(TILE - 1))
 
 FN bool fits_marks(struct key_range range) { return HAS_MARKS && range.high - range.low <= ~0u >> POSITION_BITS; }

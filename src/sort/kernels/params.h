@@ -69,7 +69,7 @@ struct sort_lists {
     u64 *first_split; /* and what level 0 has counted ahead with it, for each chunk */
     u32 *digit_pairs;
     i64 chunk_items, even_items; /* the most for one block of a node, and of one among many that are alike */
-    i64 solo_items;              /* a node so short is not worth the second phase that sharing it takes */
+    i64 solo_items;              /* and of one among many that are similar */
     u32 max_chunks;              /* in one node */
     u32 max_chunk_tasks, max_solo_tasks, max_hurried_tasks, max_leaves;
 };

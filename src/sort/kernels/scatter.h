@@ -9,6 +9,7 @@
 
 #define TALLY_GROUPS (THREADS * 4 / DIGITS) /* so many tallies are read at a time */
 #define SKEWED_LANES 8                      /* atomics on one address take a turn for each lane */
+#define LONG_RUN (6 * WARP)
 #define HELD_ROOM ((SECTOR - 1) * DIGITS)
 #define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
 #define STAGE_HEADS (STAGE / WARP + 1)
@@ -110,20 +111,34 @@ FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
     }
 }
 
-/* So that an item's place on the stage tells its run. Finding its digit again would take longer. */
-FN void mark_run(struct heads *heads, u32 number, u32 first, u32 end) {
-    shared_or(&heads[first / WARP].bits, 1u << first % WARP);
+/* Whether an item's place on the stage tells its run, since finding its digit again would take longer. */
+FN bool has_heads(const struct split *split) { return FLOAT_KEYS || split->fitted; }
+
+FN void number_words(struct heads *heads, u32 run, u32 word, u32 end, u32 step) {
     NO_UNROLL
-    for (u32 word = first / WARP + 1; word * WARP <= end; word++) heads[word].before = number;
+    for (; word * WARP <= end; word += step) heads[word].before = run;
+}
+
+/* Each lane has a run, which may be empty. The whole warp helps with long ones. */
+FN void note_runs(struct heads *heads, u32 run, u32 first, u32 count) {
+    const u32 word = first / WARP + 1, end = first + count;
+    if (count) shared_or(&heads[first / WARP].bits, 1u << first % WARP);
+    if (count <= LONG_RUN) number_words(heads, run, word, end, 1);
+    NO_UNROLL
+    for (u32 lanes = warp_ballot(count > LONG_RUN); lanes; lanes &= lanes - 1) {
+        const u32 lane = bit_count(~lanes & (lanes - 1));
+        number_words(heads, lane_read(run, lane), lane_read(word, lane) + lane_index(), lane_read(end, lane), WARP);
+    }
 }
 
 /* Turns each counter into a place on the stage, with the end of its digit's places above it, and notes how far each
  * run moves from there. Returns the number of places. `phase` is that of offset 0 in its sector. */
-FN u32 place_digits(struct team *team, struct partition_shared *shared, struct bucket *bucket, u32 phase, bool last) {
+FN u32 place_digits(struct team *team, struct partition_shared *shared, struct bucket *bucket, u32 phase, bool last,
+                    bool by_heads) {
     const u32 digit = thread_index(), held = SECTOR > 1 ? bucket->held : 0;
     u32 count = 0, places = 0;
     const struct heads no_heads = {0, 0};
-    if (thread_index() < STAGE_HEADS) shared->stage.heads[thread_index()] = no_heads;
+    if (by_heads && thread_index() < STAGE_HEADS) shared->stage.heads[thread_index()] = no_heads;
     if (digit < DIGITS) {
         count = held;
         UNROLL
@@ -132,11 +147,9 @@ FN u32 place_digits(struct team *team, struct partition_shared *shared, struct b
     bucket->held = last ? 0 : min_u32(count, (phase + (u32)bucket->next + count) % SECTOR);
     const u32 written = count - bucket->held, before = team_exclusive_sum(team, halves(written, written > 0), &places);
     if (digit >= DIGITS) return low_half(places);
-    const u32 first = low_half(before), run = high_half(before) + 1;
-    if (written) {
-        shared->offsets[run] = bucket->next - first;
-        mark_run(shared->stage.heads, run, first, first + written);
-    }
+    const u32 first = low_half(before), run = by_heads ? high_half(before) + 1 : digit;
+    if (written) shared->offsets[run] = bucket->next - first;
+    if (by_heads) note_runs(shared->stage.heads, run, first, written);
     bucket->next += written;
     UNROLL
     for (u32 at = 0; at + 1 < SECTOR; at++) {
@@ -160,12 +173,15 @@ FN u32 place_of(const u32 *counters, u32 spot) {
     return SECTOR == 1 || place < end ? place : STAGE + (place - end) * DIGITS + digit;
 }
 
-/* Keys go with the first word. */
-FN void write_item(const struct partition_shared *shared, struct columns destination, u32 word, u32 row, u32 count) {
+/* Keys go with the first word. `by_heads` is a constant in loops. */
+FN void write_item(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
+                   bool by_heads, struct columns destination, u32 word, u32 row, u32 count) {
     const u32 place = thread_index() + row * THREADS;
-    const struct heads heads = shared->stage.heads[team_warp() + row * TEAM_WARPS];
-    const offset_t offset = shared->offsets[heads_up_to_lane(heads)] + place;
     const item_t bits = shared->stage.keys[place];
+    const u32 run = by_heads ? heads_up_to_lane(shared->stage.heads[team_warp() + row * TEAM_WARPS])
+                             : scaled_step(split, false, item_key(params, bits)) >> SCALE_BITS;
+    const offset_t offset =
+        shared->offsets[AHEAD && !by_heads ? run % DIGITS : run] + place; /* an absent key may be any */
     item_t *const key = (item_t *)pinned((item_t *)destination.keys + offset);
     if (place < count && word == 0) *key = bits;
     if (!VALUE_WORDS) return;
@@ -173,14 +189,19 @@ FN void write_item(const struct partition_shared *shared, struct columns destina
     if (place < count) *value = shared->stage.words[place];
 }
 
-FN void write_stage(const struct partition_shared *shared, struct columns destination, u32 word, u32 count) {
+FN void write_stage(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
+                    struct columns destination, u32 word, u32 count) {
     u32 row = 0;
-    if (count > TILE / 2) {
+    if (count > TILE / 2 && has_heads(split)) {
         UNROLL
-        for (; row < ITEMS; row++) write_item(shared, destination, word, row, count);
+        for (; row < ITEMS; row++) write_item(shared, params, split, true, destination, word, row, count);
+    } else if (count > TILE / 2) {
+        UNROLL
+        for (; row < ITEMS; row++) write_item(shared, params, split, false, destination, word, row, count);
     }
     NO_UNROLL
-    for (; thread_index() + row * THREADS < count; row++) write_item(shared, destination, word, row, count);
+    for (; thread_index() + row * THREADS < count; row++)
+        write_item(shared, params, split, has_heads(split), destination, word, row, count);
 }
 
 /* `destination` points at the node's first item, and `next` is where this thread's digit starts for this chunk. */
@@ -206,7 +227,8 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         block_sync();
         prefetch_tile(chunk, tile.begin + TILE);
         const u32 phase = (u32)((u64)destination.keys / ITEM_BYTES);
-        const u32 count = place_digits(team, shared, &bucket, phase, last) - (TILE - tile.count) % (WARP * ITEMS);
+        const u32 count =
+            place_digits(team, shared, &bucket, phase, last, has_heads(split)) - (TILE - tile.count) % (WARP * ITEMS);
         block_sync();
         const bool has_items = warp_has_items(tile.count);
         UNROLL
@@ -222,7 +244,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         NO_UNROLL
         for (u32 word = 0;;) {
             block_sync();
-            write_stage(shared, destination, word, count);
+            write_stage(shared, params, split, destination, word, count);
             if (++word >= max_u32(VALUE_WORDS, 1)) break;
             load_words(&current, word, words);
             block_sync();
