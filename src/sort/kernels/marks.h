@@ -34,12 +34,7 @@ FN void follow_marks(struct places_shared *shared, const struct sort_params *par
     }
     NO_UNROLL
     for (i32 word = 0; word < VALUE_WORDS; word++) {
-        word_t words[ITEMS];
-        load_words(tile, word, words);
-        block_sync();
-        UNROLL
-        for (u32 item = 0; item < ITEMS; item++) shared->values[tile_position(item)] = words[item];
-        block_sync();
+        stage_words(shared, tile, word, nullptr);
         word_t *const values = (word_t *)pinned((word_t *)output.values + (first + lane) * VALUE_WORDS + word);
         UNROLL
         for (i32 item = 0; item <= ITEMS; item++)

@@ -289,7 +289,7 @@ FN void run_task(struct team *team, struct partition_shared *shared, const struc
     const bool counting = phase % 2 == 0;
     const struct task task = task_at(params, level, number, chunk_tasks);
     struct census census = {{{0, 0}, 0, 0, false, false, 0, 0, 0, 0}, {0, 0}, 0, 0, false};
-    if (!counting && task.chunks > 1) prefetch_first_tile(params, level, &task);
+    if (!counting && task.chunks != 1) prefetch_first_tile(params, level, &task);
     if (task.low < task.high)
         census = counting || task.chunks == 1
                      ? count_chunk(team, shared, params, level, &task)

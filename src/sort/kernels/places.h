@@ -310,6 +310,16 @@ FN void compare_in_bins(struct team *team, struct places_shared *shared, u32 ful
     }
 }
 
+/* Brings one word of each value to its place in shared memory, or without `places` to its position. */
+FN void stage_words(struct places_shared *shared, const struct tile *tile, u32 word, const u32 *places) {
+    word_t words[ITEMS];
+    load_words(tile, word, words);
+    block_sync();
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) shared->values[places ? places[item] : tile_position(item)] = words[item];
+    block_sync();
+}
+
 /* The start and length of a bin. */
 struct stretch {
     u32 start, length;

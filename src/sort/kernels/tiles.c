@@ -52,12 +52,7 @@ FN void move_items(struct tiles_shared *shared, const struct sort_params *params
     }
     NO_UNROLL
     for (i32 word = 0; word < VALUE_WORDS; word++) {
-        word_t words[ITEMS];
-        load_words(tile, word, words);
-        block_sync();
-        UNROLL
-        for (u32 item = 0; item < ITEMS; item++) shared->places.values[places[item]] = words[item];
-        block_sync();
+        stage_words(&shared->places, tile, word, places);
         store_words(params, tile, word, shared->places.values + of_warp);
     }
 }
