@@ -62,7 +62,7 @@ static const struct parameter sort_policy_parameters[] = {
 static const struct parameter sort_parameters[] = {
     TABLE(sort_tuning, narrow, sort_policy_parameters),
     TABLE(sort_tuning, wide, sort_policy_parameters),
-    TUNED(sort_tuning, chunk_bytes, 160 << 10, 240 << 10, 320 << 10, 480 << 10, 640 << 10),
+    TUNED(sort_tuning, chunk_bytes, 320 << 10, 480 << 10, 640 << 10, 960 << 10, 1280 << 10),
     TUNED(sort_tuning, solo_tiles, 0, 4, 8, 12, 16),
     TUNED(sort_tuning, span_waves, 1, 2, 3, 4),
     TUNED(sort_tuning, network_waves, 1, 2, 4, 8, 16),
@@ -80,11 +80,12 @@ static const struct sort_policy sort_narrow_sm90[] = {
     {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
     {    600000,  { 512, 2,  9},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, FOR_ALL},
     {   1300000,  { 512, 2, 13},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
+    {   1600000,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
     {   1 << 21,  {1024, 1, 17},  { 512, 1, 16},  { 256, 4, 17},  100,  192,    0, false, FOR_ALL},
     {   4300000,  {1024, 1, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
     {  12000000,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
     {   1 << 26,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_KEYS},
-    {  36000000,  { 128, 8, 17},  {1024, 1, 16},  { 128, 8, 17},  100,   96,    2,  true, FOR_WHOLE},
+    {  36000000,  { 128, 8, 17},  { 512, 2, 16},  { 128, 8, 17},  100,   96,    2,  true, FOR_WHOLE},
     {   1 << 26,  { 256, 4, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_ALL},
     { 540000000,  { 512, 2, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_KEYS},
     { 360000000,  { 512, 2, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_ALL},
@@ -130,17 +131,17 @@ static const struct sort_policy sort_rows_portable[] = {
 };
 
 static const struct sort_tuning sort_sm90 = {
-    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 320 << 10, .solo_tiles = 8,
+    .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 12, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_sm80 = {
-    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 320 << 10, .solo_tiles = 8,
+    .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_portable = {
-    .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 320 << 10, .solo_tiles = 8,
+    .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_narrow_offset = 0xffff0000};

@@ -10,7 +10,7 @@
 #define TALLY_LOADS 8
 #define ALIKE_SHARE 224 /* if no bucket has more than 1 / 224 of the node, they are about equal */
 #define SIMILAR_SHARE 160
-#define PREFETCHED_TILES 4
+#define HURRIED_PER_NODE 6 /* tasks, as a guess */
 #define FIT_WORDS (sizeof(struct fit) / sizeof(u32))
 static_assert(sizeof(struct split) <= sizeof((struct tally *)0)->split, "a tally holds its split");
 static_assert(sizeof(struct fit) <= sizeof((struct tally *)0)->fit, "and its fit");
@@ -65,9 +65,7 @@ FN struct census count_chunk(struct team *team, struct partition_shared *shared,
         return census;
     }
     if (task->uneven && may_guess && range.high - range.low >= DIGITS) {
-        NO_UNROLL
-        for (i32 back = 0; back < (level ? PREFETCHED_TILES : 1); back++)
-            prefetch_tile(&chunk, last_tile(&chunk) - back * TILE);
+        prefetch_tile(&chunk, last_tile(&chunk));
         split = sampled_split(team, &shared->census.sample, &shared->fit, params,
                               (const item_t *)chunk.source.keys + task->begin, task->count, range, level > 0, ways);
     } else {
@@ -185,8 +183,19 @@ FN u32 pack_buckets(struct partition_shared *shared, u32 fill) {
     return leader == digit ? end : 0;
 }
 
-/* How the buckets of a node compare. */
-enum spread { ALIKE, SIMILAR, UNLIKE };
+/* How the buckets of a node compare, and whether few or nearly all are too long for a leaf. */
+struct siblings {
+    bool alike, similar, few_nodes, many_nodes;
+};
+
+FN struct siblings compare_buckets(struct team *team, const struct sort_params *params, offset_t count, offset_t own) {
+    const u32 over = block_sum(team, (u32)(own > count / ALIKE_SHARE) | (u32)(own > count / SIMILAR_SHARE) << 10 |
+                                         (u32)(own > params->leaf_capacity) << 20);
+    const struct siblings siblings = {over % (1 << 10) == 0, (over >> 10) % (1 << 10) == 0,
+                                      (over >> 20) * HURRIED_PER_NODE <= params->lists.max_hurried_tasks,
+                                      count / DIGITS > params->leaf_capacity};
+    return siblings;
+}
 
 /* Where nodes are few, all blocks wait for them. Those get a block for each tile, and one that only lists the buckets.
  * Returns how many that makes, or 0. */
@@ -197,18 +206,17 @@ FN u32 hurried_chunks(const struct sort_lists *lists, u32 level, i64 count) {
 }
 
 /* For a bucket that becomes a node of this level. Among many of its length, one block takes it in one phase. */
-FN u32 bucket_chunks(const struct sort_params *params, u32 level, i64 parent_count, i64 count, enum spread spread) {
-    const struct sort_lists *const lists = &params->lists;
-    const bool many = parent_count > (i64)DIGITS * params->leaf_capacity;
-    const i64 alone = spread == ALIKE ? lists->even_items : spread == SIMILAR ? lists->solo_items : 0;
-    if (many && count <= alone) return 1;
-    const u32 chunks = many && level == 1 ? 0 : hurried_chunks(lists, level, count);
-    return chunks ? chunks : count <= alone ? 1 : chunks_for(lists, count);
+FN u32 bucket_chunks(const struct sort_lists *lists, u32 level, i64 count, struct siblings siblings) {
+    if (siblings.alike && !siblings.few_nodes && count <= lists->even_items) return 1;
+    if (siblings.similar && siblings.many_nodes && count <= lists->solo_items) return 1;
+    const bool hurries = level > 1 || siblings.few_nodes || lists->chunk_items <= TILE;
+    const u32 chunks = hurries ? hurried_chunks(lists, level, count) : 0;
+    return chunks ? chunks : chunks_for(lists, count);
 }
 
 /* Lists what is left to do for the buckets from this thread's to `end`. */
 FN void list_buckets(const struct partition_shared *shared, const struct sort_params *params, u32 level,
-                     const struct task *task, const struct census *census, u32 end, enum spread spread) {
+                     const struct task *task, const struct census *census, u32 end, struct siblings siblings) {
     const struct sort_lists *const lists = &params->lists;
     const offset_t *const starts = shared->offsets;
     const u32 digit = thread_index(), buffer = buffer_after(params, level);
@@ -230,9 +238,9 @@ FN void list_buckets(const struct partition_shared *shared, const struct sort_pa
         add_sorted(params, begin, begin + count, buffer);
         return;
     }
-    const u32 chunks = bucket_chunks(params, level + 1, task->count, count, spread);
-    struct task node = node_of(begin, count, range, chunks, spread != ALIKE || spans_octaves(range));
-    node.counted = census->counted_ahead && spread == ALIKE;
+    const u32 chunks = bucket_chunks(lists, level + 1, count, siblings);
+    struct task node = node_of(begin, count, range, chunks, !siblings.alike || spans_octaves(range));
+    node.counted = census->counted_ahead && siblings.alike;
     node.digit = (u8)digit;
     add_node(lists, level + 1, node);
 }
@@ -250,11 +258,9 @@ FN void scatter_chunk(struct team *team, struct partition_shared *shared, const 
         if (thread_index() < DIGITS) shared->offsets[thread_index()] = start;
         if (thread_index() == 0) shared->offsets[DIGITS] = (offset_t)task->count;
         if (AHEAD && level == 0 && thread_index() == 0) *(struct split *)params->lists.first_split = census->split;
-        const enum spread spread = !block_sync_any(census->total > (offset_t)task->count / ALIKE_SHARE)     ? ALIKE
-                                   : !block_sync_any(census->total > (offset_t)task->count / SIMILAR_SHARE) ? SIMILAR
-                                                                                                            : UNLIKE;
+        const struct siblings siblings = compare_buckets(team, params, (offset_t)task->count, census->total);
         const u32 end = pack_buckets(shared, params->leaf_fill);
-        if (thread_index() < DIGITS) list_buckets(shared, params, level, task, census, end, spread);
+        if (thread_index() < DIGITS) list_buckets(shared, params, level, task, census, end, siblings);
     }
 
     struct columns destination = params->buffers[buffer_after(params, level)];
@@ -274,22 +280,12 @@ FN struct task task_at(const struct sort_params *params, u32 level, u32 number, 
     return task;
 }
 
-/* It comes while the tallies are read. */
-FN void prefetch_first_tile(const struct sort_params *params, u32 level, const struct task *task) {
-    const struct portion chunk = chunk_of(params, level, task);
-    const struct tile tile = tile_at(&chunk, chunk.begin);
-    if (level == 0 || chunk.begin >= chunk.end) return;
-    prefetch_keys(tile.source, tile.begin, tile.count);
-    prefetch_values(&tile);
-}
-
 FN void run_task(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 phase,
                  u32 number, u32 chunk_tasks) {
     const u32 level = phase / 2;
     const bool counting = phase % 2 == 0;
     const struct task task = task_at(params, level, number, chunk_tasks);
     struct census census = {{{0, 0}, 0, 0, false, false, 0, 0, 0, 0}, {0, 0}, 0, 0, false};
-    if (!counting && task.chunks != 1) prefetch_first_tile(params, level, &task);
     if (task.low < task.high)
         census = counting || task.chunks == 1
                      ? count_chunk(team, shared, params, level, &task)

@@ -7,11 +7,12 @@
 
 #define SAMPLE_MARGIN 64
 #define VOTERS 128
-#define SMALL_OCTAVES 4 /* a float so far below the greatest is small */
-#define NEIGHBOURS 4    /* they mostly share a sector, so they cost no more than one */
+#define SMALL_OCTAVES 4                 /* a float so far below the greatest is small */
+#define NEIGHBOURS (FLOAT_KEYS ? 4 : 2) /* they mostly share a sector, so they cost no more than one */
 #define SAMPLE (NEIGHBOURS * THREADS)
 #define REPEAT_SLOTS (8 * THREADS)
-#define FREQUENT 8                               /* so many sampled keys hardly share a slot by chance */
+#define FREQUENT (4 + NEIGHBOURS)                /* so many sampled keys hardly share a slot by chance */
+#define CLAIMS 16                                /* of a frequent key, on average; atomics on one address take turns */
 #define DOMINANT (SAMPLE / 8)                    /* a key that is sampled so often is no reason for a centre */
 #define FULL_PIECE (3 * SAMPLE / PIECES / 2 + 8) /* even keys hardly put more of a sample in one piece */
 #define BASE_WEIGHT (SAMPLE / PIECES / 8)        /* of each piece, since a sample may miss its keys */
@@ -94,7 +95,8 @@ FN bool fit_sample(struct sample_shared *shared, struct fit *fit, const struct s
     }
     UNROLL
     for (u32 at = 0; at < NEIGHBOURS; at++)
-        if (sample->repeats[at] >= FREQUENT) shared_max(&shared->favourites[pieces[at]], claims[at]);
+        if (sample->repeats[at] >= FREQUENT && scrambled(claims[at], 16) * sample->repeats[at] < CLAIMS << 16)
+            shared_max(&shared->favourites[pieces[at]], claims[at]);
     block_sync();
     const u32 count = shared->counts[lane_index()], repeats = high_half(shared->favourites[lane_index()]);
     const u32 frequent = warp_ballot(repeats > 0);

@@ -9,10 +9,11 @@
 
 #define TALLY_GROUPS (THREADS * 4 / DIGITS) /* so many tallies are read at a time */
 #define SKEWED_LANES 8                      /* atomics on one address take a turn for each lane */
-#define LONG_RUN (6 * WARP)
+#define BATCH 4
 #define HELD_ROOM ((SECTOR - 1) * DIGITS)
 #define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
-#define STAGE_HEADS (STAGE / WARP + 1)
+#define BY_HEADS FLOAT_KEYS      /* an item's place on the stage tells its run, which is quicker than a float's digit */
+#define STAGE_HEADS (BY_HEADS ? STAGE / WARP + 1 : 1)
 static_assert(STAGE_HEADS <= THREADS, "each word of heads has a thread");
 static_assert(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
               "each digit has a thread, and places fit half a word");
@@ -22,9 +23,9 @@ struct __attribute__((aligned(16))) partition_shared {
     union {
         struct {
             u32 counters[TEAM_WARPS][DIGITS];
-            struct heads heads[STAGE_HEADS]; /* of the runs that digits have on the stage */
             item_t keys[STAGE + HELD_ROOM];
             word_t words[VALUE_WORDS ? STAGE + HELD_ROOM : 1];
+            struct heads heads[STAGE_HEADS]; /* of the runs that digits have on the stage */
         } stage;
         struct {
             u32 counts[DIGITS];
@@ -111,45 +112,32 @@ FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
     }
 }
 
-/* Whether an item's place on the stage tells its run, since finding its digit again would take longer. */
-FN bool has_heads(const struct split *split) { return FLOAT_KEYS || split->fitted; }
-
-FN void number_words(struct heads *heads, u32 run, u32 word, u32 end, u32 step) {
+FN void note_run(struct heads *heads, u32 run, u32 first, u32 end) {
+    shared_or(&heads[first / WARP].bits, 1u << first % WARP);
     NO_UNROLL
-    for (; word * WARP <= end; word += step) heads[word].before = run;
-}
-
-/* Each lane has a run, which may be empty. The whole warp helps with long ones. */
-FN void note_runs(struct heads *heads, u32 run, u32 first, u32 count) {
-    const u32 word = first / WARP + 1, end = first + count;
-    if (count) shared_or(&heads[first / WARP].bits, 1u << first % WARP);
-    if (count <= LONG_RUN) number_words(heads, run, word, end, 1);
-    NO_UNROLL
-    for (u32 lanes = warp_ballot(count > LONG_RUN); lanes; lanes &= lanes - 1) {
-        const u32 lane = bit_count(~lanes & (lanes - 1));
-        number_words(heads, lane_read(run, lane), lane_read(word, lane) + lane_index(), lane_read(end, lane), WARP);
-    }
+    for (u32 word = first / WARP + 1; word * WARP <= end; word++) heads[word].before = run;
 }
 
 /* Turns each counter into a place on the stage, with the end of its digit's places above it, and notes how far each
- * run moves from there. Returns the number of places. `phase` is that of offset 0 in its sector. */
-FN u32 place_digits(struct team *team, struct partition_shared *shared, struct bucket *bucket, u32 phase, bool last,
-                    bool by_heads) {
+ * digit's items move from there. Returns the number of places. `phase` is that of offset 0 in its sector. */
+FN u32 place_digits(struct team *team, struct partition_shared *shared, struct bucket *bucket, u32 phase, bool last) {
     const u32 digit = thread_index(), held = SECTOR > 1 ? bucket->held : 0;
     u32 count = 0, places = 0;
     const struct heads no_heads = {0, 0};
-    if (by_heads && thread_index() < STAGE_HEADS) shared->stage.heads[thread_index()] = no_heads;
+    if (BY_HEADS && thread_index() < STAGE_HEADS) shared->stage.heads[thread_index()] = no_heads;
     if (digit < DIGITS) {
         count = held;
         UNROLL
         for (u32 warp = 0; warp < TEAM_WARPS; warp++) count += shared->stage.counters[warp][digit];
     }
     bucket->held = last ? 0 : min_u32(count, (phase + (u32)bucket->next + count) % SECTOR);
-    const u32 written = count - bucket->held, before = team_exclusive_sum(team, halves(written, written > 0), &places);
-    if (digit >= DIGITS) return low_half(places);
-    const u32 first = low_half(before), run = by_heads ? high_half(before) + 1 : digit;
-    if (written) shared->offsets[run] = bucket->next - first;
-    if (by_heads) note_runs(shared->stage.heads, run, first, written);
+    const u32 written = count - bucket->held;
+    const u32 before = team_exclusive_sum(team, halves(written, BY_HEADS && written), &places);
+    if (BY_HEADS) places = low_half(places);
+    if (digit >= DIGITS) return places;
+    const u32 first = BY_HEADS ? low_half(before) : before, run = BY_HEADS ? high_half(before) + 1 : digit;
+    if (!BY_HEADS || written) shared->offsets[run] = bucket->next - first;
+    if (BY_HEADS && written) note_run(shared->stage.heads, run, first, first + written);
     bucket->next += written;
     UNROLL
     for (u32 at = 0; at + 1 < SECTOR; at++) {
@@ -164,7 +152,7 @@ FN u32 place_digits(struct team *team, struct partition_shared *shared, struct b
         shared->stage.counters[warp][digit] = place;
         place += own;
     }
-    return low_half(places);
+    return places;
 }
 
 FN u32 place_of(const u32 *counters, u32 spot) {
@@ -173,35 +161,52 @@ FN u32 place_of(const u32 *counters, u32 spot) {
     return SECTOR == 1 || place < end ? place : STAGE + (place - end) * DIGITS + digit;
 }
 
-/* Keys go with the first word. `by_heads` is a constant in loops. */
-FN void write_item(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
-                   bool by_heads, struct columns destination, u32 word, u32 row, u32 count) {
-    const u32 place = thread_index() + row * THREADS;
-    const item_t bits = shared->stage.keys[place];
-    const u32 run = by_heads ? heads_up_to_lane(shared->stage.heads[team_warp() + row * TEAM_WARPS])
-                             : scaled_step(split, false, item_key(params, bits)) >> SCALE_BITS;
-    const offset_t offset =
-        shared->offsets[AHEAD && !by_heads ? run % DIGITS : run] + place; /* an absent key may be any */
+/* Keys go with the first word. */
+FN void write_item(const struct partition_shared *shared, struct columns destination, u32 word, u32 place, bool present,
+                   bits_t bits, u32 digit) {
+    const u32 run = BY_HEADS ? heads_up_to_lane(shared->stage.heads[place / WARP])
+                    : AHEAD  ? digit % DIGITS /* an absent key may be any */
+                             : digit;
+    const offset_t offset = shared->offsets[run] + place;
     item_t *const key = (item_t *)pinned((item_t *)destination.keys + offset);
-    if (place < count && word == 0) *key = bits;
+    if (present && word == 0) *key = (item_t)bits;
     if (!VALUE_WORDS) return;
     word_t *const value = (word_t *)pinned((word_t *)destination.values + (u64)offset * VALUE_WORDS + word);
-    if (place < count) *value = shared->stage.words[place];
+    if (present) *value = shared->stage.words[place];
+}
+
+FN void write_items(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
+                    bool fitted, struct columns destination, u32 word, u32 first, u32 items, u32 count) {
+    bits_t bits[BATCH], keys[BATCH];
+    u32 digits[BATCH];
+    UNROLL
+    for (u32 item = 0; item < items; item++) {
+        bits[item] = shared->stage.keys[first + item * THREADS];
+        keys[item] = item_key(params, bits[item]);
+    }
+    digits_of(split, &shared->fit, fitted, keys, items, digits);
+    UNROLL
+    for (u32 item = 0; item < items; item++) {
+        const u32 place = first + item * THREADS;
+        write_item(shared, destination, word, place, place < count, bits[item], digits[item]);
+    }
 }
 
 FN void write_stage(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
                     struct columns destination, u32 word, u32 count) {
-    u32 row = 0;
-    if (count > TILE / 2 && has_heads(split)) {
-        UNROLL
-        for (; row < ITEMS; row++) write_item(shared, params, split, true, destination, word, row, count);
+    u32 first = thread_index();
+    if (!BY_HEADS && split->fitted) {
+        NO_UNROLL
+        for (; first < count - count % (BATCH * THREADS); first += BATCH * THREADS)
+            write_items(shared, params, split, true, destination, word, first, BATCH, count);
     } else if (count > TILE / 2) {
         UNROLL
-        for (; row < ITEMS; row++) write_item(shared, params, split, false, destination, word, row, count);
+        for (u32 item = 0; item < ITEMS; item++, first += THREADS)
+            write_items(shared, params, split, false, destination, word, first, 1, count);
     }
     NO_UNROLL
-    for (; thread_index() + row * THREADS < count; row++)
-        write_item(shared, params, split, has_heads(split), destination, word, row, count);
+    for (; first < count; first += THREADS)
+        write_items(shared, params, split, !BY_HEADS && split->fitted, destination, word, first, 1, count);
 }
 
 /* `destination` points at the node's first item, and `next` is where this thread's digit starts for this chunk. */
@@ -227,8 +232,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         block_sync();
         prefetch_tile(chunk, tile.begin + TILE);
         const u32 phase = (u32)((u64)destination.keys / ITEM_BYTES);
-        const u32 count =
-            place_digits(team, shared, &bucket, phase, last, has_heads(split)) - (TILE - tile.count) % (WARP * ITEMS);
+        const u32 count = place_digits(team, shared, &bucket, phase, last) - (TILE - tile.count) % (WARP * ITEMS);
         block_sync();
         const bool has_items = warp_has_items(tile.count);
         UNROLL
