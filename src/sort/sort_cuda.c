@@ -53,7 +53,7 @@ static u32 tiles_bytes(const struct pair_type *type, struct sort_shape shape) {
 static u32 partition_bytes(const struct pair_type *type, struct sort_shape shape, u32 sector, bool ahead) {
     const u32 counters = shape.threads / LANES * DIGITS * (u32)sizeof(u32);
     const u32 places = capacity(shape) + 2 * (sector - 1) * DIGITS;
-    const u32 stage = places * staged_bytes(type) + (places / LANES + 1) * (u32)sizeof(u64);
+    const u32 stage = places * staged_bytes(type) + (places / LANES + 2) * (u32)sizeof(u64);
     const u32 fit = PIECES * (u32)(sizeof(u32) + sizeof(u64));
     const u32 pairs = ahead ? DIGIT_PAIR_BYTES + DIGITS * (u32)sizeof(u32) : 0;
     return max_u32(counters + max_u32(stage, counters), pairs) + DIGITS * (u32)sizeof(u64) + fit + common_bytes(shape);

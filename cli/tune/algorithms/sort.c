@@ -19,8 +19,8 @@ static struct workload sorting(const struct item *key, const struct item *value,
 }
 
 static void add_sizes(struct workloads *workloads, const struct item *key, const struct item *value, const char *type) {
-    static const i64 counts[] = {1000,    4000,    60000,   250000,  500000, 1000000,
-                                 2000000, 4000000, 8000000, 1 << 24, 1 << 26};
+    static const i64 counts[] = {1000,    4000,    60000,   250000,  500000,  1000000,
+                                 1500000, 2000000, 4000000, 8000000, 1 << 24, 1 << 26};
     for (const i64 *count = counts; count < counts + COUNT_OF(counts); count++)
         add_workload(workloads, sorting(key, value, RANDOM, *count, 0), type, "%lld", *count);
     for (i64 count = 1 << 28; key == &u32_item && count <= (value ? 3 : 2) << 27; count += 1 << 27)
