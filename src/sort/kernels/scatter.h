@@ -83,7 +83,17 @@ FN u32 lanes_with_digit(u32 digit) {
 
 FN bool warp_has_items(u32 count) { return uniform(team_warp()) * (WARP * ITEMS) < count; }
 
-FN bool is_skewed(u32 digit) { return bit_count(warp_ballot(digit == uniform(digit))) > SKEWED_LANES; }
+FN u32 lanes_like_first(u32 digit) { return warp_ballot(digit == uniform(digit)); }
+FN bool is_skewed(u32 digit) { return bit_count(lanes_like_first(digit)) > SKEWED_LANES; }
+
+/* In any order. The first lane counts for all with its digit, as most have if the keys are about in order. */
+FN u32 number_in_streak(u32 *counters, u32 digit) {
+    const u32 streak = lanes_like_first(digit);
+    const bool follows = (streak & ~1u) >> lane_index() & 1;
+    const u32 number = follows ? 0 : shared_add(&counters[digit], lane_index() ? 1 : bit_count(streak));
+    const u32 first = uniform(number);
+    return follows ? first + bit_count(streak & lanes_below()) : number;
+}
 
 /* Puts above each digit its item's number among the warp's with that digit. Positions past the tile's end come last. */
 FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
@@ -96,9 +106,15 @@ FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
     bool any_order = holds_item(ITEMS - 1, count);
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) any_order &= is_bare(bits[item]);
-    if (BARE_KEYS && !warp_ballot(!any_order) && !is_skewed(spots[0])) {
+    any_order = BARE_KEYS && !warp_ballot(!any_order);
+    if (any_order && !is_skewed(spots[0])) {
         UNROLL
         for (u32 item = 0; item < ITEMS; item++) spots[item] += shared_next(&counters[spots[item]]) << DIGIT_BITS;
+        return;
+    }
+    if (any_order && lanes_like_first(spots[0]) == ~0u) {
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++) spots[item] += number_in_streak(counters, spots[item]) << DIGIT_BITS;
         return;
     }
     UNROLL
