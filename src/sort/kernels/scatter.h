@@ -9,6 +9,7 @@
 
 #define TALLY_GROUPS (THREADS * 4 / DIGITS) /* so many tallies are read at a time */
 #define SKEWED_LANES 8                      /* atomics on one address take a turn for each lane */
+#define STREAKS (ITEM_BYTES <= 2)           /* they would cost wider keys in no order 4% */
 #define BATCH 4
 #define HELD_ROOM ((SECTOR - 1) * DIGITS)
 #define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
@@ -112,7 +113,7 @@ FN void number_items(u32 *counters, const bits_t *bits, u32 count, u32 *spots) {
         for (u32 item = 0; item < ITEMS; item++) spots[item] += shared_next(&counters[spots[item]]) << DIGIT_BITS;
         return;
     }
-    if (any_order && lanes_like_first(spots[0]) == ~0u) {
+    if (STREAKS && any_order && lanes_like_first(spots[0]) == ~0u) {
         UNROLL
         for (u32 item = 0; item < ITEMS; item++) spots[item] += number_in_streak(counters, spots[item]) << DIGIT_BITS;
         return;
