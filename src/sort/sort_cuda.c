@@ -97,13 +97,18 @@ static i64 longest_segment(const struct sort_params *params) {
     return params->offsets.data ? params->count : params->row_items;
 }
 
+static bool is_among(const struct sort_job *job, enum sort_calls calls) {
+    if (calls == FOR_KEYS) return !job->type.value.bytes;
+    if (calls == FOR_WHOLE) return job->params.row_items == job->params.count;
+    return calls == FOR_ALL || job->params.offsets.data || job->params.segments <= FEW_ROWS;
+}
+
 static const struct sort_policy *policy_for(const struct gpu *gpu, const struct sort_tuning *tuning,
                                             const struct sort_job *job) {
     const struct sort_policy *policy = job->type.key.bytes == sizeof(u64) ? tuning->wide : tuning->narrow;
     const i64 count = job->policy_count ? job->policy_count : job->params.count;
     for (; policy->max_count; policy++)
-        if (count <= policy->max_count && (policy->calls != FOR_KEYS || !job->type.value.bytes) &&
-            (policy->calls != FOR_WHOLE || job->params.row_items == job->params.count) &&
+        if (count <= policy->max_count && is_among(job, policy->calls) &&
             (policy->partition.threads || longest_segment(&job->params) <= capacity(policy->tile)) &&
             tiles_bytes(&job->type, policy->tile) <= (u32)gpu->max_shared_bytes)
             return policy;

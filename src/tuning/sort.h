@@ -9,8 +9,14 @@ struct sort_shape {
     u32 threads, min_blocks, items;
 };
 
-/* Any call, only those without values or indices, or only those without rows or segments. */
-enum sort_calls { FOR_ALL, FOR_KEYS, FOR_WHOLE };
+/* The calls that a row takes. */
+enum sort_calls {
+    FOR_ALL,
+    FOR_KEYS,  /* without values or indices */
+    FOR_WHOLE, /* without rows or segments */
+    FOR_LONG   /* with at most FEW_ROWS rows: shorter ones need one level even with a smaller tile */
+};
+enum { FEW_ROWS = 3 };
 
 struct sort_policy {
     i64 max_count;
@@ -78,14 +84,14 @@ static const struct sort_policy sort_narrow_sm90[] = {
     {ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {ALL_COUNTS,  {1024, 1, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
-    {    600000,  { 512, 2,  9},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, FOR_ALL},
+    {    600000,  { 512, 2,  7},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, FOR_ALL},
     {   1300000,  { 512, 2, 13},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
     {   1600000,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
-    {   1 << 21,  {1024, 1, 17},  { 512, 1, 16},  { 256, 4, 17},  100,  192,    0, false, FOR_ALL},
-    {   4300000,  {1024, 1, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
+    {   1 << 21,  {1024, 1, 17},  { 512, 1, 16},  { 256, 4, 17},  100,  192,    0, false, FOR_LONG},
+    {   4300000,  {1024, 1, 17},  { 256, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_LONG},
     {  12000000,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
     {   1 << 26,  { 256, 4, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_KEYS},
-    {  36000000,  { 128, 8, 17},  { 512, 2, 16},  { 128, 8, 17},  100,   96,    2,  true, FOR_WHOLE},
+    {  36000000,  { 128, 8, 17},  {1024, 1, 16},  { 128, 8, 17},  100,   96,    2,  true, FOR_WHOLE},
     {   1 << 26,  { 256, 4, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_ALL},
     { 540000000,  { 512, 2, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_KEYS},
     { 360000000,  { 512, 2, 17},  {1024, 1, 16},  { 256, 4, 17},  100,   96,    2,  true, FOR_ALL},
