@@ -29,7 +29,7 @@ HOT struct lines lines_ahead(const struct tile *tile, const void *array, u32 siz
 
 /* Memory would be idle meanwhile, so this fetches what will be read and written next: L has about half the entries,
  * and so each takes two cells of both. */
-HOT void eliminate(const struct tile *tile, signs *alerts) {
+HOT void eliminate(const struct tile *tile) {
     const struct lu_problem *const problem = tile->problem;
     const struct lu_tables tables = problem->tables;
     cell *const slots = tile->slots;
@@ -69,14 +69,13 @@ HOT void eliminate(const struct tile *tile, signs *alerts) {
         }
         for (int part = 0; part < PARTS; part++) own[part] = 1 / own[part];
 
-        /* The rest fills the time in which the next row waits for the division. */
+        /* This fills the time in which the next row waits for the division. */
         for (const struct lu_link *at = upper.first; at < upper.end; at++)
             for (int part = 0; part < PARTS; part++)
                 size[part] = peak_of(size[part], magnitudes(slots[at->slot][part]));
         copy_cell(tile->peaks[pivot], peak);
         copy_cell(tile->gains[pivot], gain);
         copy_cell(tile->sizes[pivot], size);
-        mark_alerts(tile, pivot, alerts);
     }
 }
 
@@ -103,10 +102,9 @@ HOT void run_tile(const struct tile *tile) {
     read_values(&values, (real)problem->beta, tile->slots, problem->assembled ? nullptr : problem->tables.entry_slots);
     if (problem->factoring) zero_fill_in(tile);
     if (problem->shifted) shift_diagonal(tile);
-    signs alerts[SYSTEMS] = {};
     bool with_doubts = !problem->factoring && has_doubts(tile);
-    if (problem->factoring || with_doubts) eliminate(tile, alerts);
-    if (problem->factoring && has_any(alerts)) {
+    if (problem->factoring || with_doubts) eliminate(tile);
+    if (problem->factoring && needs_judging(tile)) {
         judge(tile);
         with_doubts = has_doubts(tile);
     }

@@ -38,6 +38,11 @@ HOT reals peak_of(reals peaks, reals values) {
     return peaks;
 }
 
+HOT reals least_of(reals least, reals values) {
+    for (int lane = 0; lane < LANES; lane++) least[lane] = values[lane] < least[lane] ? values[lane] : least[lane];
+    return least;
+}
+
 /* Zips two vectors: in each span of lanes, takes units of lanes from both in turns, out of its lower or upper half. */
 #define ZIPPED(lane, unit, span, half)                                                                                 \
     ((lane) / (span) * (span) + (half) * (span) / 2 + (lane) % (span) / (unit) / 2 * (unit) + (lane) % (unit) +        \

@@ -19,15 +19,32 @@ HOT bool may_be_outgrown(const struct tile *tile, u32 pivot, int lane) {
                     (real)tile->problem->growth_limit);
 }
 
-HOT void mark_alerts(const struct tile *tile, u32 pivot, signs *alerts) {
-#pragma omp simd
-    for (int lane = 0; lane < SYSTEMS; lane++)
-        alerts[lane] |= -(signs)is_suspect_at(tile, pivot, lane) | -(signs)may_be_outgrown(tile, pivot, lane);
-}
-
 HOT bool has_any(const signs *flags) {
     signs any = 0;
     for (int lane = 0; lane < SYSTEMS; lane++) any |= flags[lane];
+    return any;
+}
+
+/* Errs towards true. It takes the worst of all pivots and lanes, which is cheaper than testing each. */
+HOT bool needs_judging(const struct tile *tile) {
+    const struct lu_problem *const problem = tile->problem;
+    const real safe_peak = (real)problem->root_of_limit / 4 - 1, safe_gain = (real)problem->growth_limit / 2;
+    reals least = (reals){} + 1, reciprocals = least, summands = {}, excess = {};
+    for (u32 pivot = 0; pivot < problem->tables.rows; pivot++)
+        for (int part = 0; part < PARTS; part++) {
+            const reals reciprocal = magnitudes(tile->slots[problem->tables.pivot_slots[pivot]][part]);
+            const reals diagonal = magnitudes(tile->by_pivot[pivot][part]), peak = tile->peaks[pivot][part];
+            least = least_of(least, reciprocal);
+            reciprocals += reciprocal;
+            summands += reciprocal * (diagonal + peak);
+            excess =
+                peak_of(excess, peak_of(peak - safe_peak * diagonal, tile->gains[pivot][part] - safe_gain * diagonal));
+        }
+    signs any = 0;
+#pragma omp simd reduction(| : any)
+    for (int lane = 0; lane < LANES; lane++)
+        any |= -(signs)is_extreme(least[lane]) | -(signs)is_extreme(reciprocals[lane]) |
+               -(signs)is_noise(4, summands[lane]) | -(signs)(excess[lane] > 0);
     return any;
 }
 
