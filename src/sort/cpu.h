@@ -4,7 +4,7 @@
 
 #include "sort/sort.h"
 
-enum { BYTE_VALUES = 256, PROBED_PAIRS = 16 };
+enum { BYTE_VALUES = 256, PROBED_PAIRS = 16, QUAD = 4 };
 
 /* Items that belong in their own stretch of the output, and the buffer that they are in. */
 struct node {
@@ -33,29 +33,34 @@ struct digits {
     u32 shift;
 };
 
-/* The counters of COUNT_STRAYS and PEEL. */
+/* The counters of COUNT_STRAYS, PEEL and SPLIT. */
 enum { EARLY, SPINE, LATE, STRAY_KINDS };
 
 enum loop_kind {
-    RUN,         /* finds the one at the start */
-    RANGE,       /* finds the least and the greatest key */
-    PACK,        /* fills the destination's keys with words, and after those with the keys if they are wide */
-    PROBE,       /* counts the drops in PROBED_PAIRS pairs of keys that lie `distance` apart */
-    COUNT,       /* the digits */
+    RUN,       /* finds the one at the start */
+    ROWS_RISE, /* finds whether all rows of `distance` items do */
+    COMMON,    /* looks for a key that most samples equal */
+    SPLIT,     /* scatters the keys below, at and above the common one, and says in the counters where each kind ends */
+    RANGE,     /* finds the least and the greatest key */
+    PACK,      /* fills the destination's keys with words, and after those with the keys if they are wide */
+    PROBE,     /* counts the drops in PROBED_PAIRS pairs of keys that lie `distance` apart */
+    COUNT,     /* the digits */
     COUNT_BYTES, /* the two low bytes of key - least, at once */
     SCATTER,
     COUNT_STRAYS,
-    PEEL,   /* scatters the strays and the rest */
-    PLACE,  /* sorts each row of `distance` items; where the source has no values, they are indices */
-    INSERT, /* sorts a run at the start, for as long as items move no further than `distance` on average */
-    TIES    /* restores their order after a reversal */
+    PEEL,        /* scatters the strays and the rest */
+    PLACE,       /* sorts each row of `distance` items; where the source has no values, they are indices */
+    INSERT,      /* sorts a run at the start, for as long as items move no further than `distance` on average */
+    INSERT_ROWS, /* sorts each row of `distance` items in the destination, where they are */
+    TIES         /* restores their order after a reversal */
 };
 
 struct survey {
     struct run run;
     u64 least, greatest;
     int drops;
-    u32 shift; /* the low bits that words lack of their keys */
+    bool holds; /* what ROWS_RISE or COMMON asks */
+    u32 shift;  /* the low bits that words lack of their keys */
 };
 
 struct loop {
@@ -99,11 +104,17 @@ void cprim_sort_loop(const struct sort_job *job, struct loop *loop);
 /* Gives a node in the input its indices, if any. They start out in the output, and are then sorted as values are. */
 void cprim_sort_number(const struct sort_job *job, struct node node);
 
+/* Copies whole rows of `length` items from the input to the output, with their keys or without. */
+void cprim_sort_copy_rows(const struct sort_job *job, struct node node, i64 length, bool with_keys);
+
 /* Copies a node's items, or their reverse, to the columns of `destination` that are not null. */
 void cprim_sort_copy(const struct sort_job *job, struct node node, struct columns destination, bool reversed);
 
 /* The same, to as much of the output as is wanted. */
 void cprim_sort_finish(const struct sort_job *job, struct node node, bool reversed);
+
+/* Sorts each `length` items of a node, which is at most SORT_CPU_PLACED_FLOATS. */
+void cprim_sort_place(const struct sort_job *job, struct node node, i64 length);
 
 void cprim_sort_node(const struct sort_job *job, struct node node);
 

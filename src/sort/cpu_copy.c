@@ -63,3 +63,17 @@ void cprim_sort_finish(const struct sort_job *job, struct node node, bool revers
     if (!job->params.wants_keys) output.keys = nullptr;
     cprim_sort_copy(job, node, output, reversed);
 }
+
+void cprim_sort_copy_rows(const struct sort_job *job, struct node node, i64 length, bool with_keys) {
+    struct columns output = job->params.buffers[OUTPUT_BUFFER];
+    if (!with_keys) output.keys = nullptr;
+    if (job->has_indices) {
+        const size_t bytes = job->type.value.bytes, all = (node.end - node.begin) * bytes;
+        char *const first = (char *)output.values + node.begin * bytes;
+        number_items(output.values, node_within(node, node.begin, node.begin + length), 0, 1, bytes);
+        for (size_t done = length * bytes; done < all; done *= 2)
+            memcpy(first + done, first, min_u64(done, all - done));
+        output.values = nullptr;
+    }
+    cprim_sort_copy(job, node, output, false);
+}

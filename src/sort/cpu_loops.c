@@ -54,6 +54,14 @@ HOT void move_pair(struct layout layout, struct columns destination, i64 to, str
     if (value) copy_item((char *)destination.values + to * value, (const char *)source.values + from * value, value);
 }
 
+HOT void move_items(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from,
+                    i64 count) {
+    const size_t key = layout.key_bytes, value = layout.value_bytes;
+    memcpy((char *)destination.keys + to * key, (const char *)source.keys + from * key, count * key);
+    if (value)
+        memcpy((char *)destination.values + to * value, (const char *)source.values + from * value, count * value);
+}
+
 enum event { DROP, CLIMB, TIE };
 
 HOT bool happens(struct layout layout, struct columns items, i64 at, enum event event) {
@@ -139,6 +147,27 @@ HOT i64 insert_items(struct layout layout, struct loop loop, struct columns held
     return at;
 }
 
+/* An item that is in order costs one comparison with a register, and no store. */
+HOT void insert_rows(struct layout layout, struct loop loop, struct columns held, u32 value_bytes) {
+    layout.value_bytes = value_bytes;
+    const struct columns items = loop.destination;
+    for (i64 begin = loop.begin; begin < loop.end; begin += loop.distance) {
+        u64 greatest = key_at(layout, items, begin);
+        for (i64 at = begin + 1; at < begin + loop.distance; at++) {
+            const u64 key = key_at(layout, items, at);
+            if (key >= greatest) {
+                greatest = key;
+                continue;
+            }
+            i64 place = at;
+            move_pair(layout, held, 0, items, at);
+            do move_pair(layout, items, place, items, place - 1);
+            while (--place > begin && key_at(layout, items, place - 1) > key);
+            move_pair(layout, items, place, held, 0);
+        }
+    }
+}
+
 /* Wide keys go in as their differences from the first, and without as many low bits as would not fit. */
 HOT u32 pack_keys(struct layout layout, struct loop loop, i64 *restrict words) {
     const i64 count = loop.end - loop.begin;
@@ -157,7 +186,6 @@ HOT u32 pack_keys(struct layout layout, struct loop loop, i64 *restrict words) {
     return shift;
 }
 
-enum { QUAD = 4 };
 typedef i64 quad_t [[gnu::vector_size(QUAD * sizeof(i64))]];
 
 /* Each key counts those that come before it, four at a time and without a branch. Keys are padded with the greatest to
@@ -186,28 +214,118 @@ HOT void compare_pairs(const i64 *keys, i64 count, i64 *places) {
         }
 }
 
-HOT void place_rows(struct layout layout, struct loop loop) {
+/* The same where many keys may equal `common`: only the others are counted against each other. Places are relative to
+ * that of the first common key, which it returns. It overwrites the keys. */
+static i64 place_around(i64 common, i64 *restrict keys, i64 count, i64 *restrict places) {
+    i64 positions[SORT_CPU_PLACED_FLOATS], ranks[SORT_CPU_PLACED_FLOATS + QUAD], others = 0, below = 0;
+#pragma GCC unroll 2
+    for (i64 at = 0; at < count; at++) {
+        const i64 key = keys[at];
+        places[at] = at - others;
+        positions[others] = at;
+        keys[others] = key;
+        others += key != common;
+    }
+    for (i64 at = 0; at < QUAD; at++) keys[others + at] = INT64_MAX;
+    find_places(keys, others, ranks);
+    for (i64 at = 0; at < others; at++) below += keys[at] < common;
+    for (i64 at = 0; at < others; at++)
+        places[positions[at]] = ranks[at] - below + (keys[at] > common) * (count - others);
+    return below;
+}
+
+HOT void place_rows_as(struct layout layout, struct loop loop, u32 value_bytes, u32 index_bytes) {
     i64 keys[SORT_CPU_PLACED_FLOATS + QUAD], places[SORT_CPU_PLACED_FLOATS + QUAD];
-    const u32 index_bytes = loop.source.values ? 0 : layout.value_bytes;
-    layout.value_bytes -= index_bytes;
-    for (i64 at = 0; at < QUAD; at++) keys[loop.distance + at] = INT64_MAX;
-    for (i64 begin = loop.begin; begin < loop.end; begin += loop.distance) {
+    const i64 count = loop.distance;
+    layout.value_bytes = value_bytes;
+    for (i64 begin = loop.begin; begin < loop.end; begin += count) {
         bool drops = false;
-        i64 last = INT64_MIN;
-        for (i64 at = 0; at < loop.distance; last = keys[at++]) {
+        i64 last = INT64_MIN, base = begin;
+        for (i64 at = 0; at < QUAD; at++) keys[count + at] = INT64_MAX;
+        for (i64 at = 0; at < count; last = keys[at++]) {
             keys[at] = (i64)(key_at(layout, loop.source, begin + at) ^ SIGN_BIT);
             drops |= keys[at] < last;
             places[at] = at;
         }
-        if (loop.distance <= QUAD)
-            compare_pairs(keys, loop.distance, places);
-        else if (drops)
-            find_places(keys, loop.distance, places);
-        for (i64 at = 0; at < loop.distance; at++) {
-            move_pair(layout, loop.destination, begin + places[at], loop.source, begin + at);
-            if (index_bytes) put_index(loop.destination.values, begin + places[at], loop.first_index + at, index_bytes);
+        if (count <= QUAD) {
+            compare_pairs(keys, count, places);
+        } else if (drops) {
+            const i64 first = keys[0], middle = keys[count / 2];
+            if (count >= SORT_CPU_COMMON_ROWS && (first == middle || first == last || middle == last))
+                base += place_around(first == middle ? first : last, keys, count, places);
+            else
+                find_places(keys, count, places);
+        }
+        for (i64 at = 0; at < count; at++) {
+            move_pair(layout, loop.destination, base + places[at], loop.source, begin + at);
+            if (index_bytes) put_index(loop.destination.values, base + places[at], loop.first_index + at, index_bytes);
         }
     }
+}
+
+HOT void place_rows(struct layout layout, struct loop loop) {
+    if (!layout.value_bytes)
+        place_rows_as(layout, loop, 0, 0);
+    else if (loop.source.values)
+        place_rows_as(layout, loop, layout.value_bytes, 0);
+    else
+        place_rows_as(layout, loop, 0, layout.value_bytes);
+}
+
+/* All drops are counted at once, and those between rows taken off. A few rows go first, as most inputs fail there. */
+HOT bool rows_rise(struct layout layout, struct loop loop) {
+    for (i64 begin = loop.begin, end = begin + loop.distance; begin < loop.end; begin = end, end = loop.end) {
+        while (end < loop.end && end - begin < FIRST_STEP) end += loop.distance;
+        u32 drops = 0;
+        for (i64 at = begin + 1; at < end; at++) drops += happens(layout, loop.source, at, DROP);
+        for (i64 at = begin + loop.distance; at < end; at += loop.distance)
+            drops -= happens(layout, loop.source, at, DROP);
+        if (drops) return false;
+    }
+    return true;
+}
+
+/* The one that at least two of the first, the middle and the last key equal, if there is such a one. */
+HOT u64 common_key(struct layout layout, struct loop loop) {
+    const u64 first = key_at(layout, loop.source, loop.begin);
+    const u64 middle = key_at(layout, loop.source, loop.begin + (loop.end - loop.begin) / 2);
+    return first == middle ? first : key_at(layout, loop.source, loop.end - 1);
+}
+
+HOT bool has_common_key(struct layout layout, struct loop loop) {
+    const u64 common = common_key(layout, loop);
+    const i64 step = (loop.end - loop.begin) / PROBED_PAIRS;
+    int equal = 0;
+    for (i64 sample = 0; sample < PROBED_PAIRS; sample++)
+        equal += key_at(layout, loop.source, loop.begin + sample * step) == common;
+    return equal >= SORT_CPU_COMMON_SAMPLES;
+}
+
+/* The other keys' positions are listed first, without a branch, and the stretches between them are then copied. */
+HOT void split_around(struct layout layout, struct loop loop) {
+    const u64 common = common_key(layout, loop);
+    u16 positions[SORT_CPU_SHORT];
+    i64 others = 0, below = 0;
+#pragma GCC unroll 4
+    for (i64 at = loop.begin; at < loop.end; at++) {
+        positions[others] = (u16)(at - loop.begin);
+        others += key_at(layout, loop.source, at) != common;
+    }
+    for (i64 other = 0; other < others; other++)
+        below += key_at(layout, loop.source, loop.begin + positions[other]) < common;
+    i64 early = loop.begin, spine = early + below, late = loop.end - (others - below), from = loop.begin;
+    for (i64 other = 0; other < others; other++) {
+        const i64 at = loop.begin + positions[other];
+        move_items(layout, loop.destination, spine, loop.source, from, at - from);
+        spine += at - from;
+        from = at + 1;
+        move_pair(layout, loop.destination, key_at(layout, loop.source, at) < common ? early++ : late++, loop.source,
+                  at);
+    }
+    move_items(layout, loop.destination, spine, loop.source, from, loop.end - from);
+    loop.counters[EARLY] = early;
+    loop.counters[SPINE] = spine + loop.end - from;
+    loop.counters[LATE] = late;
 }
 
 /* Keeps a rising spine of keys. One that exceeds any of the next three came too early, unless it ties with the spine,
@@ -258,6 +376,9 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
     const struct columns held = {&key, value};
     switch (kind) {
     case RUN: given->survey.run = find_run(layout, loop); break;
+    case ROWS_RISE: given->survey.holds = rows_rise(layout, loop); break;
+    case COMMON: given->survey.holds = has_common_key(layout, loop); break;
+    case SPLIT: split_around(layout, loop); break;
     case RANGE: given->survey = find_range(layout, loop); break;
     case PACK: given->survey.shift = pack_keys(layout, loop, loop.destination.keys); break;
     case TIES: reverse_ties(layout, loop, held); break;
@@ -267,6 +388,14 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
                                 : layout.value_bytes == sizeof(i64)
                                     ? insert_items(layout, loop, held, sizeof(i64))
                                     : insert_items(layout, loop, held, layout.value_bytes);
+        break;
+    case INSERT_ROWS:
+        if (layout.value_bytes == 0)
+            insert_rows(layout, loop, held, 0);
+        else if (layout.value_bytes == sizeof(i64))
+            insert_rows(layout, loop, held, sizeof(i64));
+        else
+            insert_rows(layout, loop, held, layout.value_bytes);
         break;
     case PLACE: place_rows(layout, loop); break;
     case COUNT_STRAYS: peel_strays(layout, loop, false, 0); break;
@@ -318,14 +447,15 @@ HOT void run_loop_of_kind(const struct sort_job *job, struct loop *loop, enum lo
 /* Only these gain from wider vectors. */
 VECTORISED static void run_survey(const struct sort_job *job, struct loop *loop) {
     run_loop_of_kind(job, loop,
-                     loop->kind == TIES    ? TIES
-                     : loop->kind == RUN   ? RUN
-                     : loop->kind == RANGE ? RANGE
-                                           : PACK);
+                     loop->kind == TIES        ? TIES
+                     : loop->kind == RUN       ? RUN
+                     : loop->kind == ROWS_RISE ? ROWS_RISE
+                     : loop->kind == RANGE     ? RANGE
+                                               : PACK);
 }
 
 void cprim_sort_loop(const struct sort_job *job, struct loop *loop) {
-    if (loop->kind == TIES || loop->kind == RUN || loop->kind == RANGE || loop->kind == PACK)
+    if (loop->kind == TIES || loop->kind == ROWS_RISE || loop->kind == RUN || loop->kind == RANGE || loop->kind == PACK)
         run_survey(job, loop);
     else
         run_loop_of_kind(job, loop, loop->kind);

@@ -144,13 +144,35 @@ static bool insert_if_near(const struct sort_job *job, struct node *node) {
 
 /* Narrow keys partition faster, so they get one run for each of their bytes. */
 static bool merge_if_few_runs(const struct sort_job *job, struct node node, struct run first) {
-    const i64 worth = min_i64((node.end - node.begin) / SORT_CPU_MERGE_ITEMS, SORT_CPU_RUNS);
+    const i64 items = node.end - node.begin;
+    const i64 each = job->type.order.infinity && items > SORT_CPU_SHORT ? SORT_CPU_MERGE_FLOATS : SORT_CPU_MERGE_ITEMS;
+    const i64 worth = min_i64(items / each, SORT_CPU_RUNS);
     if (job->has_bit_range || worth < 2) return false;
     struct run runs[SORT_CPU_RUNS];
     runs[0] = first;
     const int count = list_runs(job, node, runs, is_narrow(job) ? (int)job->type.key.bytes : (int)worth);
     if (!count || !is_mostly_runs(node, runs, count)) return false;
     merge_runs(job, node, runs, runs + count - 1, OUTPUT_BUFFER);
+    return true;
+}
+
+/* For keys that are mostly equal. Those are moved once or twice, and only the others are sorted. */
+static bool split_if_mostly_equal(const struct sort_job *job, struct node node) {
+    if (!survey_node(job, node, COMMON, 0).holds) return false;
+    if (node.end - node.begin <= SORT_CPU_PLACED_FLOATS) {
+        cprim_sort_place(job, node, node.end - node.begin);
+        return true;
+    }
+    i64 ends[STRAY_KINDS];
+    const enum sort_buffer destination = job->has_indices ? SPARE_BUFFER : other_buffer(job, node.buffer);
+    struct loop loop = loop_over(job, node, SPLIT, destination);
+    loop.counters = ends;
+    cprim_sort_number(job, node);
+    cprim_sort_loop(job, &loop);
+    node.buffer = destination;
+    if (ends[EARLY] > node.begin) cprim_sort_node(job, node_within(node, node.begin, ends[EARLY]));
+    cprim_sort_finish(job, node_within(node, ends[EARLY], ends[SPINE]), false);
+    if (ends[SPINE] < node.end) cprim_sort_node(job, node_within(node, ends[SPINE], node.end));
     return true;
 }
 
@@ -173,6 +195,7 @@ bool cprim_sort_runs(const struct sort_job *job, struct node *node) {
     const i64 count = node->end - node->begin;
     const bool is_short = count <= (is_narrow(job) ? SORT_CPU_SHORT_NARROW : SORT_CPU_SHORT);
     if (is_short && !seems_ordered(job, *node, first)) return false;
+    if (is_short && split_if_mostly_equal(job, *node)) return true;
     if (merge_if_few_runs(job, *node, first)) return true;
     if (is_short) return cprim_sort_short(job, *node);
     return !is_narrow(job) && !job->has_bit_range && (merge_if_few_strays(job, *node) || insert_if_near(job, node));

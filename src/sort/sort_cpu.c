@@ -78,8 +78,7 @@ static void insert_node(const struct sort_job *job, struct node node) {
     if (node.end > node.begin) cprim_sort_loop(job, &loop);
 }
 
-/* Sorts each `length` items of a node, which is at most SORT_CPU_PLACED_FLOATS. */
-static void place_rows(const struct sort_job *job, struct node node, i64 length) {
+void cprim_sort_place(const struct sort_job *job, struct node node, i64 length) {
     const bool is_numbered = job->has_indices && node.buffer == INPUT_BUFFER;
     const bool keys_stay = job->params.buffers[node.buffer].keys == job->params.buffers[OUTPUT_BUFFER].keys;
     const enum sort_buffer destination = is_numbered && !keys_stay ? OUTPUT_BUFFER : other_buffer(job, node.buffer);
@@ -166,7 +165,7 @@ void cprim_sort_node(const struct sort_job *job, struct node node) {
     if (count > SORT_CPU_INSERTION && cprim_sort_runs(job, &node)) return;
     if (parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node)) return;
     if (count <= (job->type.order.infinity ? SORT_CPU_PLACED_FLOATS : SORT_CPU_PLACED)) {
-        place_rows(job, node, count);
+        cprim_sort_place(job, node, count);
         return;
     }
     if (node.has_team || parts_of(node) == 1) {
@@ -184,6 +183,38 @@ static i64 segment_start(const struct sort_params *params, i64 segment) {
                                 : segment * params->row_items;
 }
 
+static bool run_on_rows(const struct sort_job *job, struct node rows, enum loop_kind kind, i64 length) {
+    struct loop loop = loop_over(job, rows, kind, OUTPUT_BUFFER);
+    loop.distance = length;
+    cprim_sort_loop(job, &loop);
+    return loop.survey.holds;
+}
+
+static void sort_block_of_rows(const struct sort_job *job, struct node block, i64 length) {
+    const i64 count = block.end - block.begin;
+    const bool is_worth_a_look = count > length && count >= PROBED_PAIRS;
+    const bool may_insert = is_worth_a_look && length > QUAD && length < SORT_CPU_COMMON_ROWS;
+    if (is_worth_a_look && run_on_rows(job, block, ROWS_RISE, length)) {
+        cprim_sort_copy_rows(job, block, length, job->params.wants_keys);
+    } else if (may_insert && run_on_rows(job, block, COMMON, length)) {
+        cprim_sort_copy_rows(job, block, length, true);
+        run_on_rows(job, block, INSERT_ROWS, length);
+    } else if (length <= SORT_CPU_PLACED_ROWS) {
+        cprim_sort_place(job, block, length);
+    } else {
+        for (; block.origin < block.end; block.origin += length)
+            cprim_sort_node(job, node_within(block, block.origin, block.origin + length));
+    }
+}
+
+static void sort_short_rows(const struct sort_job *job, struct node rows, i64 length) {
+    for (struct node block = rows; block.begin < rows.end; block.begin = block.end) {
+        block.origin = block.begin;
+        block.end = min_i64(block.begin + SORT_CPU_ROW_BLOCK / (u32)length * length, rows.end);
+        sort_block_of_rows(job, block, length);
+    }
+}
+
 /* `all` says which threads there are. */
 static void sort_segments(const struct sort_job *job, i64 first, i64 end, struct node all) {
     const struct sort_params *const params = &job->params;
@@ -194,9 +225,9 @@ static void sort_segments(const struct sort_job *job, i64 first, i64 end, struct
         sort_segments(job, (first + end) / 2, end, all);
         return;
     }
-    if (!params->offsets.data && params->row_items <= SORT_CPU_PLACED_ROWS) {
-        all.origin = segment_start(params, first);
-        place_rows(job, node_within(all, all.origin, segment_start(params, end)), params->row_items);
+    if (!params->offsets.data && params->row_items <= SORT_CPU_ROW_BLOCK / 2) {
+        sort_short_rows(job, node_within(all, segment_start(params, first), segment_start(params, end)),
+                        params->row_items);
         return;
     }
     for (; first < end; first++) {

@@ -165,6 +165,9 @@ enum {
     SORT_CPU_PLACED = 64,         /* any other stretch of up to so many by counting the keys before each */
     SORT_CPU_PLACED_FLOATS = 128, /* which for floats, whose leading bits are uneven, pays for longer */
     SORT_CPU_PLACED_ROWS = 44,    /* rows of up to so many are sorted that way without a look for runs */
+    SORT_CPU_ROW_BLOCK = 512,     /* short rows of so many in all are copied at once if each is in order */
+    SORT_CPU_COMMON_ROWS = 28,    /* shorter rows with a common key are inserted; others count only the other keys */
+    SORT_CPU_COMMON_SAMPLES = 11, /* a key is common if so many of 16 samples equal it */
     SORT_CPU_DIGIT_BITS = 10,     /* at most */
     SORT_CPU_TWO_PASSES = 256,    /* from so many on, keys that differ in at most 16 bits are sorted low byte first */
     SORT_CPU_BYTES = 28,          /* from so many for each byte on, narrow integers are sorted by their bytes */
@@ -173,6 +176,7 @@ enum {
     SORT_CPU_FILLS_16 = 1 << 18,  /* or lone keys of two bytes */
     SORT_CPU_RUNS = 64,           /* an input of up to so many sorted runs is merged */
     SORT_CPU_MERGE_ITEMS = 200,   /* if it has so many items for each */
+    SORT_CPU_MERGE_FLOATS = 100,  /* or so many floats, when they are too many to be sorted as words */
     SORT_CPU_SHORT = 1 << 12,     /* up to so many that seem largely in order are sorted as words, */
     SORT_CPU_SHORT_NARROW = 48,   /* or so many keys of up to 16 bits */
     SORT_CPU_LOPSIDED = 4,        /* a merge of words moves several at once if one input is so many times longer */

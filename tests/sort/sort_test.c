@@ -221,6 +221,13 @@ static void check_cpu(cprim_context *context, struct sort_variant variant, long 
         check_sort(context, (struct sort_case){variant, count, round % 3 ? NEARLY_SORTED : RUNS, round % 2, count / 2},
                    random);
     }
+    for (long round = 0; round < 8 * rounds; round++) {
+        const int64_t length = random_between(random, 2, 8 << round % 7), count = 3 * SORT_CPU_ROW_BLOCK;
+        const enum key_pattern pattern = round % 4 == 0 ? ASCENDING : round % 4 == 1 ? NEARLY_SORTED : HEAVY_HITTER;
+        check_sort(context, (struct sort_case){variant, count, pattern, ROWS, length}, random);
+        check_sort(context, (struct sort_case){variant, length * 8, HEAVY_HITTER, round % 2 ? WHOLE : ANY_MIX, count},
+                   random);
+    }
     check_drawn(context, variant, 6 * SORT_CPU_TASK, WHOLE, 0, random);
     check_wild_offsets(context, variant, 1000, random);
 }
