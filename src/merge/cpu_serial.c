@@ -204,10 +204,42 @@ HOT bool takes_turns_regularly(const struct merge_job *job, struct span a, struc
     return is_periodic(choices);
 }
 
+/* Holds the next key of each input in a register, and so stops before either's last. */
+HOT struct stretch branch_as(struct span a, struct span b, struct span merged, struct stretch at, struct form form) {
+    const size_t key = form.key_bytes;
+    while (safe_steps(at) > 1) {
+        u64 of_a = integer_at(a.keys + at.a * key, form), of_b = integer_at(b.keys + at.b * key, form);
+#pragma GCC unroll 4
+        for (i64 place = at.a + at.b, end = place + safe_steps(at) - 1; place < end; place++) {
+            if (of_b < of_a) {
+                __asm__ volatile(""); /* or the compiler would take the branch out */
+                move_item(merged, place, b, at.b++, form);
+                of_b = integer_at(b.keys + at.b * key, form);
+            } else {
+                move_item(merged, place, a, at.a++, form);
+                of_a = integer_at(a.keys + at.a * key, form);
+            }
+        }
+    }
+    return at;
+}
+
+/* For keys of 4 or 8 bytes, with values of 8 or none. Inlined, its loops would lose their registers to the others. */
+[[gnu::noinline]] static struct stretch branch_on_words(struct span a, struct span b, struct span merged,
+                                                        struct stretch at, struct form form) {
+    if (form.key_bytes == sizeof(u32))
+        return form.value_bytes ? branch_as(a, b, merged, at, (struct form){sizeof(u32), sizeof(u64), true, form.flip})
+                                : branch_as(a, b, merged, at, (struct form){sizeof(u32), 0, true, form.flip});
+    return form.value_bytes ? branch_as(a, b, merged, at, (struct form){sizeof(u64), sizeof(u64), true, form.flip})
+                            : branch_as(a, b, merged, at, (struct form){sizeof(u64), 0, true, form.flip});
+}
+
 /* Regular series, such as the times of two clocks, interleave in a pattern that the CPU learns. A branch then beats
  * waiting for each comparison. */
 HOT struct stretch merge_by_branches(const struct merge_job *job, struct span a, struct span b, struct span merged,
                                      struct stretch at, struct form form) {
+    if (form.has_integers && form.key_bytes >= sizeof(u32) && (!form.value_bytes || form.value_bytes == sizeof(u64)))
+        return branch_on_words(a, b, merged, at, form);
     for (i64 place = at.a + at.b, end = 0; (end = place + safe_steps(at)) > place;)
         for (; place < end; place++) {
             if (precedes_as(job, b.keys + at.b * form.key_bytes, a.keys + at.a * form.key_bytes, form)) {
