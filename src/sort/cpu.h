@@ -37,22 +37,24 @@ struct digits {
 enum { EARLY, SPINE, LATE, STRAY_KINDS };
 
 enum loop_kind {
-    RUN,       /* finds the one at the start */
-    ROWS_RISE, /* finds whether all rows of `distance` items do */
-    COMMON,    /* looks for a key that most samples equal */
-    SPLIT,     /* scatters the keys below, at and above the common one, and says in the counters where each kind ends */
-    RANGE,     /* finds the least and the greatest key */
-    PACK,      /* fills the destination's keys with words, and after those with the keys if they are wide */
-    PROBE,     /* counts the drops in PROBED_PAIRS pairs of keys that lie `distance` apart */
-    COUNT,     /* the digits */
+    RUN,         /* finds the one at the start */
+    RANGE,       /* finds the least and the greatest key */
+    PACK,        /* fills the destination's keys with words, and after those with the keys if they are wide */
+    PROBE,       /* counts the drops in PROBED_PAIRS pairs of keys that lie `distance` apart */
+    COUNT,       /* the digits */
     COUNT_BYTES, /* the two low bytes of key - least, at once */
     SCATTER,
     COUNT_STRAYS,
-    PEEL,        /* scatters the strays and the rest */
+    PEEL,   /* scatters the strays and the rest */
+    INSERT, /* sorts a run at the start, for as long as items move no further than `distance` on average */
+    TIES,   /* restores their order after a reversal */
+
+    /* Those of cpu_rows.c. */
     PLACE,       /* sorts each row of `distance` items; where the source has no values, they are indices */
-    INSERT,      /* sorts a run at the start, for as long as items move no further than `distance` on average */
-    INSERT_ROWS, /* sorts each row of `distance` items in the destination, where they are */
-    TIES         /* restores their order after a reversal */
+    ROWS_RISE,   /* finds whether all such rows do */
+    INSERT_ROWS, /* sorts such rows in the destination, where they are */
+    COMMON,      /* looks for a key that most samples equal */
+    SPLIT        /* scatters the keys below, at and above the common one; the counters get where each kind ends */
 };
 
 struct survey {

@@ -1,66 +1,13 @@
 /* The CPU's loops over a stretch of items, each compiled for every width and kind of key. */
-#include "sort/cpu.h"
+#include "sort/cpu_keys.h"
 
 #include "core/loops.h"
 #include "tuning/sort.h"
 
-#define ITEM_BYTES 8
-#include "sort/kernels/radix_key.h"
+#include <stddef.h>
 
 /* Searches look at a few keys one by one, and then at ever longer steps of them, which are vectorised. */
 enum { LONE_KEYS = 4, FIRST_STEP = 16, LAST_STEP = 1024, STEP_FRACTION = 4 };
-
-/* A copy in registers of what the loops need to know of the job. */
-struct layout {
-    u64 infinity, flip;
-    struct bit_range bits;
-    u32 key_bytes, value_bytes;
-    bool has_bit_range;
-};
-
-HOT u64 key_at(struct layout layout, struct columns items, i64 at) {
-    const u32 unused = ITEM_BITS - 8 * layout.key_bytes;
-    u64 key = top_bits((const char *)items.keys + at * layout.key_bytes, layout.key_bytes);
-    if (layout.has_bit_range) {
-        if (layout.infinity) key = radix_key(key, (struct order){.infinity = layout.infinity << unused});
-        return (key >> unused ^ layout.flip) >> layout.bits.shift & layout.bits.mask;
-    }
-    if (!layout.infinity) return key >> unused ^ layout.flip;
-    return ((SIGN_BIT >> unused) + signed_float_key(key, layout.key_bytes, layout.infinity)) ^ layout.flip;
-}
-
-/* The same order for whole keys of up to 32 bits, in words of that size: only those does the compiler vectorise well.
- */
-HOT i32 short_key_at(struct layout layout, struct columns items, i64 at) {
-    const u32 bits = layout.key_bytes == 1   ? ((const u8 *)items.keys)[at]
-                     : layout.key_bytes == 2 ? ((const u16 *)items.keys)[at]
-                                             : ((const u32 *)items.keys)[at];
-    if (!layout.infinity) return (i32)(bits ^ (u32)layout.flip ^ 1u << 31);
-    const u32 top = bits << (32 - 8 * layout.key_bytes);
-    const i32 size = (i32)(bits & ~0u >> (33 - 8 * layout.key_bytes)), negative = (i32)top >> 31;
-    const i32 key = size > (i32)layout.infinity ? INT32_MAX : (size ^ negative) - negative;
-    return key ^ -(i32)(layout.flip & 1);
-}
-
-HOT bool is_less(struct layout layout, struct columns items, i64 one, i64 other) {
-    if (layout.key_bytes > sizeof(u32) || layout.has_bit_range)
-        return key_at(layout, items, one) < key_at(layout, items, other);
-    return short_key_at(layout, items, one) < short_key_at(layout, items, other);
-}
-
-HOT void move_pair(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from) {
-    const size_t key = layout.key_bytes, value = layout.value_bytes;
-    copy_item((char *)destination.keys + to * key, (const char *)source.keys + from * key, key);
-    if (value) copy_item((char *)destination.values + to * value, (const char *)source.values + from * value, value);
-}
-
-HOT void move_items(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from,
-                    i64 count) {
-    const size_t key = layout.key_bytes, value = layout.value_bytes;
-    memcpy((char *)destination.keys + to * key, (const char *)source.keys + from * key, count * key);
-    if (value)
-        memcpy((char *)destination.values + to * value, (const char *)source.values + from * value, count * value);
-}
 
 enum event { DROP, CLIMB, TIE };
 
@@ -147,27 +94,6 @@ HOT i64 insert_items(struct layout layout, struct loop loop, struct columns held
     return at;
 }
 
-/* An item that is in order costs one comparison with a register, and no store. */
-HOT void insert_rows(struct layout layout, struct loop loop, struct columns held, u32 value_bytes) {
-    layout.value_bytes = value_bytes;
-    const struct columns items = loop.destination;
-    for (i64 begin = loop.begin; begin < loop.end; begin += loop.distance) {
-        u64 greatest = key_at(layout, items, begin);
-        for (i64 at = begin + 1; at < begin + loop.distance; at++) {
-            const u64 key = key_at(layout, items, at);
-            if (key >= greatest) {
-                greatest = key;
-                continue;
-            }
-            i64 place = at;
-            move_pair(layout, held, 0, items, at);
-            do move_pair(layout, items, place, items, place - 1);
-            while (--place > begin && key_at(layout, items, place - 1) > key);
-            move_pair(layout, items, place, held, 0);
-        }
-    }
-}
-
 /* Wide keys go in as their differences from the first, and without as many low bits as would not fit. */
 HOT u32 pack_keys(struct layout layout, struct loop loop, i64 *restrict words) {
     const i64 count = loop.end - loop.begin;
@@ -184,148 +110,6 @@ HOT u32 pack_keys(struct layout layout, struct loop loop, i64 *restrict words) {
     const u32 shift = 63 - __builtin_clzll(spread >> (ITEM_BITS - 3 - WORD_POSITION_BITS) | 1);
     for (i64 at = 0; at < count; at++) words[at] = word_of((i64)((keys[at] >> shift) - (first >> shift)), at);
     return shift;
-}
-
-typedef i64 quad_t [[gnu::vector_size(QUAD * sizeof(i64))]];
-
-/* Each key counts those that come before it, four at a time and without a branch. Keys are padded with the greatest to
- * whole quads. A true comparison of vectors gives -1. */
-VECTORISED static void find_places(const i64 *keys, i64 count, i64 *places) {
-    for (i64 first = 0; first < count; first += QUAD) {
-        const quad_t positions = first + (quad_t){0, 1, 2, 3};
-        const quad_t own = {keys[first], keys[first + 1], keys[first + 2], keys[first + 3]};
-        quad_t before = positions;
-        for (i64 at = 0; at < first; at++) before += keys[at] > own;
-        for (i64 at = first; at < first + QUAD; at++)
-            before += ((keys[at] > own) & (at < positions)) - ((keys[at] < own) & (at > positions));
-        for (i64 at = first + QUAD; at < count; at++) before -= keys[at] < own;
-        memcpy(places + first, &before, sizeof before);
-    }
-}
-
-/* The same for up to a quad, whose loads as a vector would wait for the stores. Places start out as positions. */
-HOT void compare_pairs(const i64 *keys, i64 count, i64 *places) {
-#pragma GCC unroll 4
-    for (int later = 1; later < QUAD && later < count; later++)
-#pragma GCC unroll 4
-        for (int at = 0; at < later; at++) {
-            places[at] += keys[later] < keys[at];
-            places[later] -= keys[later] < keys[at];
-        }
-}
-
-/* The same where many keys may equal `common`: only the others are counted against each other. Places are relative to
- * that of the first common key, which it returns. It overwrites the keys. */
-static i64 place_around(i64 common, i64 *restrict keys, i64 count, i64 *restrict places) {
-    i64 positions[SORT_CPU_PLACED_FLOATS], ranks[SORT_CPU_PLACED_FLOATS + QUAD], others = 0, below = 0;
-#pragma GCC unroll 2
-    for (i64 at = 0; at < count; at++) {
-        const i64 key = keys[at];
-        places[at] = at - others;
-        positions[others] = at;
-        keys[others] = key;
-        others += key != common;
-    }
-    for (i64 at = 0; at < QUAD; at++) keys[others + at] = INT64_MAX;
-    find_places(keys, others, ranks);
-    for (i64 at = 0; at < others; at++) below += keys[at] < common;
-    for (i64 at = 0; at < others; at++)
-        places[positions[at]] = ranks[at] - below + (keys[at] > common) * (count - others);
-    return below;
-}
-
-HOT void place_rows_as(struct layout layout, struct loop loop, u32 value_bytes, u32 index_bytes) {
-    i64 keys[SORT_CPU_PLACED_FLOATS + QUAD], places[SORT_CPU_PLACED_FLOATS + QUAD];
-    const i64 count = loop.distance;
-    layout.value_bytes = value_bytes;
-    for (i64 begin = loop.begin; begin < loop.end; begin += count) {
-        bool drops = false;
-        i64 last = INT64_MIN, base = begin;
-        for (i64 at = 0; at < QUAD; at++) keys[count + at] = INT64_MAX;
-        for (i64 at = 0; at < count; last = keys[at++]) {
-            keys[at] = (i64)(key_at(layout, loop.source, begin + at) ^ SIGN_BIT);
-            drops |= keys[at] < last;
-            places[at] = at;
-        }
-        if (count <= QUAD) {
-            compare_pairs(keys, count, places);
-        } else if (drops) {
-            const i64 first = keys[0], middle = keys[count / 2];
-            if (count >= SORT_CPU_COMMON_ROWS && (first == middle || first == last || middle == last))
-                base += place_around(first == middle ? first : last, keys, count, places);
-            else
-                find_places(keys, count, places);
-        }
-        for (i64 at = 0; at < count; at++) {
-            move_pair(layout, loop.destination, base + places[at], loop.source, begin + at);
-            if (index_bytes) put_index(loop.destination.values, base + places[at], loop.first_index + at, index_bytes);
-        }
-    }
-}
-
-HOT void place_rows(struct layout layout, struct loop loop) {
-    if (!layout.value_bytes)
-        place_rows_as(layout, loop, 0, 0);
-    else if (loop.source.values)
-        place_rows_as(layout, loop, layout.value_bytes, 0);
-    else
-        place_rows_as(layout, loop, 0, layout.value_bytes);
-}
-
-/* All drops are counted at once, and those between rows taken off. A few rows go first, as most inputs fail there. */
-HOT bool rows_rise(struct layout layout, struct loop loop) {
-    for (i64 begin = loop.begin, end = begin + loop.distance; begin < loop.end; begin = end, end = loop.end) {
-        while (end < loop.end && end - begin < FIRST_STEP) end += loop.distance;
-        u32 drops = 0;
-        for (i64 at = begin + 1; at < end; at++) drops += happens(layout, loop.source, at, DROP);
-        for (i64 at = begin + loop.distance; at < end; at += loop.distance)
-            drops -= happens(layout, loop.source, at, DROP);
-        if (drops) return false;
-    }
-    return true;
-}
-
-/* The one that at least two of the first, the middle and the last key equal, if there is such a one. */
-HOT u64 common_key(struct layout layout, struct loop loop) {
-    const u64 first = key_at(layout, loop.source, loop.begin);
-    const u64 middle = key_at(layout, loop.source, loop.begin + (loop.end - loop.begin) / 2);
-    return first == middle ? first : key_at(layout, loop.source, loop.end - 1);
-}
-
-HOT bool has_common_key(struct layout layout, struct loop loop) {
-    const u64 common = common_key(layout, loop);
-    const i64 step = (loop.end - loop.begin) / PROBED_PAIRS;
-    int equal = 0;
-    for (i64 sample = 0; sample < PROBED_PAIRS; sample++)
-        equal += key_at(layout, loop.source, loop.begin + sample * step) == common;
-    return equal >= SORT_CPU_COMMON_SAMPLES;
-}
-
-/* The other keys' positions are listed first, without a branch, and the stretches between them are then copied. */
-HOT void split_around(struct layout layout, struct loop loop) {
-    const u64 common = common_key(layout, loop);
-    u16 positions[SORT_CPU_SHORT];
-    i64 others = 0, below = 0;
-#pragma GCC unroll 4
-    for (i64 at = loop.begin; at < loop.end; at++) {
-        positions[others] = (u16)(at - loop.begin);
-        others += key_at(layout, loop.source, at) != common;
-    }
-    for (i64 other = 0; other < others; other++)
-        below += key_at(layout, loop.source, loop.begin + positions[other]) < common;
-    i64 early = loop.begin, spine = early + below, late = loop.end - (others - below), from = loop.begin;
-    for (i64 other = 0; other < others; other++) {
-        const i64 at = loop.begin + positions[other];
-        move_items(layout, loop.destination, spine, loop.source, from, at - from);
-        spine += at - from;
-        from = at + 1;
-        move_pair(layout, loop.destination, key_at(layout, loop.source, at) < common ? early++ : late++, loop.source,
-                  at);
-    }
-    move_items(layout, loop.destination, spine, loop.source, from, loop.end - from);
-    loop.counters[EARLY] = early;
-    loop.counters[SPINE] = spine + loop.end - from;
-    loop.counters[LATE] = late;
 }
 
 /* Keeps a rising spine of keys. One that exceeds any of the next three came too early, unless it ties with the spine,
@@ -364,21 +148,13 @@ HOT void scatter_items(struct layout layout, struct loop loop, u32 value_bytes) 
         move_pair(layout, loop.destination, (*counter_of(layout, loop, at))++, loop.source, at);
 }
 
-HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_kind kind, u32 key_bytes, u64 infinity,
-                      bool has_bit_range) {
-    const struct order order = job->type.order;
-    const u64 all = ITEM_MASK >> (ITEM_BITS - 8 * key_bytes), top = all - all / 2;
-    const u64 flip = (order.is_signed && !infinity ? top : 0) ^ (order.smallest ? all : 0);
-    const struct layout layout = {infinity, flip, job->params.bits, key_bytes, job->type.value.bytes, has_bit_range};
+HOT void run_loop(struct layout layout, struct loop *given, enum loop_kind kind) {
     const struct loop loop = *given;
     u64 key;
     char value[CPRIM_MAX_STRUCT_BYTES];
     const struct columns held = {&key, value};
     switch (kind) {
     case RUN: given->survey.run = find_run(layout, loop); break;
-    case ROWS_RISE: given->survey.holds = rows_rise(layout, loop); break;
-    case COMMON: given->survey.holds = has_common_key(layout, loop); break;
-    case SPLIT: split_around(layout, loop); break;
     case RANGE: given->survey = find_range(layout, loop); break;
     case PACK: given->survey.shift = pack_keys(layout, loop, loop.destination.keys); break;
     case TIES: reverse_ties(layout, loop, held); break;
@@ -389,15 +165,6 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
                                     ? insert_items(layout, loop, held, sizeof(i64))
                                     : insert_items(layout, loop, held, layout.value_bytes);
         break;
-    case INSERT_ROWS:
-        if (layout.value_bytes == 0)
-            insert_rows(layout, loop, held, 0);
-        else if (layout.value_bytes == sizeof(i64))
-            insert_rows(layout, loop, held, sizeof(i64));
-        else
-            insert_rows(layout, loop, held, layout.value_bytes);
-        break;
-    case PLACE: place_rows(layout, loop); break;
     case COUNT_STRAYS: peel_strays(layout, loop, false, 0); break;
     case PEEL:
         if (layout.value_bytes)
@@ -422,40 +189,24 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
             scatter_items(layout, loop, sizeof(i64));
         else
             scatter_items(layout, loop, layout.value_bytes);
-    }
-}
-
-HOT void run_loop_of_width(const struct sort_job *job, struct loop *loop, enum loop_kind kind, u32 key_bytes) {
-    const u64 infinity = key_bytes > 1 ? job->type.order.infinity : 0;
-    if (job->has_bit_range)
-        run_loop_for(job, loop, kind, key_bytes, infinity, true);
-    else if (infinity)
-        run_loop_for(job, loop, kind, key_bytes, infinity, false);
-    else
-        run_loop_for(job, loop, kind, key_bytes, 0, false);
-}
-
-HOT void run_loop_of_kind(const struct sort_job *job, struct loop *loop, enum loop_kind kind) {
-    switch (job->type.key.bytes) {
-    case 1: run_loop_of_width(job, loop, kind, 1); break;
-    case 2: run_loop_of_width(job, loop, kind, 2); break;
-    case 4: run_loop_of_width(job, loop, kind, 4); break;
-    default: run_loop_of_width(job, loop, kind, 8);
+        break;
+    default: unreachable();
     }
 }
 
 /* Only these gain from wider vectors. */
 VECTORISED static void run_survey(const struct sort_job *job, struct loop *loop) {
     run_loop_of_kind(job, loop,
-                     loop->kind == TIES        ? TIES
-                     : loop->kind == RUN       ? RUN
-                     : loop->kind == ROWS_RISE ? ROWS_RISE
-                     : loop->kind == RANGE     ? RANGE
-                                               : PACK);
+                     loop->kind == TIES    ? TIES
+                     : loop->kind == RUN   ? RUN
+                     : loop->kind == RANGE ? RANGE
+                                           : PACK);
 }
 
 void cprim_sort_loop(const struct sort_job *job, struct loop *loop) {
-    if (loop->kind == TIES || loop->kind == ROWS_RISE || loop->kind == RUN || loop->kind == RANGE || loop->kind == PACK)
+    if (loop->kind >= PLACE)
+        cprim_sort_row_loop(job, loop);
+    else if (loop->kind == TIES || loop->kind == RUN || loop->kind == RANGE || loop->kind == PACK)
         run_survey(job, loop);
     else
         run_loop_of_kind(job, loop, loop->kind);

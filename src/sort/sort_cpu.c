@@ -193,13 +193,18 @@ static bool run_on_rows(const struct sort_job *job, struct node rows, enum loop_
 static void sort_block_of_rows(const struct sort_job *job, struct node block, i64 length) {
     const i64 count = block.end - block.begin;
     const bool is_worth_a_look = count > length && count >= PROBED_PAIRS;
-    const bool may_insert = is_worth_a_look && length > QUAD && length < SORT_CPU_COMMON_ROWS;
     if (is_worth_a_look && run_on_rows(job, block, ROWS_RISE, length)) {
         cprim_sort_copy_rows(job, block, length, job->params.wants_keys);
-    } else if (may_insert && run_on_rows(job, block, COMMON, length)) {
+        return;
+    }
+    const bool may_insert = length > QUAD && length < SORT_CPU_COMMON_ROWS;
+    const bool may_place = length > SORT_CPU_PLACED_ROWS && length <= SORT_CPU_PLACED_FLOATS;
+    const bool is_mostly_equal =
+        is_worth_a_look && (may_insert || may_place) && run_on_rows(job, block, COMMON, length);
+    if (is_mostly_equal && may_insert) {
         cprim_sort_copy_rows(job, block, length, true);
         run_on_rows(job, block, INSERT_ROWS, length);
-    } else if (length <= SORT_CPU_PLACED_ROWS) {
+    } else if (is_mostly_equal || length <= SORT_CPU_PLACED_ROWS) {
         cprim_sort_place(job, block, length);
     } else {
         for (; block.origin < block.end; block.origin += length)
@@ -225,7 +230,7 @@ static void sort_segments(const struct sort_job *job, i64 first, i64 end, struct
         sort_segments(job, (first + end) / 2, end, all);
         return;
     }
-    if (!params->offsets.data && params->row_items <= SORT_CPU_ROW_BLOCK / 2) {
+    if (!params->offsets.data && params->row_items <= SORT_CPU_PLACED_FLOATS) {
         sort_short_rows(job, node_within(all, segment_start(params, first), segment_start(params, end)),
                         params->row_items);
         return;

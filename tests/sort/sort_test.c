@@ -228,6 +228,8 @@ static void check_cpu(cprim_context *context, struct sort_variant variant, long 
         check_sort(context, (struct sort_case){variant, length * 8, HEAVY_HITTER, round % 2 ? WHOLE : ANY_MIX, count},
                    random);
     }
+    for (long round = 0; round < rounds; round++) /* long enough for the merge to see that they take turns */
+        check_sort(context, (struct sort_case){variant, random_between(random, 5000, 9000), RUNS, WHOLE, 0}, random);
     check_drawn(context, variant, 6 * SORT_CPU_TASK, WHOLE, 0, random);
     check_wild_offsets(context, variant, 1000, random);
 }

@@ -1,0 +1,236 @@
+/* The CPU's loops for short rows, and for keys that are mostly equal. */
+#include "sort/cpu_keys.h"
+
+#include "core/loops.h"
+#include "tuning/sort.h"
+
+#include <stddef.h>
+
+typedef i64 quad_t [[gnu::vector_size(QUAD * sizeof(i64))]];
+
+/* Each key counts those that come before it, four at a time and without a branch. Keys are padded with the greatest to
+ * whole quads. A true comparison of vectors gives -1. */
+VECTORISED static void find_places(const i64 *keys, i64 count, i64 *places) {
+    for (i64 first = 0; first < count; first += QUAD) {
+        const quad_t positions = first + (quad_t){0, 1, 2, 3};
+        const quad_t own = {keys[first], keys[first + 1], keys[first + 2], keys[first + 3]};
+        quad_t before = positions;
+        for (i64 at = 0; at < first; at++) before += keys[at] > own;
+        for (i64 at = first; at < first + QUAD; at++)
+            before += ((keys[at] > own) & (at < positions)) - ((keys[at] < own) & (at > positions));
+        for (i64 at = first + QUAD; at < count; at++) before -= keys[at] < own;
+        memcpy(places + first, &before, sizeof before);
+    }
+}
+
+/* The same for up to a quad, whose loads as a vector would wait for the stores. Places start out as positions. */
+HOT void compare_pairs(const i64 *keys, i64 count, i64 *places) {
+#pragma GCC unroll 4
+    for (int later = 1; later < QUAD && later < count; later++)
+#pragma GCC unroll 4
+        for (int at = 0; at < later; at++) {
+            places[at] += keys[later] < keys[at];
+            places[later] -= keys[later] < keys[at];
+        }
+}
+
+/* The same where many keys may equal `common`: only the others are counted against each other. Places are relative to
+ * that of the first common key, which it returns. It overwrites the keys. */
+[[gnu::noinline]] static i64 place_around(i64 common, i64 *restrict keys, i64 count, i64 *restrict places) {
+    i64 positions[SORT_CPU_PLACED_FLOATS], ranks[SORT_CPU_PLACED_FLOATS + QUAD], others = 0, below = 0;
+#pragma GCC unroll 2
+    for (i64 at = 0; at < count; at++) {
+        const i64 key = keys[at];
+        places[at] = at - others;
+        positions[others] = at;
+        keys[others] = key;
+        others += key != common;
+    }
+    for (i64 at = 0; at < QUAD; at++) keys[others + at] = INT64_MAX;
+    find_places(keys, others, ranks);
+    for (i64 at = 0; at < others; at++) below += keys[at] < common;
+    for (i64 at = 0; at < others; at++)
+        places[positions[at]] = ranks[at] - below + (keys[at] > common) * (count - others);
+    return below;
+}
+
+HOT void place_rows_as(struct layout layout, struct loop loop, u32 value_bytes, u32 index_bytes) {
+    i64 keys[SORT_CPU_PLACED_FLOATS + QUAD], places[SORT_CPU_PLACED_FLOATS + QUAD];
+    const i64 count = loop.distance;
+    layout.value_bytes = value_bytes;
+    for (i64 at = 0; at < QUAD; at++) keys[count + at] = INT64_MAX;
+    for (i64 begin = loop.begin; begin < loop.end; begin += count) {
+        bool drops = false;
+        i64 last = INT64_MIN, base = begin;
+        for (i64 at = 0; at < count; last = keys[at++]) {
+            keys[at] = (i64)(key_at(layout, loop.source, begin + at) ^ SIGN_BIT);
+            drops |= keys[at] < last;
+            places[at] = at;
+        }
+        if (count <= QUAD) {
+            compare_pairs(keys, count, places);
+        } else if (drops) {
+            const i64 first = keys[0], middle = keys[count / 2];
+            if (count >= SORT_CPU_COMMON_ROWS && (first == middle || first == last || middle == last))
+                base += place_around(first == middle ? first : last, keys, count, places);
+            else
+                find_places(keys, count, places);
+        }
+        for (i64 at = 0; at < count; at++) {
+            move_pair(layout, loop.destination, base + places[at], loop.source, begin + at);
+            if (index_bytes) put_index(loop.destination.values, base + places[at], loop.first_index + at, index_bytes);
+        }
+    }
+}
+
+HOT void place_rows(struct layout layout, struct loop loop) {
+    if (!layout.value_bytes)
+        place_rows_as(layout, loop, 0, 0);
+    else if (loop.source.values)
+        place_rows_as(layout, loop, layout.value_bytes, 0);
+    else if (layout.value_bytes == sizeof(i64))
+        place_rows_as(layout, loop, 0, sizeof(i64));
+    else
+        place_rows_as(layout, loop, 0, sizeof(i32));
+}
+
+/* All drops are counted at once, and those between rows taken off. A few rows go first, as most inputs fail there. */
+HOT bool rows_rise(struct layout layout, struct loop loop) {
+    for (i64 begin = loop.begin, end = begin + loop.distance; begin < loop.end; begin = end, end = loop.end) {
+        while (end < loop.end && end - begin < PROBED_PAIRS) end += loop.distance;
+        u32 drops = 0;
+        for (i64 at = begin + 1; at < end; at++) drops += is_less(layout, loop.source, at, at - 1);
+        for (i64 at = begin + loop.distance; at < end; at += loop.distance)
+            drops -= is_less(layout, loop.source, at, at - 1);
+        if (drops) return false;
+    }
+    return true;
+}
+
+/* The one that at least two of the first, the middle and the last key equal, if there is such a one. */
+HOT u64 common_key(struct layout layout, struct loop loop) {
+    const u64 first = key_at(layout, loop.source, loop.begin);
+    const u64 middle = key_at(layout, loop.source, loop.begin + (loop.end - loop.begin) / 2);
+    return first == middle ? first : key_at(layout, loop.source, loop.end - 1);
+}
+
+HOT bool has_common_key(struct layout layout, struct loop loop) {
+    const u64 common = common_key(layout, loop);
+    const i64 step = (loop.end - loop.begin) / PROBED_PAIRS;
+    int spare = PROBED_PAIRS - SORT_CPU_COMMON_SAMPLES;
+    for (i64 sample = 0; sample < PROBED_PAIRS && spare >= 0; sample++)
+        spare -= key_at(layout, loop.source, loop.begin + sample * step) != common;
+    return spare >= 0;
+}
+
+HOT void move_items(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from,
+                    i64 count) {
+    const size_t key = layout.key_bytes, value = layout.value_bytes;
+    memcpy((char *)destination.keys + to * key, (const char *)source.keys + from * key, count * key);
+    if (value)
+        memcpy((char *)destination.values + to * value, (const char *)source.values + from * value, count * value);
+}
+
+/* The other keys' positions are listed first, without a branch, and the stretches between them are then copied. */
+HOT void split_around(struct layout layout, struct loop loop) {
+    const u64 common = common_key(layout, loop);
+    u16 positions[SORT_CPU_SHORT];
+    i64 others = 0, below = 0;
+#pragma GCC unroll 4
+    for (i64 at = loop.begin; at < loop.end; at++) {
+        positions[others] = (u16)(at - loop.begin);
+        others += key_at(layout, loop.source, at) != common;
+    }
+    for (i64 other = 0; other < others; other++)
+        below += key_at(layout, loop.source, loop.begin + positions[other]) < common;
+    i64 early = loop.begin, spine = early + below, late = loop.end - (others - below), from = loop.begin;
+    for (i64 other = 0; other < others; other++) {
+        const i64 at = loop.begin + positions[other];
+        move_items(layout, loop.destination, spine, loop.source, from, at - from);
+        spine += at - from;
+        from = at + 1;
+        move_pair(layout, loop.destination, key_at(layout, loop.source, at) < common ? early++ : late++, loop.source,
+                  at);
+    }
+    move_items(layout, loop.destination, spine, loop.source, from, loop.end - from);
+    loop.counters[EARLY] = early;
+    loop.counters[SPINE] = spine + loop.end - from;
+    loop.counters[LATE] = late;
+}
+
+/* An item that is in order costs one comparison with a register, and no store. */
+HOT void insert_rows(struct layout layout, struct loop loop, struct columns held, u32 value_bytes) {
+    layout.value_bytes = value_bytes;
+    const struct columns items = loop.destination;
+    for (i64 begin = loop.begin; begin < loop.end; begin += loop.distance) {
+        u64 greatest = key_at(layout, items, begin);
+        for (i64 at = begin + 1; at < begin + loop.distance; at++) {
+            const u64 key = key_at(layout, items, at);
+            if (key >= greatest) {
+                greatest = key;
+                continue;
+            }
+            i64 place = at;
+            move_pair(layout, held, 0, items, at);
+            do {
+                move_pair(layout, items, place, items, place - 1);
+                place--;
+            } while (place > begin && key_at(layout, items, place - 1) > key);
+            move_pair(layout, items, place, held, 0);
+        }
+    }
+}
+
+HOT void run_loop(struct layout layout, struct loop *given, enum loop_kind kind) {
+    const struct loop loop = *given;
+    u64 key;
+    char value[CPRIM_MAX_STRUCT_BYTES];
+    const struct columns held = {&key, value};
+    switch (kind) {
+    case ROWS_RISE: given->survey.holds = rows_rise(layout, loop); break;
+    case COMMON: given->survey.holds = has_common_key(layout, loop); break;
+    case SPLIT: split_around(layout, loop); break;
+    case INSERT_ROWS:
+        if (layout.value_bytes == 0)
+            insert_rows(layout, loop, held, 0);
+        else if (layout.value_bytes == sizeof(i64))
+            insert_rows(layout, loop, held, sizeof(i64));
+        else
+            insert_rows(layout, loop, held, layout.value_bytes);
+        break;
+    case PLACE: place_rows(layout, loop); break;
+    default: unreachable();
+    }
+}
+
+/* Each kind has a function of its own, or their loops would compete for registers. */
+VECTORISED static void run_rows_rise(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, ROWS_RISE);
+}
+
+[[gnu::noinline]] static void run_place(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, PLACE);
+}
+
+[[gnu::noinline]] static void run_insert_rows(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, INSERT_ROWS);
+}
+
+[[gnu::noinline]] static void run_common(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, COMMON);
+}
+
+[[gnu::noinline]] static void run_split(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, SPLIT);
+}
+
+void cprim_sort_row_loop(const struct sort_job *job, struct loop *loop) {
+    switch (loop->kind) {
+    case PLACE: run_place(job, loop); break;
+    case ROWS_RISE: run_rows_rise(job, loop); break;
+    case INSERT_ROWS: run_insert_rows(job, loop); break;
+    case COMMON: run_common(job, loop); break;
+    case SPLIT: run_split(job, loop); break;
+    default: unreachable();
+    }
+}
