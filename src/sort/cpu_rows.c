@@ -88,10 +88,8 @@ HOT void place_rows(struct layout layout, struct loop loop) {
         place_rows_as(layout, loop, 0, 0);
     else if (loop.source.values)
         place_rows_as(layout, loop, layout.value_bytes, 0);
-    else if (layout.value_bytes == sizeof(i64))
-        place_rows_as(layout, loop, 0, sizeof(i64));
     else
-        place_rows_as(layout, loop, 0, sizeof(i32));
+        place_rows_as(layout, loop, 0, layout.value_bytes);
 }
 
 /* All drops are counted at once, and those between rows taken off. A few rows go first, as most inputs fail there. */
@@ -133,6 +131,7 @@ HOT void move_items(struct layout layout, struct columns destination, i64 to, st
 
 /* The other keys' positions are listed first, without a branch, and the stretches between them are then copied. */
 HOT void split_around(struct layout layout, struct loop loop) {
+    /* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): `others` grows by at most one a position */
     const u64 common = common_key(layout, loop);
     u16 positions[SORT_CPU_SHORT];
     i64 others = 0, below = 0;
@@ -152,6 +151,7 @@ HOT void split_around(struct layout layout, struct loop loop) {
         move_pair(layout, loop.destination, key_at(layout, loop.source, at) < common ? early++ : late++, loop.source,
                   at);
     }
+    /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
     move_items(layout, loop.destination, spine, loop.source, from, loop.end - from);
     loop.counters[EARLY] = early;
     loop.counters[SPINE] = spine + loop.end - from;
