@@ -207,8 +207,8 @@ static void sort_block_of_rows(const struct sort_job *job, struct node block, i6
     } else if (is_mostly_equal || length <= SORT_CPU_PLACED_ROWS) {
         cprim_sort_place(job, block, length);
     } else {
-        for (; block.origin < block.end; block.origin += length)
-            cprim_sort_node(job, node_within(block, block.origin, block.origin + length));
+        for (i64 begin = block.begin; begin < block.end; begin += length)
+            cprim_sort_node(job, (struct node){begin, begin + length, begin, INPUT_BUFFER, .threads = 1});
     }
 }
 
