@@ -203,11 +203,40 @@ VECTORISED static void run_survey(const struct sort_job *job, struct loop *loop)
                                            : PACK);
 }
 
+/* Random keys spend their time in these three, whose loops would otherwise compete with the rest for registers. */
+[[gnu::noinline]] static void run_count(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, COUNT);
+}
+
+[[gnu::noinline]] static void run_scatter(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, SCATTER);
+}
+
+[[gnu::noinline]] static void run_insert(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, INSERT);
+}
+
+[[gnu::noinline]] static void run_other(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop,
+                     loop->kind == PROBE         ? PROBE
+                     : loop->kind == COUNT_BYTES ? COUNT_BYTES
+                     : loop->kind == PEEL        ? PEEL
+                                                 : COUNT_STRAYS);
+}
+
 void cprim_sort_loop(const struct sort_job *job, struct loop *loop) {
-    if (loop->kind >= PLACE)
-        cprim_sort_row_loop(job, loop);
-    else if (loop->kind == TIES || loop->kind == RUN || loop->kind == RANGE || loop->kind == PACK)
-        run_survey(job, loop);
-    else
-        run_loop_of_kind(job, loop, loop->kind);
+    switch (loop->kind) {
+    case TIES:
+    case RUN:
+    case RANGE:
+    case PACK: run_survey(job, loop); break;
+    case COUNT: run_count(job, loop); break;
+    case SCATTER: run_scatter(job, loop); break;
+    case INSERT: run_insert(job, loop); break;
+    case PROBE:
+    case COUNT_BYTES:
+    case PEEL:
+    case COUNT_STRAYS: run_other(job, loop); break;
+    default: cprim_sort_row_loop(job, loop);
+    }
 }
