@@ -74,7 +74,7 @@ static const struct tile_tuning by_key_portable = {
 
 static const struct tuned_gpu by_key_tunings[] = {
     {        90, &by_key_sm90,     "H100 80GB HBM3"},
-    {        96, &by_key_sm80,     nullptr},
+    {        80, &by_key_sm80,     nullptr},
     {OTHER_GPUS, &by_key_portable, nullptr},
 };
 
@@ -112,7 +112,7 @@ static const struct tile_tuning lengths_portable = {
 
 static const struct tuned_gpu lengths_tunings[] = {
     {        90, &lengths_sm90,     "H100 80GB HBM3"},
-    {        96, &lengths_sm80,     nullptr},
+    {        80, &lengths_sm80,     nullptr},
     {OTHER_GPUS, &lengths_portable, nullptr},
 };
 /* clang-format on */

@@ -51,6 +51,8 @@ int main(int argc, char **argv) {
     for (const struct algorithm *const *algorithm = all_algorithms; *algorithm; algorithm++) {
         if (argc > 1 && !is_named(*algorithm, argv + 1)) continue;
         const struct tuned_gpu *const entry = entry_for(*algorithm, context->gpu->architecture);
+        EXPECT(context->gpu->architecture != 80 || entry->architecture == 80);
+        EXPECT(context->gpu->architecture != 90 || entry->architecture == 90);
         struct survey *const survey = make_survey(context, *algorithm, entry);
         const cprim_context forced = forcing(context, *algorithm, entry->tuning);
         failures += count_unreached(survey) + count_unfit(survey, &forced);
