@@ -2,6 +2,7 @@
 #ifndef CPRIM_SORT_CPU_H
 #define CPRIM_SORT_CPU_H
 
+#include "simt/tiles.h"
 #include "sort/sort.h"
 
 enum { BYTE_VALUES = 256, PROBED_PAIRS = 16, QUAD = 4 };
@@ -93,13 +94,6 @@ enum { WORD_POSITION_BITS = 16 };
 
 HOT i64 word_of(i64 key, i64 position) { return (i64)((u64)key << WORD_POSITION_BITS) | position; }
 HOT u16 position_of(i64 word) { return (u16)word; }
-
-HOT void put_index(void *indices, i64 at, i64 index, u32 bytes) {
-    if (bytes == sizeof(i64))
-        ((i64 *)indices)[at] = index;
-    else
-        ((i32 *)indices)[at] = (i32)index;
-}
 
 void cprim_sort_loop(const struct sort_job *job, struct loop *loop);
 

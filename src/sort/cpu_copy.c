@@ -4,7 +4,7 @@
 #include "core/loops.h"
 
 HOT void number_as(void *indices, struct node node, i64 index, i64 step, u32 bytes) {
-    for (i64 at = node.begin; at < node.end; at++, index += step) put_index(indices, at, index, bytes);
+    for (i64 at = node.begin; at < node.end; at++, index += step) write_index(indices, bytes == sizeof(i64), at, index);
 }
 
 VECTORISED static void number_items(void *indices, struct node node, i64 index, i64 step, u32 bytes) {

@@ -51,8 +51,8 @@ HOT void move_pair(struct layout layout, struct columns destination, i64 to, str
     if (value) copy_item((char *)destination.values + to * value, (const char *)source.values + from * value, value);
 }
 
-/* The file that includes this one defines it. */
-HOT void run_loop(struct layout layout, struct loop *given, enum loop_kind kind);
+/* The file that includes this one defines it. `held` is room for one item. */
+HOT void run_loop(struct layout layout, struct loop *given, struct columns held, enum loop_kind kind);
 
 HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_kind kind, u32 key_bytes, u64 infinity,
                       bool has_bit_range) {
@@ -60,7 +60,9 @@ HOT void run_loop_for(const struct sort_job *job, struct loop *given, enum loop_
     const u64 all = ITEM_MASK >> (ITEM_BITS - 8 * key_bytes), top = all - all / 2;
     const u64 flip = (order.is_signed && !infinity ? top : 0) ^ (order.smallest ? all : 0);
     const struct layout layout = {infinity, flip, job->params.bits, key_bytes, job->type.value.bytes, has_bit_range};
-    run_loop(layout, given, kind);
+    u64 key;
+    char value[CPRIM_MAX_STRUCT_BYTES];
+    run_loop(layout, given, (struct columns){&key, value}, kind);
 }
 
 HOT void run_loop_of_width(const struct sort_job *job, struct loop *loop, enum loop_kind kind, u32 key_bytes) {

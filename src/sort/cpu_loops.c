@@ -148,11 +148,8 @@ HOT void scatter_items(struct layout layout, struct loop loop, u32 value_bytes) 
         move_pair(layout, loop.destination, (*counter_of(layout, loop, at))++, loop.source, at);
 }
 
-HOT void run_loop(struct layout layout, struct loop *given, enum loop_kind kind) {
+HOT void run_loop(struct layout layout, struct loop *given, struct columns held, enum loop_kind kind) {
     const struct loop loop = *given;
-    u64 key;
-    char value[CPRIM_MAX_STRUCT_BYTES];
-    const struct columns held = {&key, value};
     switch (kind) {
     case RUN: given->survey.run = find_run(layout, loop); break;
     case RANGE: given->survey = find_range(layout, loop); break;

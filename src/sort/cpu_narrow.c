@@ -75,7 +75,7 @@ HOT void scatter_indices(const struct sort_job *job, struct node node, const voi
     if (job->type.key.bytes == 1) {
 #pragma GCC unroll 4
         for (size_t at = 0; at < count; at++)
-            put_index(indices, starts->high[((const u8 *)keys)[at]]++, first + (i64)at, index_bytes);
+            write_index(indices, index_bytes == sizeof(i64), starts->high[((const u8 *)keys)[at]]++, first + (i64)at);
         return;
     }
     u32 *const words = (u32 *)job->params.buffers[SPARE_BUFFER].values + node.begin * (index_bytes / sizeof(u32));
@@ -87,7 +87,8 @@ HOT void scatter_indices(const struct sort_job *job, struct node node, const voi
 #pragma GCC unroll 4
     for (size_t at = 0; at < count; at++) {
         const u32 word = words[at];
-        put_index(indices, starts->high[word >> POSITION_BITS]++, first + word % (1 << POSITION_BITS), index_bytes);
+        write_index(indices, index_bytes == sizeof(i64), starts->high[word >> POSITION_BITS]++,
+                    first + word % (1 << POSITION_BITS));
     }
 }
 

@@ -78,7 +78,9 @@ HOT void place_rows_as(struct layout layout, struct loop loop, u32 value_bytes, 
         }
         for (i64 at = 0; at < count; at++) {
             move_pair(layout, loop.destination, base + places[at], loop.source, begin + at);
-            if (index_bytes) put_index(loop.destination.values, base + places[at], loop.first_index + at, index_bytes);
+            if (index_bytes)
+                write_index(loop.destination.values, index_bytes == sizeof(i64), base + places[at],
+                            loop.first_index + at);
         }
     }
 }
@@ -181,11 +183,8 @@ HOT void insert_rows(struct layout layout, struct loop loop, struct columns held
     }
 }
 
-HOT void run_loop(struct layout layout, struct loop *given, enum loop_kind kind) {
+HOT void run_loop(struct layout layout, struct loop *given, struct columns held, enum loop_kind kind) {
     const struct loop loop = *given;
-    u64 key;
-    char value[CPRIM_MAX_STRUCT_BYTES];
-    const struct columns held = {&key, value};
     switch (kind) {
     case ROWS_RISE: given->survey.holds = rows_rise(layout, loop); break;
     case COMMON: given->survey.holds = has_common_key(layout, loop); break;

@@ -49,7 +49,7 @@ static void gather_column(char *output, char *spare, const char *input, struct n
 
 VECTORISED static void put_indices(void *restrict indices, struct node node, const i64 *words, u32 bytes) {
     for (i64 at = node.begin; at < node.end; at++)
-        put_index(indices, at, node.begin - node.origin + position_of(words[at - node.begin]), bytes);
+        write_index(indices, bytes == sizeof(i64), at, node.begin - node.origin + position_of(words[at - node.begin]));
 }
 
 static bool sort_through(const struct sort_job *job, struct node node, i64 *words) {
