@@ -5,6 +5,9 @@
 #include "simt/formats.h"
 
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 HOT bool halves_differ(u16 a, u16 b, u16 infinity) {
     const u16 a_size = a & 0x7fff, b_size = b & 0x7fff;
@@ -56,6 +59,26 @@ VECTORISED static void flag_heads(struct item_type key, const void *keys, i64 fi
     }
 }
 
+/* Keys with the same bits are equal, and that is far quicker to see. */
+static void flag_blocks(struct item_type key, const char *keys, i64 first, i64 count, u8 *flags) {
+    for (i64 done = 0; done < count; done += RUNS_BLOCK_ITEMS) {
+        const size_t size = (size_t)min_i64(count - done, RUNS_BLOCK_ITEMS);
+        const char *const block = keys + (first + done) * key.bytes;
+        if (memcmp(block - key.bytes, block, size * key.bytes) == 0)
+            memset(flags + done, 0, size);
+        else
+            flag_heads(key, keys, first + done, (i64)size, flags + done);
+    }
+}
+
+#ifdef __SSE2__
+static u64 pack_flags(const u8 *flags) {
+    u64 word = 0;
+    for (int at = 0; at < WORD_BITS; at += sizeof(__m128i))
+        word |= (u64)_mm_movemask_epi8(_mm_slli_epi16(_mm_loadu_si128((const void *)(flags + at)), 7)) << at;
+    return word;
+}
+#else
 /* The product gathers the low bits of eight bytes in its top byte. */
 static u64 pack_flags(const u8 *flags) {
     u64 word = 0;
@@ -66,6 +89,7 @@ static u64 pack_flags(const u8 *flags) {
     }
     return word;
 }
+#endif
 
 void cprim_find_marks(const struct runs_problem *problem, i64 first, struct marks *marks) {
     const i64 items = problem->params.count, end = min_i64(first + FOLD_CHUNK_ITEMS, items + 1);
@@ -75,7 +99,7 @@ void cprim_find_marks(const struct runs_problem *problem, i64 first, struct mark
     u8 flags[1 + FOLD_CHUNK_ITEMS];
     const i64 from = max_i64(first - 1, 1), to = max_i64(min_i64(end, items), from);
     flags[0] = flags[1] = 1;
-    flag_heads(problem->key, problem->params.keys, from, to - from, flags + 1 + (from - first));
+    flag_blocks(problem->key, problem->params.keys, from, to - from, flags + 1 + (from - first));
     memset(flags + 1 + (to - first), 1, (size_t)(words * WORD_BITS - (to - first)));
 
     marks->first = first;

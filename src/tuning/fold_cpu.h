@@ -16,11 +16,15 @@ enum {
     FOLD_PLAIN_BYTES = 8,       /* count as one item there, if a built-in operator reduces them as they are */
     GATHER_VECTOR_BYTES = 16,   /* on each side of a square that is transposed in registers */
     GATHER_FAR_BYTES = 4096,    /* between columns: the processor fetches nothing ahead across pages, so we do */
+    GATHER_AHEAD_ITEMS = 256,   /* so far ahead, floats that are summed at a stride are fetched, */
+    GATHER_FETCH_ITEMS = 4,     /* one in so many */
     GATHER_STRIP_ITEMS = 16,    /* of each row in turn, where a transposition has no squares */
     GATHER_COLUMN_BYTES = 256,  /* of each column that are worth transposing at once */
     GATHER_BYTES = 1 << 20,     /* the most that a thread transposes at once; other strided items go leaf by leaf */
+    FOLD_LEAF_ROWS = 2,         /* a leaf may hold so many rows that are summed side by side: each costs a pass */
     FOLD_MIN_STRIP_ROWS = 256,  /* of a transposed matrix that a thread sums side by side: fewer slow memory down */
     FOLD_MAX_STRIP_ROWS = 4096, /* and the lanes of more would not stay in the cache */
+    RUNS_BLOCK_ITEMS = 512,     /* that are passed over at once if they have the same bits */
     FOLD_BATCH = 256,           /* the most segments or runs that are reduced in one call */
     FOLD_SEGMENT_BATCHES = 16   /* for each thread, so that uneven segments even out */
 };
