@@ -15,9 +15,29 @@ static int threads_for(double bytes) {
 
 static i64 handful_of(i64 count, double bytes) { return (i64)((double)count * COPY_BYTES_PER_THREAD / bytes) + 1; }
 
-static void copy_part(struct copy copy, i64 begin, i64 end) {
-    if (begin < end)
-        memmove((char *)copy.destination + begin, (const char *)copy.source + begin, (size_t)(end - begin));
+enum { MOVES = 4, WIDEST_MOVE = MOVES * MOVES };
+
+/* Any size from one `unit` to MOVES of them takes the same instructions, since the moves may overlap. */
+HOT void move_units(char *to, const char *from, i64 bytes, i64 unit) {
+    const i64 last = bytes - unit, places[MOVES] = {0, min_i64(unit, last), min_i64(2 * unit, last), last};
+    char held[MOVES][WIDEST_MOVE];
+    for (int at = 0; at < MOVES; at++) memcpy(held[at], from + places[at], unit);
+    for (int at = 0; at < MOVES; at++) memcpy(to + places[at], held[at], unit);
+}
+
+/* memmove has a branch for each power of two, which mixed sizes mispredict. */
+HOT void copy_part(struct copy copy, i64 begin, i64 end) {
+    char *const to = (char *)(copy.destination + begin);
+    const char *const from = (const char *)(copy.source + begin);
+    const i64 bytes = end - begin;
+    if (bytes > MOVES * WIDEST_MOVE)
+        memmove(to, from, (size_t)bytes);
+    else if (bytes > WIDEST_MOVE)
+        move_units(to, from, bytes, WIDEST_MOVE);
+    else if (bytes >= MOVES)
+        move_units(to, from, bytes, MOVES);
+    else if (bytes > 0)
+        move_units(to, from, bytes, 1);
 }
 
 static void copy_own_parts(const struct batch *batch, i64 first, i64 last) {
@@ -44,11 +64,13 @@ static struct survey join(struct survey a, struct survey b) {
 #pragma omp declare reduction(join : struct survey : omp_out = join(omp_out, omp_in))                                  \
     initializer(omp_priv = no_copies())
 
-/* Offsets into buffers give no null address, and their sizes need only be bounded from above. */
+/* Offsets into buffers give no null address. */
+static bool has_buffers(const struct batch *batch) { return batch->sources.buffer && batch->destinations.buffer; }
+
+/* Sizes need only be bounded from above. */
 static inline void add_copy(struct survey *survey, const struct batch *batch, i64 index) {
-    const struct copy copy = batch->sources.buffer && batch->destinations.buffer
-                                 ? (struct copy){1, 1, size_at(batch, index) * batch->item_bytes}
-                                 : copy_at(batch, index);
+    const struct copy copy =
+        has_buffers(batch) ? (struct copy){1, 1, size_at(batch, index) * batch->item_bytes} : copy_at(batch, index);
     survey->bytes += (double)(copy.bytes + COPY_OVERHEAD_BYTES);
     if (copy.bytes && (!copy.source || !copy.destination)) survey->first_null = min_i64(survey->first_null, index);
     if (copy.bytes <= COPY_SHARED_BYTES) return;
@@ -70,16 +92,37 @@ static struct survey survey_of(const struct batch *batch) {
 }
 
 /* Its own copy of the batch stays in registers. */
-static void copy_small(struct batch batch, i64 first, i64 end, i64 most_bytes) {
+HOT void copy_each(struct batch batch, i64 first, i64 end, i64 most_bytes) {
     for (i64 index = first; index < end; index++) {
         const struct copy copy = copy_at(&batch, index);
         if (copy.bytes <= most_bytes) copy_part(copy, 0, copy.bytes);
     }
 }
 
+static bool has_only(const struct batch *batch, bool wide) {
+    return batch->sizes.wide == wide && batch->sources.places.wide == wide && batch->destinations.places.wide == wide;
+}
+
+/* NOLINTBEGIN(bugprone-branch-clone): each branch compiles to a loop without the tests that led to it */
+static void copy_small(struct batch batch, i64 first, i64 end, i64 most_bytes) {
+    if (has_buffers(&batch) && has_only(&batch, true))
+        copy_each(batch, first, end, most_bytes);
+    else if (has_buffers(&batch) && has_only(&batch, false))
+        copy_each(batch, first, end, most_bytes);
+    else
+        copy_each(batch, first, end, most_bytes);
+}
+/* NOLINTEND(bugprone-branch-clone) */
+
+/* Destinations do not overlap, so their buffer bounds the work. */
+static bool needs_survey(const struct batch *batch) {
+    const double bytes = (double)batch->destinations.length * (double)batch->item_bytes;
+    return !has_buffers(batch) || threads_for(bytes + (double)batch->count * COPY_OVERHEAD_BYTES) > 1;
+}
+
 cprim_status cprim_batch_copy_cpu(const struct batch *batch) {
     const i64 count = batch->count;
-    const struct survey survey = survey_of(batch);
+    const struct survey survey = needs_survey(batch) ? survey_of(batch) : no_copies();
     if (survey.first_null < count)
         return INVALID("the %s of copy %lld is null",
                        copy_at(batch, survey.first_null).source ? "destination" : "source", survey.first_null);
