@@ -73,18 +73,6 @@ static void transform_range(const struct map_problem *problem, struct range rang
 
 void cprim_transform_cpu(const struct map_problem *problem) { run_ranges(problem, 0, problem->count, transform_range); }
 
-HOT void subtract_f16(u16 *out, const u16 *a, const u16 *b, i64 count) {
-    enum { BATCH = 512 };
-    float own[BATCH], others[BATCH];
-    for (i64 first = 0; first < count; first += BATCH) {
-        const i64 items = min_i64(count - first, BATCH);
-        cprim_widen_f16(a + first, items, own);
-        cprim_widen_f16(b + first, items, others);
-        for (i64 at = 0; at < items; at++) own[at] -= others[at];
-        cprim_narrow_to_f16(own, items, out + first);
-    }
-}
-
 HOT void subtract_bf16(u16 *out, const u16 *a, const u16 *b, i64 count) {
 #pragma omp simd
     for (i64 at = 0; at < count; at++)
@@ -96,7 +84,7 @@ HOT void subtract_bf16(u16 *out, const u16 *a, const u16 *b, i64 count) {
 
 VECTORISED static void subtract(cprim_type type, void *restrict out, const void *a, const void *b, i64 count) {
     switch (type) {
-    case CPRIM_F16: subtract_f16(out, a, b, count); break;
+    case CPRIM_F16: cprim_subtract_f16(a, b, count, out); break;
     case CPRIM_BF16: subtract_bf16(out, a, b, count); break;
     case CPRIM_F32: SUBTRACT_AS(float); break;
     case CPRIM_F64: SUBTRACT_AS(double); break;
