@@ -39,6 +39,16 @@ static void finish(const void *job, i64 chunk, void *before) {
                      min_i64(FOLD_CHUNK_ITEMS, params->count - first), scanning->exclusive, before);
 }
 
+/* A scan waits for its additions, and meanwhile for memory. The reduction after it finds the items in the cache. */
+static void scan_then_survey(struct scanning *scanning, i64 chunks) {
+    for (i64 chunk = 0; chunk < chunks; chunk++) {
+        struct partial notes = scanning->total;
+        finish(scanning, chunk, &notes);
+        survey(scanning, chunk, &notes);
+        take_turn(scanning, &notes);
+    }
+}
+
 cprim_status cprim_scan_cpu(const struct operation *operation, const struct scan_params *params, bool exclusive) {
     static const struct chunk_steps steps = {sizeof(struct partial), alignof(struct partial), survey, take_turn,
                                              finish};
@@ -49,6 +59,8 @@ cprim_status cprim_scan_cpu(const struct operation *operation, const struct scan
     const int threads = cprim_threads_for(params->count);
     if (chunks == 1 || (threads == 1 && cprim_is_exact(operation))) /* chunks would change nothing */
         cprim_scan_items(operation, params->in, params->out, params->count, exclusive, &scanning.total);
+    else if (threads == 1 && params->in != params->out)
+        scan_then_survey(&scanning, chunks);
     else
         cprim_run_chunks(&steps, &scanning, chunks, threads, &notes);
     return CPRIM_OK;
