@@ -36,10 +36,16 @@ bool begin_loan(struct loan *loan, PyObject *framework, PyObject *first) {
     loan->exchange = nullptr;
     loan->device = CPRIM_CPU;
     loan->held_count = 0;
+    static PyObject *numpy; /* its calls are so brief that asking again would show */
+    loan->is_numpy = framework == numpy;
+    if (loan->is_numpy) return true;
     loan->shortcuts = hold(loan, PyObject_GetAttr(framework, names[SHORTCUTS]));
     REQUIRE(loan->shortcuts);
-    loan->is_numpy = PyUnicode_CheckExact(loan->shortcuts);
-    return loan->is_numpy ? load_numpy() : loan->shortcuts == Py_None || read_exchange(loan);
+    if (!PyUnicode_CheckExact(loan->shortcuts)) return loan->shortcuts == Py_None || read_exchange(loan);
+    REQUIRE(load_numpy());
+    numpy = Py_NewRef(framework);
+    loan->is_numpy = true;
+    return true;
 }
 
 void release(struct loan *loan) {
@@ -186,8 +192,15 @@ static bool convert(struct loan *loan, const char *name, cprim_type type, struct
     return is_contiguous(array) || RAISE(PyExc_TypeError, "%s must be in C order, and its copy is not", name);
 }
 
+/* NumPy takes longer to set up its copy than to make a brief one. */
 bool replace_with_copy(struct loan *loan, const char *name, struct array *array) {
-    return convert(loan, name, array->type, array);
+    const int64_t count = size_of(array->shape);
+    if (!loan->is_numpy || count == 0 || count > BRIEF_ITEMS) return convert(loan, name, array->type, array);
+    struct strided items;
+    describe_strides(array, &items);
+    REQUIRE(allocate(loan, &(struct layout){.shape = array->shape}, array->type, array));
+    cprim_gather(&items, 0, count, array->data);
+    return true;
 }
 
 bool borrow_input(struct loan *loan, const char *name, PyObject *object, struct array *array) {

@@ -3,16 +3,18 @@
 #define CPRIM_PYTHON_ARRAYS_H
 
 #include "context.h"
+#include "core/gather.h"
 
 #include <dlpack/dlpack.h>
 
 enum { MAX_RANK = 64, MAX_HELD = 64 };
+enum { BRIEF_ITEMS = 1024 }; /* a few microseconds on the CPU: less than another thread would take to wake */
 
 /* What a call has borrowed. The first input sets the device; `release` ends the loan. */
 struct loan {
     PyObject *framework;
     PyObject *first;
-    PyObject *shortcuts;               /* the framework's */
+    PyObject *shortcuts;               /* the framework's, unless that is NumPy */
     const DLPackExchangeAPI *exchange; /* shortcuts give either this, */
     bool is_numpy;                     /* or this, or neither */
     int device;                        /* CPRIM_CPU or an ordinal */
@@ -95,6 +97,9 @@ int64_t size_of(struct shape shape);
 bool same_shape(struct shape one, struct shape other);
 bool is_contiguous(const struct array *array);
 cprim_ints ints_of(const struct array *array);
+
+/* For an array in host memory that is not empty. The axes come out merged. */
+void describe_strides(const struct array *array, struct strided *items);
 
 /* Raises "`name` has shape ..., but must have `wanted` ...". */
 bool wrong_shape(struct loan *loan, const char *name, struct shape given, const char *wanted, struct shape shape);

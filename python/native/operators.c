@@ -21,10 +21,9 @@ static bool is_text(PyObject *object, const char *text) {
 bool read_operator(const struct loan *loan, PyObject *object, cprim_op last, cprim_op *op, cprim_function *function) {
     static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", "argmin", "argmax"};
     static PyObject *interned[CPRIM_ARGMAX + 1]; /* as names in the caller's source are */
-    for (*op = CPRIM_SUM; *op <= last; ++*op) {
-        if (!interned[*op]) REQUIRE(interned[*op] = PyUnicode_InternFromString(names[*op]));
+    for (int at = 0; !interned[CPRIM_ARGMAX]; at++) REQUIRE(interned[at] = PyUnicode_InternFromString(names[at]));
+    for (*op = CPRIM_SUM; *op <= last; ++*op)
         if (object == interned[*op]) return true;
-    }
     for (*op = CPRIM_SUM; *op <= last; ++*op)
         if (is_text(object, names[*op])) return true;
     *op = is_text(object, "prod") ? CPRIM_PRODUCT : CPRIM_SUM;

@@ -1,7 +1,5 @@
 #include "run.h"
 
-enum { BRIEF_ITEMS = 1024 }; /* a few microseconds on the CPU: less than another thread would take to wake */
-
 struct running {
     struct loan *loan;
     PyThreadState *thread;

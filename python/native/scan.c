@@ -18,16 +18,11 @@ struct reduction {
 };
 
 static cprim_status reduce_now(cprim_context *context, void *own) {
-    static_assert((int)MAX_RANK <= (int)STRIDED_MAX_RANK);
     const struct reduction *const reduction = own;
     const struct array *const x = reduction->strided;
     if (!x) return cprim_reduce(context, &reduction->args);
-    struct strided items; /* whose unused axes would take long to zero */
-    items.data = x->data;
-    items.bytes = (int64_t)cprim_type_size(x->type);
-    items.rank = x->shape.rank;
-    for (int axis = 0; axis < items.rank; axis++)
-        items.axes[axis] = (struct strided_axis){x->shape.sizes[axis], stride_of(x, axis)};
+    struct strided items;
+    describe_strides(x, &items);
     return cprim_reduce_strided(context, &reduction->args, &items);
 }
 
@@ -130,7 +125,14 @@ static PyObject *scan(struct loan *loan, PyObject *const *arguments) {
     cprim_scan_args args = {x.items.type, x.items.described, x.array.data, .count = size_of(x.items.shape)};
     REQUIRE(read_operator(loan, arguments[OP], CPRIM_XOR, &args.op, &args.function));
     REQUIRE(read_flag("exclusive", arguments[EXCLUSIVE], &args.exclusive));
-    REQUIRE(find_results(loan, "out", arguments[OUT], arguments[DTYPE], &x, x.items.shape, &result, &args.out_type));
+    const bool is_own_copy = loan->is_numpy && x.array.object != arguments[X];
+    if (is_own_copy && arguments[OUT] == Py_None && arguments[DTYPE] == Py_None) { /* which is scanned in place */
+        result = (struct result){.object = x.array.object, .array = x.array, .given = x.array};
+        args.out_type = args.type;
+    } else {
+        REQUIRE(
+            find_results(loan, "out", arguments[OUT], arguments[DTYPE], &x, x.items.shape, &result, &args.out_type));
+    }
     REQUIRE(read_constant(loan, "initial", arguments[CONSTANT], args.out_type, &x, &args.initial));
     args.out = result.array.data;
     const struct work work = {scan_now, &args, &args.stream, args.count, &result.array};

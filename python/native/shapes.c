@@ -33,3 +33,13 @@ bool is_contiguous(const struct array *array) {
         if (array->shape.sizes[axis] > 1 && stride_of(array, axis) != c_order_stride(array->shape, axis)) return false;
     return true;
 }
+
+void describe_strides(const struct array *array, struct strided *items) {
+    static_assert((int)MAX_RANK <= (int)STRIDED_MAX_RANK);
+    items->data = array->data;
+    items->bytes = (int64_t)cprim_type_size(array->type);
+    items->rank = array->shape.rank;
+    for (int axis = 0; axis < items->rank; axis++)
+        items->axes[axis] = (struct strided_axis){array->shape.sizes[axis], stride_of(array, axis)};
+    cprim_merge_axes(items);
+}

@@ -25,7 +25,7 @@ cprim_status cprim_read_ints(const char *name, cprim_ints given, struct int_arra
 }
 
 /* Elements are distinct if each axis steps over everything that the finer axes reach. */
-static cprim_status check_distinct(const char *name, const struct extent *extents, int rank) {
+HOT cprim_status check_distinct(const char *name, const struct extent *extents, int rank) {
     for (int axis = 0; axis < rank; axis++) {
         if (extents[axis].size == 1) continue;
         const i64 step = llabs(extents[axis].stride);
@@ -40,7 +40,7 @@ static cprim_status check_distinct(const char *name, const struct extent *extent
     return CPRIM_OK;
 }
 
-static cprim_status measure(struct buffer *buffer, size_t element_bytes, const struct extent *extents, int rank) {
+HOT cprim_status measure(struct buffer *buffer, size_t element_bytes, const struct extent *extents, int rank) {
     i64 total = 0;
     for (int axis = 0; axis < rank; axis++) {
         i64 reach = 0;
@@ -53,8 +53,8 @@ static cprim_status measure(struct buffer *buffer, size_t element_bytes, const s
     return CPRIM_OK;
 }
 
-cprim_status cprim_add_buffer(struct buffers *buffers, const char *name, const void *data, size_t element_bytes,
-                              const struct extent *extents, int rank, enum access access) {
+HOT cprim_status add_buffer(struct buffers *buffers, const char *name, const void *data, size_t element_bytes,
+                            const struct extent *extents, int rank, enum access access) {
     for (int axis = 0; axis < rank; axis++)
         if (extents[axis].size == 0) return CPRIM_OK;
     if (!data) return INVALID("%s is null", name);
@@ -70,6 +70,14 @@ cprim_status cprim_add_buffer(struct buffers *buffers, const char *name, const v
                            other->begin, other->end);
     buffers->list[buffers->count++] = added;
     return CPRIM_OK;
+}
+
+/* Most buffers are plain rows, for which most of that folds away. */
+cprim_status cprim_add_buffer(struct buffers *buffers, const char *name, const void *data, size_t element_bytes,
+                              const struct extent *extents, int rank, enum access access) {
+    if (rank == 1 && extents->stride == 1)
+        return add_buffer(buffers, name, data, element_bytes, &(struct extent){extents->size, 1}, 1, access);
+    return add_buffer(buffers, name, data, element_bytes, extents, rank, access);
 }
 
 cprim_status cprim_add_ints(struct buffers *buffers, const char *name, struct int_array array, i64 count) {

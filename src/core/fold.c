@@ -65,6 +65,20 @@ bool cprim_is_exact(const struct operation *operation) {
            (operation->op > OP_PRODUCT || !cprim_element_type(operation->in.type)->infinity);
 }
 
+bool cprim_is_plain_arithmetic(const struct operation *operation) {
+    return operation->op != OP_USER && !cprim_is_exact(operation) && !widens(operation);
+}
+
+bool cprim_has_twins(const struct operation *operation, const struct partial *partial) {
+    const u64 infinity =
+        cprim_element_type(operation->in.type)->infinity ? cprim_element_type(operation->value.type)->infinity : 0;
+    if (!infinity) return false;
+    u64 bits = 0;
+    memcpy(&bits, partial->value, operation->value.bytes);
+    const u64 size = bits & (infinity | (infinity - 1));
+    return (size == 0 && compares(operation)) || size > infinity;
+}
+
 static i64 sized_leaf_items(const struct operation *operation) {
     return divide_up(widens(operation) ? WIDEN_BYTES : FOLD_LEAF_BYTES, operation->value.bytes);
 }
@@ -99,6 +113,22 @@ void cprim_fold(const struct operation *operation, const void *items, i64 first,
     if (partial->filled) fold_leaf(operation, items, first, end, partial->value);
 }
 
+/* Sums a leaf of floats that no vector can load as they come, and says whether it did. The sums of its lanes then stand
+ * for those items. A NaN is left to the usual way, which alone gives it the usual bits. */
+static bool fold_spaced(const struct operation *operation, const struct strided *items, i64 first, i64 end,
+                        char *buffer, struct partial *partial) {
+    const i64 stride = items->axes[0].stride, bytes = items->bytes;
+    if (items->rank > 1 || llabs(stride) <= 2 || (end - first) * bytes < FOLD_LANE_BYTES ||
+        !cprim_is_plain_arithmetic(operation))
+        return false;
+    const i64 lanes = FOLD_LANE_BYTES / bytes, rest = (end - first) % lanes;
+    loops_of(operation)->fill_lanes(operation, items->data + first * stride * bytes, stride, (end - first) / lanes,
+                                    buffer);
+    if (rest) cprim_gather(items, end - rest, rest, buffer + FOLD_LANE_BYTES);
+    cprim_fold(operation, buffer, 0, lanes + rest, partial);
+    return !cprim_has_twins(operation, partial);
+}
+
 /* Halves the items as cprim_fold does, until they fit a buffer with `room` for at least a leaf. */
 static void fold_gathered(const struct operation *operation, const struct strided *items, i64 first, i64 end,
                           void *buffer, i64 room, struct partial *partial) {
@@ -110,6 +140,7 @@ static void fold_gathered(const struct operation *operation, const struct stride
         cprim_append(operation, partial, &later);
         return;
     }
+    if (fold_spaced(operation, items, first, end, buffer, partial)) return;
     cprim_gather(items, first, end - first, buffer);
     cprim_fold(operation, buffer, 0, end - first, partial);
     partial->leaf += first;

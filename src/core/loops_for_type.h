@@ -235,6 +235,33 @@ VECTORISED static void NAMED(combine_each)(const struct operation *operation, vo
     for (i64 at = 0; at < count; at++)
         ((TYPE *)totals)[at] = NAMED(combine)(op, ((TYPE *)totals)[at], ((const TYPE *)values)[at]);
 }
+
+HOT void NAMED(fill_lanes_by)(u32 op, const TYPE *values, i64 stride, i64 rounds, void *lanes) {
+    typedef TYPE vector [[gnu::vector_size(GATHER_VECTOR_BYTES)]];
+    enum { SIDE = sizeof(vector) / sizeof(TYPE), VECTORS = FOLD_LANE_BYTES / sizeof(vector) };
+    vector totals[VECTORS];
+    for (int at = 0; at < VECTORS; at++) totals[at] = op == OP_SUM ? -(vector){} : (vector){} + 1;
+    uintptr_t next = (uintptr_t)values;
+    for (const uintptr_t step = stride * sizeof(TYPE); rounds > 0; rounds--)
+#pragma GCC unroll 8
+        for (int at = 0; at < VECTORS; at++) {
+            vector items = {};
+            if (at * SIDE % GATHER_FETCH_ITEMS == 0) __builtin_prefetch((void *)(next + GATHER_AHEAD_ITEMS * step));
+            for (int lane = 0; lane < SIDE; lane++) items[lane] = *(const TYPE *)(next + lane * step);
+            totals[at] = op == OP_SUM ? totals[at] + items : totals[at] * items;
+            next += SIDE * step;
+            __asm__("" : "+r"(next)); /* or each lane would get an offset, and they would not fit the registers */
+        }
+    memcpy(lanes, totals, sizeof totals);
+}
+
+VECTORISED static void NAMED(fill_lanes)(const struct operation *operation, const void *values, i64 stride, i64 rounds,
+                                         void *lanes) {
+    if (operation->op == OP_SUM)
+        NAMED(fill_lanes_by)(OP_SUM, values, stride, rounds, lanes);
+    else
+        NAMED(fill_lanes_by)(OP_PRODUCT, values, stride, rounds, lanes);
+}
 #endif
 
 static const struct loops NAMED(loops) = {
@@ -246,6 +273,7 @@ static const struct loops NAMED(loops) = {
 #endif
 #ifdef REAL
     .combine_each = NAMED(combine_each),
+    .fill_lanes = NAMED(fill_lanes),
 #endif
 };
 

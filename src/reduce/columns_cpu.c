@@ -31,10 +31,10 @@ static int by_column(const void *one, const void *other) {
     return (int)(((const struct start *)one)->column - ((const struct start *)other)->column);
 }
 
-/* Past its last column, a row goes on with the next row. */
+/* Past its last column, a row goes on with the next rows. */
 static void add_columns(const struct matrix *matrix, const struct strip *strip, i64 first, i64 end) {
     for (i64 column = first, step = 1; column < end; column += step) {
-        const bool wraps = column >= matrix->columns;
+        const i64 wraps = column / matrix->columns;
         const i64 lane = column & (matrix->lanes - 1), row = strip->row + wraps;
         const i64 real = column - wraps * matrix->columns, rows = min_i64(strip->rows, matrix->rows - row);
         if (matrix->stride == strip->rows) /* then columns follow each other as lanes do */
@@ -117,8 +117,8 @@ static void join_leaves(const struct matrix *matrix, const struct strided *items
 bool cprim_fold_by_columns(const struct operation *operation, const struct strided *items, int threads,
                            struct partial *total) {
     const i64 bytes = items->bytes, leaf = FOLD_LEAF_BYTES / bytes;
-    if (operation->op == OP_USER || cprim_is_exact(operation) || operation->in.type != operation->value.type ||
-        items->rank != 2 || items->axes[0].stride != 1 || items->axes[1].size < leaf)
+    if (!cprim_is_plain_arithmetic(operation) || items->rank != 2 || items->axes[0].stride != 1 ||
+        items->axes[1].size < leaf / FOLD_LEAF_ROWS)
         return false;
     const i64 rows = items->axes[0].size, columns = items->axes[1].size;
     const struct matrix matrix = {operation,

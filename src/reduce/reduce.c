@@ -82,12 +82,11 @@ cprim_status cprim_reduce_sized(cprim_context *context, const cprim_reduce_args 
     return cprim_run(&reduce, &job, context, args, args_size);
 }
 
-cprim_status cprim_reduce_strided(cprim_context *context, const cprim_reduce_args *args, struct strided *items) {
+cprim_status cprim_reduce_strided(cprim_context *context, const cprim_reduce_args *args, const struct strided *items) {
     struct job job;
     bool has_work = true;
     job.args = *args;
     TRY(check(context, &job, &has_work));
-    cprim_merge_axes(items);
     cprim_reduce_strided_cpu(&job.operation, &job.params, items);
     return CPRIM_OK;
 }

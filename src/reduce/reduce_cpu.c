@@ -3,7 +3,6 @@
 
 #include "core/chunks.h"
 #include "core/fold.h"
-#include "core/types.h"
 #include "reduce/columns_cpu.h"
 #include "tuning/fold_cpu.h"
 
@@ -137,17 +136,6 @@ cprim_status cprim_reduce_cpu(const struct operation *operation, const struct re
     return CPRIM_OK;
 }
 
-/* Whether a value is a NaN, or a zero that was chosen among zeros: another order could give it other bits. */
-static bool has_twins(const struct operation *operation, const struct partial *partial) {
-    const u64 infinity =
-        cprim_element_type(operation->in.type)->infinity ? cprim_element_type(operation->value.type)->infinity : 0;
-    if (!infinity) return false;
-    u64 bits = 0;
-    memcpy(&bits, partial->value, operation->value.bytes);
-    const u64 size = bits & (infinity | (infinity - 1));
-    return (size == 0 && compares(operation)) || size > infinity;
-}
-
 /* Items are read in the order of their addresses where that cannot change the result. */
 void cprim_reduce_strided_cpu(const struct operation *operation, const struct reduce_params *params,
                               const struct strided *items) {
@@ -158,7 +146,7 @@ void cprim_reduce_strided_cpu(const struct operation *operation, const struct re
     const struct segment whole = {0, 0, params->count};
     if (reorders) fold_in_parallel(operation, (struct input){.strided = &ordered}, whole, &total);
     const bool found = reorders || cprim_fold_by_columns(operation, items, threads_for(operation, whole), &total);
-    if (!found || has_twins(operation, &total))
+    if (!found || cprim_has_twins(operation, &total))
         fold_in_parallel(operation, (struct input){.strided = items}, whole, &total);
     if (params->indices)
         write_index(params->indices, params->wide_indices, 0,

@@ -6,7 +6,7 @@
 #include <cprim/reduce.h>
 
 /* What cprim_reduce gives for a copy of `items` in C order. It needs a CPU context and no offsets. `items` stands in
- * for `args->in`, and its axes are merged. */
-cprim_status cprim_reduce_strided(cprim_context *context, const cprim_reduce_args *args, struct strided *items);
+ * for `args->in`, and its axes must be merged. */
+cprim_status cprim_reduce_strided(cprim_context *context, const cprim_reduce_args *args, const struct strided *items);
 
 #endif

@@ -123,13 +123,25 @@ def test_strided_items_reduce_as_their_copy_does(view, shape):
             assert_reduces_as_its_copy(x, op, dtype=result_type)
 
 
-@pytest.mark.parametrize("shape", [(2048, 2), (4096, 3), (4097, 259), (9001, 5), (200_003, 4)], ids=str)
+def awkward_sums(shape, dtype):
+    """Pairs of items and an operator: any order shows in their rounding, the sign of a zero or the bits of a NaN."""
+    x = np.random.default_rng(0).normal(size=shape).astype(dtype)
+    nans = np.where(x > 3, (np.array(np.nan, dtype).view(f"u{dtype[1]}") + (x > 3.2)).view(dtype), x)
+    return [(x, "sum"), (1 + x / 1000, "product"), (-abs(0 * x), "sum"), (nans, "sum")]
+
+
+@pytest.mark.parametrize("stride", [3, -4, 17])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_spaced_floats_reduce_as_their_copy_does(stride, dtype):
+    for count in (15, 16, 32, 33, 95, 2048, 4096, 4097, 30_011):
+        for items, op in awkward_sums(count * abs(stride), dtype):
+            assert_reduces_as_its_copy(items[::stride], op)
+
+
+@pytest.mark.parametrize("shape", [(1024, 2), (1025, 3), (2048, 2), (2051, 300), (4096, 3), (4097, 259), (9001, 5), (200_003, 4)], ids=str)
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_long_transposed_rows_reduce_as_their_copy_does(shape, dtype):
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=shape).astype(dtype)
-    nans = np.where(x > 3, (np.array(np.nan, dtype).view(f"u{dtype[1]}") + (x > 3.2)).view(dtype), x)
-    for items, op in [(x, "sum"), (1 + x / 1000, "product"), (-abs(0 * x), "sum"), (nans, "sum")]:
+    for items, op in awkward_sums(shape, dtype):
         for view in (items, items[::-1], items[:, 1:], np.broadcast_to(items[0], shape)):
             assert_same_bits(cprim.reduce(view.T, op), cprim.reduce(view.T.copy(), op))
 
@@ -193,13 +205,20 @@ def test_a_function_pointer_on_the_host():
     assert cprim.reduce(np.arange(9999, dtype="i4")[::-1], later_if_odd) == 1
 
 
-def test_any_layout_gives_the_same_result():
-    x = sample("f8", 600)
+def test_a_long_floating_scan_has_the_same_bits_in_place():
+    x = np.random.default_rng(0).normal(size=100_000)
+    assert_same_bits(cprim.scan(x), cprim.scan(x, out=x))
+
+
+@pytest.mark.parametrize("count", [600, 6000])
+def test_any_layout_gives_the_same_result(count):
+    x = sample("f8", count)
     misaligned = np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1)
     for same in (np.repeat(x, 2)[::2], x[::-1].copy()[::-1], misaligned, x.astype(">f8")):
         assert_same_bits(cprim.scan(same), x.cumsum())
         assert_same_bits(cprim.reduce_by_key(same, same)[1], np.add.reduceat(x, starts_of(x)))
-    assert cprim.reduce(np.asfortranarray(x.reshape(20, 30)), "argmax") == x.argmax()
+        assert np.array_equal(same, x)
+    assert cprim.reduce(np.asfortranarray(x.reshape(20, -1)), "argmax") == x.argmax()
 
 
 @pytest.mark.parametrize("kind", MUTABLE_KINDS)
