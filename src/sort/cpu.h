@@ -89,10 +89,12 @@ static inline enum sort_buffer other_buffer(const struct sort_job *job, enum sor
     return in_output ? SPARE_BUFFER : OUTPUT_BUFFER;
 }
 
-/* A word has an item's key above its position in a short node. */
-enum { WORD_POSITION_BITS = 16 };
+/* A word has an item's key, of at most 2^WORD_KEY_BITS either way, above its position in a short node. Its bits are also
+ * those of a positive normal double, since more vector instructions can order doubles than such wide integers. */
+enum { WORD_POSITION_BITS = 16, WORD_KEY_BITS = 45 };
+enum { WORDS_PER_ITEM = 3 }; /* of room that a short node needs */
 
-HOT i64 word_of(i64 key, i64 position) { return (i64)((u64)key << WORD_POSITION_BITS) | position; }
+HOT i64 word_of(i64 key, i64 position) { return (key + (2LL << WORD_KEY_BITS)) << WORD_POSITION_BITS | position; }
 HOT u16 position_of(i64 word) { return (u16)word; }
 
 void cprim_sort_loop(const struct sort_job *job, struct loop *loop);

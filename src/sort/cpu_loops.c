@@ -107,7 +107,7 @@ HOT u32 pack_keys(struct layout layout, struct loop loop, i64 *restrict words) {
         const u64 key = keys[at] = key_at(layout, loop.source, loop.begin + at);
         spread |= key < first ? first - key : key - first;
     }
-    const u32 shift = 63 - __builtin_clzll(spread >> (ITEM_BITS - 3 - WORD_POSITION_BITS) | 1);
+    const u32 shift = 63 - __builtin_clzll(spread >> (WORD_KEY_BITS - 1) | 1);
     for (i64 at = 0; at < count; at++) words[at] = word_of((i64)((keys[at] >> shift) - (first >> shift)), at);
     return shift;
 }

@@ -145,9 +145,8 @@ static bool insert_if_near(const struct sort_job *job, struct node *node) {
 /* Narrow keys partition faster, so they get one run for each of their bytes. */
 static bool merge_if_few_runs(const struct sort_job *job, struct node node, struct run first) {
     const i64 items = node.end - node.begin;
-    const i64 each = job->type.order.infinity && items > SORT_CPU_SHORT ? SORT_CPU_MERGE_FLOATS : SORT_CPU_MERGE_ITEMS;
-    const i64 worth = min_i64(items / each, SORT_CPU_RUNS);
-    if (job->has_bit_range || worth < 2) return false;
+    if (job->has_bit_range || items < SORT_CPU_MERGE_ITEMS) return false;
+    const i64 worth = items > SORT_CPU_SHORT ? SORT_CPU_RUNS : clamp_i64(items / SORT_CPU_LONG_RUN, 2, SORT_CPU_RUNS);
     struct run runs[SORT_CPU_RUNS];
     runs[0] = first;
     const int count = list_runs(job, node, runs, is_narrow(job) ? (int)job->type.key.bytes : (int)worth);

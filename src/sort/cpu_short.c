@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 
-enum { WORD_ARRAYS = 3, ON_STACK = 512 };
 static_assert(SORT_CPU_SHORT <= 1 << WORD_POSITION_BITS, "positions fit their bits");
 
 HOT bool are_alike(const i64 *pair) { return (u64)(pair[0] ^ pair[1]) >> WORD_POSITION_BITS == 0; }
@@ -73,10 +72,8 @@ static bool sort_through(const struct sort_job *job, struct node node, i64 *word
 }
 
 bool cprim_sort_short(const struct sort_job *job, struct node node) {
-    const i64 count = node.end - node.begin;
-    i64 local[WORD_ARRAYS * ON_STACK];
-    i64 *const words = count <= ON_STACK ? local : malloc(WORD_ARRAYS * count * sizeof *words);
+    i64 *const words = job->words ? job->words : malloc(WORDS_PER_ITEM * (node.end - node.begin) * sizeof *words);
     const bool is_sorted = words && sort_through(job, node, words);
-    if (words != local) free(words);
+    if (words != job->words) free(words);
     return is_sorted;
 }

@@ -13,7 +13,8 @@ struct words {
 HOT i64 count_of(struct words words) { return words.end - words.begin; }
 
 HOT i64 *copy_words(i64 *to, struct words from) {
-    return (i64 *)memmove(to, from.begin, count_of(from) * sizeof *to) + count_of(from);
+    if (to != from.begin) memmove(to, from.begin, count_of(from) * sizeof *to);
+    return to + count_of(from);
 }
 
 HOT i64 drops_in(const i64 *words, i64 pairs) {
@@ -31,16 +32,80 @@ VECTORISED static i64 *end_of_rise(struct words words) {
     return words.begin;
 }
 
+typedef double word_quad [[gnu::vector_size(QUAD * sizeof(i64))]];
+
+struct ranked {
+    word_quad low, high;
+};
+
+/* Vectors go by address, as the baseline instruction set has no registers to pass them in. */
+HOT struct ranked rank_lanes(const word_quad *one, const word_quad *other) {
+    struct ranked ranked;
+#pragma omp simd
+    for (int lane = 0; lane < QUAD; lane++) {
+        ranked.low[lane] = (*one)[lane] < (*other)[lane] ? (*one)[lane] : (*other)[lane];
+        ranked.high[lane] = (*one)[lane] > (*other)[lane] ? (*one)[lane] : (*other)[lane];
+    }
+    return ranked;
+}
+
+/* Sorts a step of words that rise and then fall, or the reverse. */
+HOT void sort_bitonic(const word_quad words[2], i64 *to) {
+    struct ranked pairs = rank_lanes(&words[0], &words[1]);
+    pairs = rank_lanes((word_quad[]){__builtin_shufflevector(pairs.low, pairs.high, 0, 1, 4, 5)},
+                       (word_quad[]){__builtin_shufflevector(pairs.low, pairs.high, 2, 3, 6, 7)});
+    pairs = rank_lanes((word_quad[]){__builtin_shufflevector(pairs.low, pairs.high, 0, 4, 2, 6)},
+                       (word_quad[]){__builtin_shufflevector(pairs.low, pairs.high, 1, 5, 3, 7)});
+    const word_quad even = __builtin_shufflevector(pairs.low, pairs.high, 0, 4, 2, 6);
+    const word_quad odd = __builtin_shufflevector(pairs.low, pairs.high, 1, 5, 3, 7);
+    memcpy(to, (word_quad[]){__builtin_shufflevector(even, odd, 0, 1, 4, 5)}, sizeof even);
+    memcpy(to + QUAD, (word_quad[]){__builtin_shufflevector(even, odd, 2, 3, 6, 7)}, sizeof even);
+}
+
+/* How many of a step of `a` are less than the words that they meet when `b` goes backwards. Those come first. */
+HOT i64 wins_of(const i64 *a, const i64 *b) {
+    static_assert(STEP == 8);
+    const i64 sure = 3 * ((a[2] < b[5]) + (a[5] < b[2]));
+    return sure + (a[sure] < b[7 - sure]) + (a[sure + 1] < b[6 - sure]);
+}
+
+/* Writes the least STEP, or the greatest, of as many words of each input, and returns how many were of `a`. */
+HOT i64 merge_step(const i64 *a, const i64 *b, i64 *to, bool least) {
+    word_quad won[2];
+    for (int half = 0; half < 2; half++) {
+        word_quad own, rivals;
+        memcpy(&own, a + half * QUAD, sizeof own);
+        memcpy(&rivals, b + (1 - half) * QUAD, sizeof rivals);
+        rivals = __builtin_shufflevector(rivals, rivals, 3, 2, 1, 0);
+        won[half] = least ? rank_lanes(&own, &rivals).low : rank_lanes(&own, &rivals).high;
+    }
+    const i64 wins = wins_of(a, b);
+    sort_bitonic(won, to);
+    return least ? wins : STEP - wins;
+}
+
+/* Each end has merged `count` words, of which `first` and `last` were of `a`. */
+HOT void advance(struct words *a, struct words *b, struct words *merged, i64 count, i64 first, i64 last) {
+    *a = (struct words){a->begin + first, a->end - last};
+    *b = (struct words){b->begin + (count - first), b->end - (count - last)};
+    *merged = (struct words){merged->begin + count, merged->end - count};
+}
+
 /* Merges from both ends at once. Neither end can run out in as many steps as the shorter input has words. */
 HOT void merge_evenly(struct words *a, struct words *b, struct words *merged) {
-    for (i64 steps = min_i64(count_of(*a), count_of(*b)); steps > 0; steps--) {
+    i64 steps = min_i64(count_of(*a), count_of(*b));
+    for (; steps >= STEP; steps -= STEP) {
+        const i64 first = merge_step(a->begin, b->begin, merged->begin, true);
+        const i64 last = merge_step(a->end - STEP, b->end - STEP, merged->end - STEP, false);
+        advance(a, b, merged, STEP, first, last);
+    }
+    for (; steps > 0; steps--) {
         const i64 first_a = *a->begin, first_b = *b->begin, last_a = a->end[-1], last_b = b->end[-1];
-        *merged->begin++ = min_i64(first_a, first_b);
-        *--merged->end = max_i64(last_a, last_b);
-        a->begin += first_a < first_b;
-        b->begin += first_a > first_b;
-        a->end -= last_a > last_b;
-        b->end -= last_a < last_b;
+        *merged->begin = min_i64(first_a, first_b);
+        merged->end[-1] = max_i64(last_a, last_b);
+        i64 first = first_a < first_b, last = last_a > last_b;
+        __asm__("" : "+r"(first), "+r"(last)); /* or the compiler would branch on them */
+        advance(a, b, merged, 1, first, last);
     }
 }
 
@@ -112,18 +177,18 @@ static i64 *sort_first(struct words words) {
     return words.end;
 }
 
-/* Sorts at least `least` words at the start, or all, by merging stretches of like length. Returns their end. */
-static i64 *merge_runs(struct words words, i64 least, i64 *spare) {
-    i64 *end = sort_first(words);
-    while (end < words.end && end - words.begin < least) {
-        const struct words a = {words.begin, end};
-        const struct words b = {end, merge_runs((struct words){end, words.end}, count_of(a) * 3 / 4, spare)};
-        end = b.end;
-        if (a.end[-1] < *b.begin) continue;
-        merge_words(a, b, spare);
-        copy_words(words.begin, (struct words){spare, spare + (end - words.begin)});
+/* Sorts at least `least` words at the start, or all, by merging stretches of like length. They end up where they were,
+ * or at `spare`. */
+static struct words merge_runs(struct words words, i64 least, i64 *spare) {
+    struct words a = {words.begin, sort_first(words)};
+    for (i64 done = 0; (done = count_of(a)) < min_i64(least, count_of(words));) {
+        const struct words later = merge_runs((struct words){words.begin + done, words.end}, done * 3 / 4, spare + done);
+        const struct words b = {a.end, copy_words(a.end, later)};
+        i64 *const to = a.end[-1] < *b.begin ? a.begin : a.begin == spare ? words.begin : spare;
+        if (to != a.begin) merge_words(a, b, to);
+        a = (struct words){to, to + done + count_of(b)};
     }
-    return end;
+    return a;
 }
 
 /* Takes out both words at each drop, as one of them is a stray. If there are more than `most`, it puts them back and
@@ -146,7 +211,7 @@ static bool merge_strays(struct words words, i64 most, i64 *spare) {
         copy_words(words.begin, kept);
         return false;
     }
-    merge_runs(strays, count_of(strays), kept.end);
+    strays = merge_runs(strays, count_of(strays), kept.end);
     merge_words(kept, (struct words){kept.end, copy_words(kept.end, strays)}, words.begin);
     return true;
 }
@@ -168,6 +233,6 @@ bool cprim_sort_words(i64 *first, i64 count, i64 most_drops, i64 *spare) {
     const bool may_be_strays = drops > 1 && drops * SORT_CPU_DROP_SPACING <= count;
     if (may_be_strays && merge_strays(words, min_i64(SORT_CPU_STRAYS_PER_DROP * drops, count / 2), spare)) return true;
     if (drops > most_drops) return false;
-    if (drops) merge_runs(words, count, spare);
+    if (drops) copy_words(first, merge_runs(words, count, spare));
     return true;
 }

@@ -25,6 +25,7 @@ struct sort_job {
     i64 policy_count;          /* if not 0, it chooses the policy in place of the count */
     struct sort_params params; /* the checks fill in the problem, for both back ends, and the plan adds the rest */
     struct sort_plan plan;
+    i64 *words; /* on the CPU: room for cpu_short.c, if there is only one thread */
 };
 
 static inline bool sorts_in_place(const struct sort_params *params) {

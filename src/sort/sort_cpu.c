@@ -242,9 +242,9 @@ static void sort_segments(const struct sort_job *job, i64 first, i64 end, struct
     }
 }
 
-static void sort_all(const struct sort_job *job) {
+static void sort_all(const struct sort_job *job, int threads) {
     const struct sort_params *const params = &job->params;
-    struct node all = {.buffer = INPUT_BUFFER, .threads = params->count >= 2 * SORT_CPU_TASK ? cprim_cpu_threads() : 1};
+    struct node all = {.buffer = INPUT_BUFFER, .threads = threads};
     cprim_sort_finish(job, node_within(all, 0, segment_start(params, 0)), false);
     cprim_sort_finish(job, node_within(all, segment_start(params, params->segments), params->count), false);
     if (all.threads == 1 || params->segments == 1) {
@@ -269,12 +269,17 @@ cprim_status cprim_sort_cpu(const cprim_context *, void *own) {
     reserve_scratch(&bytes, params->count, job->type.key.bytes);
     const size_t values = reserve_scratch(&bytes, params->count, job->type.value.bytes);
     const size_t keys = reserve_scratch(&bytes, params->wants_keys ? 0 : params->count, job->type.key.bytes);
+    /* As a block of their own, words could make malloc return its pages to the system after every call. */
+    const int threads = params->count >= 2 * SORT_CPU_TASK ? cprim_cpu_threads() : 1;
+    const bool has_words = threads == 1 && params->count > SORT_CPU_INSERTION;
+    const size_t words = reserve_scratch(&bytes, has_words * min_i64(params->count, SORT_CPU_SHORT), sizeof(i64[WORDS_PER_ITEM]));
     char *spare = nullptr;
     TRY(cprim_allocate_spare(bytes, alignof(i64), &spare));
     params->buffers[SPARE_BUFFER] = (struct columns){spare, spare + values};
     if (!params->wants_keys) params->buffers[OUTPUT_BUFFER].keys = spare + keys;
     if (job->has_indices) params->buffers[INPUT_BUFFER].values = job->args.indices;
-    sort_all(job);
+    job->words = has_words ? (i64 *)(spare + words) : nullptr;
+    sort_all(job, threads);
     free(spare);
     return CPRIM_OK;
 }

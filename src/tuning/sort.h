@@ -175,9 +175,9 @@ enum {
     SORT_CPU_FILLS = 2048,        /* from so many on, lone bytes are written from their counts */
     SORT_CPU_FILLS_16 = 1 << 18,  /* or lone keys of two bytes */
     SORT_CPU_RUNS = 64,           /* an input of up to so many sorted runs is merged */
-    SORT_CPU_MERGE_ITEMS = 200,   /* if it has so many items for each */
-    SORT_CPU_MERGE_FLOATS = 100,  /* or so many floats, when they are too many to be sorted as words */
-    SORT_CPU_SHORT = 1 << 12,     /* up to so many that seem largely in order are sorted as words, */
+    SORT_CPU_MERGE_ITEMS = 400,   /* if it has so many items */
+    SORT_CPU_LONG_RUN = 700,      /* and is too long for words, or has but two runs, or so many items for each */
+    SORT_CPU_SHORT = 1 << 14,     /* up to so many that seem largely in order are sorted as words, */
     SORT_CPU_SHORT_NARROW = 48,   /* or so many keys of up to 16 bits */
     SORT_CPU_LOPSIDED = 4,        /* a merge of words moves several at once if one input is so many times longer */
     SORT_CPU_DROP_SPACING = 7,    /* words that drop more often than once in so many are smoothed; others are strays */
