@@ -56,6 +56,15 @@ def test_ranges_gather_rows(kind, step):
     assert_same_bits(kind.read(room)[:, ::step], np.concatenate([*expected, -np.ones((1, 3), np.float32)]))
 
 
+@pytest.mark.parametrize("dtypes", [("i4", "i4"), ("i8", "i8"), ("i4", "i8")])
+def test_ranges_of_every_small_size_leave_their_neighbours_alone(dtypes):
+    source = np.random.default_rng(0).integers(1, 256, (70, 80), "u1")
+    sizes, starts = np.arange(70, dtype=dtypes[0]), np.arange(0, source.size, 80, dtypes[1])
+    out = np.zeros_like(source)
+    cprim.batch_copy(out.ravel(), source.ravel(), sizes=sizes, destination_offsets=starts, source_offsets=starts)
+    assert np.array_equal(out, source * (np.arange(80) < sizes[:, None]))
+
+
 def test_ranges_are_clamped_and_may_share_one_array():
     x = np.arange(8)
     cprim.batch_copy(x, x, sizes=[99, -1], source_offsets=[6, 0], destination_offsets=[-3, 4])
