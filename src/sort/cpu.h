@@ -51,11 +51,11 @@ enum loop_kind {
     TIES,   /* restores their order after a reversal */
 
     /* Those of cpu_rows.c. */
-    PLACE,       /* sorts each row of `distance` items; where the source has no values, they are indices */
-    ROWS_RISE,   /* finds whether all such rows do */
-    INSERT_ROWS, /* sorts such rows in the destination, where they are */
-    COMMON,      /* looks for a key that most samples equal */
-    SPLIT        /* scatters the keys below, at and above the common one; the counters get where each kind ends */
+    PLACE,        /* sorts each row of `distance` items; where the source has no values, they are indices */
+    PLACE_AROUND, /* the same for rows that share a common key */
+    ROWS_RISE,    /* finds whether all such rows do */
+    COMMON,       /* looks for a key that most samples equal */
+    SPLIT         /* scatters the keys below, at and above the common one; the counters get where each kind ends */
 };
 
 struct survey {
@@ -89,8 +89,8 @@ static inline enum sort_buffer other_buffer(const struct sort_job *job, enum sor
     return in_output ? SPARE_BUFFER : OUTPUT_BUFFER;
 }
 
-/* A word has an item's key, of at most 2^WORD_KEY_BITS either way, above its position in a short node. Its bits are also
- * those of a positive normal double, since more vector instructions can order doubles than such wide integers. */
+/* A word has an item's key, of at most 2^WORD_KEY_BITS either way, above its position in a short node. Its bits are
+ * also those of a positive normal double, since more vector instructions can order doubles than such wide integers. */
 enum { WORD_POSITION_BITS = 16, WORD_KEY_BITS = 45 };
 enum { WORDS_PER_ITEM = 3 }; /* of room that a short node needs */
 
@@ -102,8 +102,8 @@ void cprim_sort_loop(const struct sort_job *job, struct loop *loop);
 /* Gives a node in the input its indices, if any. They start out in the output, and are then sorted as values are. */
 void cprim_sort_number(const struct sort_job *job, struct node node);
 
-/* Copies whole rows of `length` items from the input to the output, with their keys or without. */
-void cprim_sort_copy_rows(const struct sort_job *job, struct node node, i64 length, bool with_keys);
+/* Copies whole rows of `length` items from the input to as much of the output as is wanted. */
+void cprim_sort_copy_rows(const struct sort_job *job, struct node node, i64 length);
 
 /* Copies a node's items, or their reverse, to the columns of `destination` that are not null. */
 void cprim_sort_copy(const struct sort_job *job, struct node node, struct columns destination, bool reversed);
@@ -111,8 +111,8 @@ void cprim_sort_copy(const struct sort_job *job, struct node node, struct column
 /* The same, to as much of the output as is wanted. */
 void cprim_sort_finish(const struct sort_job *job, struct node node, bool reversed);
 
-/* Sorts each `length` items of a node, which is at most SORT_CPU_PLACED_FLOATS. */
-void cprim_sort_place(const struct sort_job *job, struct node node, i64 length);
+/* Sorts each `length` items of a node, which is at most SORT_CPU_PLACED_FLOATS, by PLACE or PLACE_AROUND. */
+void cprim_sort_place(const struct sort_job *job, struct node node, enum loop_kind kind, i64 length);
 
 void cprim_sort_node(const struct sort_job *job, struct node node);
 

@@ -64,9 +64,9 @@ void cprim_sort_finish(const struct sort_job *job, struct node node, bool revers
     cprim_sort_copy(job, node, output, reversed);
 }
 
-void cprim_sort_copy_rows(const struct sort_job *job, struct node node, i64 length, bool with_keys) {
+void cprim_sort_copy_rows(const struct sort_job *job, struct node node, i64 length) {
     struct columns output = job->params.buffers[OUTPUT_BUFFER];
-    if (!with_keys) output.keys = nullptr;
+    if (!job->params.wants_keys) output.keys = nullptr;
     if (job->has_indices) {
         const size_t bytes = job->type.value.bytes, all = (node.end - node.begin) * bytes;
         char *const first = (char *)output.values + node.begin * bytes;

@@ -34,24 +34,10 @@ HOT void compare_pairs(const i64 *keys, i64 count, i64 *places) {
         }
 }
 
-/* The same where many keys may equal `common`: only the others are counted against each other. Places are relative to
- * that of the first common key, which it returns. It overwrites the keys. */
-[[gnu::noinline]] static i64 place_around(i64 common, i64 *restrict keys, i64 count, i64 *restrict places) {
-    i64 positions[SORT_CPU_PLACED_FLOATS], ranks[SORT_CPU_PLACED_FLOATS + QUAD], others = 0, below = 0;
-#pragma GCC unroll 2
-    for (i64 at = 0; at < count; at++) {
-        const i64 key = keys[at];
-        places[at] = at - others;
-        positions[others] = at;
-        keys[others] = key;
-        others += key != common;
-    }
-    for (i64 at = 0; at < QUAD; at++) keys[others + at] = INT64_MAX;
-    find_places(keys, others, ranks);
-    for (i64 at = 0; at < others; at++) below += keys[at] < common;
-    for (i64 at = 0; at < others; at++)
-        places[positions[at]] = ranks[at] - below + (keys[at] > common) * (count - others);
-    return below;
+/* An item takes along its value, or else gets an index of `index_bytes`, if any. */
+HOT void put_item(struct layout layout, struct loop loop, u32 index_bytes, i64 place, i64 begin, i64 at) {
+    move_pair(layout, loop.destination, place, loop.source, begin + at);
+    if (index_bytes) write_index(loop.destination.values, index_bytes == sizeof(i64), place, loop.first_index + at);
 }
 
 HOT void place_rows_as(struct layout layout, struct loop loop, u32 value_bytes, u32 index_bytes) {
@@ -61,37 +47,18 @@ HOT void place_rows_as(struct layout layout, struct loop loop, u32 value_bytes, 
     for (i64 at = 0; at < QUAD; at++) keys[count + at] = INT64_MAX;
     for (i64 begin = loop.begin; begin < loop.end; begin += count) {
         bool drops = false;
-        i64 last = INT64_MIN, base = begin;
+        i64 last = INT64_MIN;
         for (i64 at = 0; at < count; last = keys[at++]) {
             keys[at] = (i64)(key_at(layout, loop.source, begin + at) ^ SIGN_BIT);
             drops |= keys[at] < last;
             places[at] = at;
         }
-        if (count <= QUAD) {
+        if (count <= QUAD)
             compare_pairs(keys, count, places);
-        } else if (drops) {
-            const i64 first = keys[0], middle = keys[count / 2];
-            if (count >= SORT_CPU_COMMON_ROWS && (first == middle || first == last || middle == last))
-                base += place_around(first == middle ? first : last, keys, count, places);
-            else
-                find_places(keys, count, places);
-        }
-        for (i64 at = 0; at < count; at++) {
-            move_pair(layout, loop.destination, base + places[at], loop.source, begin + at);
-            if (index_bytes)
-                write_index(loop.destination.values, index_bytes == sizeof(i64), base + places[at],
-                            loop.first_index + at);
-        }
+        else if (drops)
+            find_places(keys, count, places);
+        for (i64 at = 0; at < count; at++) put_item(layout, loop, index_bytes, begin + places[at], begin, at);
     }
-}
-
-HOT void place_rows(struct layout layout, struct loop loop) {
-    if (!layout.value_bytes)
-        place_rows_as(layout, loop, 0, 0);
-    else if (loop.source.values)
-        place_rows_as(layout, loop, layout.value_bytes, 0);
-    else
-        place_rows_as(layout, loop, 0, layout.value_bytes);
 }
 
 /* All drops are counted at once, and those between rows taken off. A few rows go first, as most inputs fail there. */
@@ -126,9 +93,9 @@ HOT bool has_common_key(struct layout layout, struct loop loop) {
 HOT void move_items(struct layout layout, struct columns destination, i64 to, struct columns source, i64 from,
                     i64 count) {
     const size_t key = layout.key_bytes, value = layout.value_bytes;
-    memcpy((char *)destination.keys + to * key, (const char *)source.keys + from * key, count * key);
+    memmove((char *)destination.keys + to * key, (const char *)source.keys + from * key, count * key);
     if (value)
-        memcpy((char *)destination.values + to * value, (const char *)source.values + from * value, count * value);
+        memmove((char *)destination.values + to * value, (const char *)source.values + from * value, count * value);
 }
 
 /* The other keys' positions are listed first, without a branch, and the stretches between them are then copied. */
@@ -160,44 +127,69 @@ HOT void split_around(struct layout layout, struct loop loop) {
     loop.counters[LATE] = late;
 }
 
-/* An item that is in order costs one comparison with a register, and no store. */
-HOT void insert_rows(struct layout layout, struct loop loop, struct columns held, u32 value_bytes) {
+/* Keys that equal the common one close ranks without a branch. Only the others are sorted, by insertion. */
+HOT void place_around_as(struct layout layout, struct loop loop, u32 value_bytes, u32 index_bytes) {
+    const u64 common = common_key(layout, loop);
+    const i64 count = loop.distance;
+    u64 keys[SORT_CPU_PLACED_FLOATS];
+    i64 positions[SORT_CPU_PLACED_FLOATS];
     layout.value_bytes = value_bytes;
-    const struct columns items = loop.destination;
-    for (i64 begin = loop.begin; begin < loop.end; begin += loop.distance) {
-        u64 greatest = key_at(layout, items, begin);
-        for (i64 at = begin + 1; at < begin + loop.distance; at++) {
-            const u64 key = key_at(layout, items, at);
-            if (key >= greatest) {
-                greatest = key;
-                continue;
-            }
-            i64 place = at;
-            move_pair(layout, held, 0, items, at);
-            do {
-                move_pair(layout, items, place, items, place - 1);
-                place--;
-            } while (place > begin && key_at(layout, items, place - 1) > key);
-            move_pair(layout, items, place, held, 0);
+    for (i64 begin = loop.begin; begin < loop.end; begin += count) {
+        i64 others = 0, below = 0;
+#pragma GCC unroll 2
+        for (i64 at = 0; at < count; at++) {
+            const u64 key = key_at(layout, loop.source, begin + at);
+            put_item(layout, loop, index_bytes, begin + at - others, begin, at);
+            positions[others] = at;
+            others += key != common;
         }
+        for (i64 other = 0; other < others; other++) {
+            const i64 at = positions[other];
+            const u64 key = key_at(layout, loop.source, begin + at);
+            i64 place = other;
+            for (; place && keys[place - 1] > key; place--) {
+                keys[place] = keys[place - 1];
+                positions[place] = positions[place - 1];
+            }
+            keys[place] = key;
+            positions[place] = at;
+            below += key < common;
+        }
+        struct layout whole = layout;
+        whole.value_bytes += index_bytes;
+        if (below) move_items(whole, loop.destination, begin + below, loop.destination, begin, count - others);
+        for (i64 other = 0; other < others; other++)
+            put_item(layout, loop, index_bytes, begin + other + (other >= below) * (count - others), begin,
+                     positions[other]);
     }
 }
 
-HOT void run_loop(struct layout layout, struct loop *given, struct columns held, enum loop_kind kind) {
+HOT void place_as(struct layout layout, struct loop loop, enum loop_kind kind, u32 value_bytes, u32 index_bytes) {
+    if (kind == PLACE)
+        place_rows_as(layout, loop, value_bytes, index_bytes);
+    else
+        place_around_as(layout, loop, value_bytes, index_bytes);
+}
+
+HOT void place_rows(struct layout layout, struct loop loop, enum loop_kind kind) {
+    if (!layout.value_bytes)
+        place_as(layout, loop, kind, 0, 0);
+    else if (loop.source.values)
+        place_as(layout, loop, kind, layout.value_bytes, 0);
+    else if (layout.value_bytes == sizeof(i64))
+        place_as(layout, loop, kind, 0, sizeof(i64));
+    else
+        place_as(layout, loop, kind, 0, sizeof(i32));
+}
+
+HOT void run_loop(struct layout layout, struct loop *given, struct columns, enum loop_kind kind) {
     const struct loop loop = *given;
     switch (kind) {
     case ROWS_RISE: given->survey.holds = rows_rise(layout, loop); break;
     case COMMON: given->survey.holds = has_common_key(layout, loop); break;
     case SPLIT: split_around(layout, loop); break;
-    case INSERT_ROWS:
-        if (layout.value_bytes == 0)
-            insert_rows(layout, loop, held, 0);
-        else if (layout.value_bytes == sizeof(i64))
-            insert_rows(layout, loop, held, sizeof(i64));
-        else
-            insert_rows(layout, loop, held, layout.value_bytes);
-        break;
-    case PLACE: place_rows(layout, loop); break;
+    case PLACE:
+    case PLACE_AROUND: place_rows(layout, loop, kind); break;
     default: unreachable();
     }
 }
@@ -211,8 +203,8 @@ VECTORISED static void run_rows_rise(const struct sort_job *job, struct loop *lo
     run_loop_of_kind(job, loop, PLACE);
 }
 
-[[gnu::noinline]] static void run_insert_rows(const struct sort_job *job, struct loop *loop) {
-    run_loop_of_kind(job, loop, INSERT_ROWS);
+[[gnu::noinline]] static void run_place_around(const struct sort_job *job, struct loop *loop) {
+    run_loop_of_kind(job, loop, PLACE_AROUND);
 }
 
 [[gnu::noinline]] static void run_common(const struct sort_job *job, struct loop *loop) {
@@ -227,7 +219,7 @@ void cprim_sort_row_loop(const struct sort_job *job, struct loop *loop) {
     switch (loop->kind) {
     case PLACE: run_place(job, loop); break;
     case ROWS_RISE: run_rows_rise(job, loop); break;
-    case INSERT_ROWS: run_insert_rows(job, loop); break;
+    case PLACE_AROUND: run_place_around(job, loop); break;
     case COMMON: run_common(job, loop); break;
     case SPLIT: run_split(job, loop); break;
     default: unreachable();

@@ -159,7 +159,7 @@ static bool merge_if_few_runs(const struct sort_job *job, struct node node, stru
 static bool split_if_mostly_equal(const struct sort_job *job, struct node node) {
     if (!survey_node(job, node, COMMON, 0).holds) return false;
     if (node.end - node.begin <= SORT_CPU_PLACED_FLOATS) {
-        cprim_sort_place(job, node, node.end - node.begin);
+        cprim_sort_place(job, node, PLACE_AROUND, node.end - node.begin);
         return true;
     }
     i64 ends[STRAY_KINDS];

@@ -103,7 +103,7 @@ HOT void merge_evenly(struct words *a, struct words *b, struct words *merged) {
         const i64 first_a = *a->begin, first_b = *b->begin, last_a = a->end[-1], last_b = b->end[-1];
         *merged->begin = min_i64(first_a, first_b);
         merged->end[-1] = max_i64(last_a, last_b);
-        i64 first = first_a < first_b, last = last_a > last_b;
+        i64 first = first_a<first_b, last = last_a> last_b;
         __asm__("" : "+r"(first), "+r"(last)); /* or the compiler would branch on them */
         advance(a, b, merged, 1, first, last);
     }
@@ -182,7 +182,8 @@ static i64 *sort_first(struct words words) {
 static struct words merge_runs(struct words words, i64 least, i64 *spare) {
     struct words a = {words.begin, sort_first(words)};
     for (i64 done = 0; (done = count_of(a)) < min_i64(least, count_of(words));) {
-        const struct words later = merge_runs((struct words){words.begin + done, words.end}, done * 3 / 4, spare + done);
+        const struct words later =
+            merge_runs((struct words){words.begin + done, words.end}, done * 3 / 4, spare + done);
         const struct words b = {a.end, copy_words(a.end, later)};
         i64 *const to = a.end[-1] < *b.begin ? a.begin : a.begin == spare ? words.begin : spare;
         if (to != a.begin) merge_words(a, b, to);

@@ -78,11 +78,11 @@ static void insert_node(const struct sort_job *job, struct node node) {
     if (node.end > node.begin) cprim_sort_loop(job, &loop);
 }
 
-void cprim_sort_place(const struct sort_job *job, struct node node, i64 length) {
+void cprim_sort_place(const struct sort_job *job, struct node node, enum loop_kind kind, i64 length) {
     const bool is_numbered = job->has_indices && node.buffer == INPUT_BUFFER;
     const bool keys_stay = job->params.buffers[node.buffer].keys == job->params.buffers[OUTPUT_BUFFER].keys;
     const enum sort_buffer destination = is_numbered && !keys_stay ? OUTPUT_BUFFER : other_buffer(job, node.buffer);
-    struct loop loop = loop_over(job, node, PLACE, destination);
+    struct loop loop = loop_over(job, node, kind, destination);
     if (is_numbered) loop.source.values = nullptr;
     loop.distance = length;
     loop.first_index = node.begin - node.origin;
@@ -165,7 +165,7 @@ void cprim_sort_node(const struct sort_job *job, struct node node) {
     if (count > SORT_CPU_INSERTION && cprim_sort_runs(job, &node)) return;
     if (parts_of(node) <= SORT_CPU_BYTES_PARTS && cprim_sort_narrow(job, node)) return;
     if (count <= (job->type.order.infinity ? SORT_CPU_PLACED_FLOATS : SORT_CPU_PLACED)) {
-        cprim_sort_place(job, node, count);
+        cprim_sort_place(job, node, PLACE, count);
         return;
     }
     if (node.has_team || parts_of(node) == 1) {
@@ -194,18 +194,13 @@ static void sort_block_of_rows(const struct sort_job *job, struct node block, i6
     const i64 count = block.end - block.begin;
     const bool is_worth_a_look = count > length && count >= PROBED_PAIRS;
     if (is_worth_a_look && run_on_rows(job, block, ROWS_RISE, length)) {
-        cprim_sort_copy_rows(job, block, length, job->params.wants_keys);
+        cprim_sort_copy_rows(job, block, length);
         return;
     }
-    const bool may_insert = length > QUAD && length < SORT_CPU_COMMON_ROWS;
-    const bool may_place = length > SORT_CPU_PLACED_ROWS && length <= SORT_CPU_PLACED_FLOATS;
-    const bool is_mostly_equal =
-        is_worth_a_look && (may_insert || may_place) && run_on_rows(job, block, COMMON, length);
-    if (is_mostly_equal && may_insert) {
-        cprim_sort_copy_rows(job, block, length, true);
-        run_on_rows(job, block, INSERT_ROWS, length);
-    } else if (is_mostly_equal || length <= SORT_CPU_PLACED_ROWS) {
-        cprim_sort_place(job, block, length);
+    if (is_worth_a_look && length > QUAD && run_on_rows(job, block, COMMON, length)) {
+        cprim_sort_place(job, block, PLACE_AROUND, length);
+    } else if (length <= SORT_CPU_PLACED_ROWS) {
+        cprim_sort_place(job, block, PLACE, length);
     } else {
         for (i64 begin = block.begin; begin < block.end; begin += length)
             cprim_sort_node(job, (struct node){begin, begin + length, begin, INPUT_BUFFER, .threads = 1});
@@ -272,7 +267,8 @@ cprim_status cprim_sort_cpu(const cprim_context *, void *own) {
     /* As a block of their own, words could make malloc return its pages to the system after every call. */
     const int threads = params->count >= 2 * SORT_CPU_TASK ? cprim_cpu_threads() : 1;
     const bool has_words = threads == 1 && params->count > SORT_CPU_INSERTION;
-    const size_t words = reserve_scratch(&bytes, has_words * min_i64(params->count, SORT_CPU_SHORT), sizeof(i64[WORDS_PER_ITEM]));
+    const size_t words =
+        reserve_scratch(&bytes, has_words * min_i64(params->count, SORT_CPU_SHORT), sizeof(i64[WORDS_PER_ITEM]));
     char *spare = nullptr;
     TRY(cprim_allocate_spare(bytes, alignof(i64), &spare));
     params->buffers[SPARE_BUFFER] = (struct columns){spare, spare + values};

@@ -166,7 +166,6 @@ enum {
     SORT_CPU_PLACED_FLOATS = 128, /* which for floats, whose leading bits are uneven, pays for longer */
     SORT_CPU_PLACED_ROWS = 44,    /* rows of up to so many are sorted that way without a look for runs */
     SORT_CPU_ROW_BLOCK = 1024,    /* short rows of so many in all are copied at once if each is in order */
-    SORT_CPU_COMMON_ROWS = 45,    /* shorter rows with a common key are inserted; others count only the other keys */
     SORT_CPU_COMMON_SAMPLES = 11, /* a key is common if so many of 16 samples equal it */
     SORT_CPU_DIGIT_BITS = 10,     /* at most */
     SORT_CPU_TWO_PASSES = 256,    /* from so many on, keys that differ in at most 16 bits are sorted low byte first */

@@ -33,7 +33,7 @@ def disturbed(random: np.random.Generator, keys: np.ndarray) -> np.ndarray:
 @pytest.mark.parametrize("dtype", ["int8", "int16", "uint32", "float32", "int64", "uint64", "float64"])
 def test_partly_sorted_keys(dtype: str) -> None:
     random = np.random.default_rng(0)
-    for count in np.geomspace(25, 9000, 200).astype(int):
+    for count in np.geomspace(25, 20000, 200).astype(int):
         keys = disturbed(random, drawn_keys(random, dtype, count))
         order = np.argsort(keys, kind="stable")
         expected, values = keys[order].tobytes(), np.arange(3 * count, dtype="int16").reshape(count, 3)
@@ -41,7 +41,7 @@ def test_partly_sorted_keys(dtype: str) -> None:
         assert cprim.sort(keys).tobytes() == expected
         cprim.sort(keys, values, out=(keys, values))
         assert keys.tobytes() == expected
-        assert np.array_equal(values[:, 0], 3 * order)
+        assert np.array_equal(values[:, 0], (3 * order).astype("int16"))
 
 
 @pytest.mark.parametrize("descending", [False, True])
@@ -78,6 +78,24 @@ def test_short_rows_of_which_some_are_sorted(dtype: str) -> None:
         rows[::2].sort()
         assert np.array_equal(cprim.argsort(rows), np.argsort(rows, kind="stable"))
         assert np.array_equal(cprim.sort(rows), np.sort(rows))
+
+
+@pytest.mark.parametrize("common", [0, 7, np.nan])
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_rows_whose_keys_are_mostly_equal(dtype: str, common: float) -> None:
+    """A common zero or NaN comes with both signs, and one row has none."""
+    random = np.random.default_rng(0)
+    for width in [*range(4, 50), 127, 128, 129]:
+        equal = common * random.choice([1, 1 if common == 7 else -1], (40, width))
+        rows = np.where(random.random(equal.shape) < 0.1, random.integers(-9, 19, equal.shape), equal).astype(dtype)
+        rows[5] = random.integers(8, 50, width)
+        order = np.argsort(rows, kind="stable")
+        expected, values = np.take_along_axis(rows, order, 1).tobytes(), np.indices(rows.shape, "int16")[1]
+        assert np.array_equal(cprim.argsort(rows), order)
+        assert np.array_equal(cprim.argsort(rows, index_dtype="int32"), order)
+        assert cprim.sort(rows).tobytes() == expected
+        cprim.sort(rows, values, out=(rows, values))
+        assert rows.tobytes() == expected and np.array_equal(values, order)
 
 
 @pytest.mark.parametrize("dtype", ["int16", "uint16"])
