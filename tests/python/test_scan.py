@@ -138,7 +138,9 @@ def test_spaced_floats_reduce_as_their_copy_does(stride, dtype):
             assert_reduces_as_its_copy(items[::stride], op)
 
 
-@pytest.mark.parametrize("shape", [(1024, 2), (1025, 3), (2048, 2), (2051, 300), (4096, 3), (4097, 259), (9001, 5), (200_003, 4)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(1024, 2), (1025, 3), (2048, 2), (2051, 300), (4096, 3), (4097, 259), (9001, 5), (200_003, 4)], ids=str
+)
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_long_transposed_rows_reduce_as_their_copy_does(shape, dtype):
     for items, op in awkward_sums(shape, dtype):
