@@ -2,6 +2,7 @@
 #include "copy/copy.h"
 
 #include "core/error.h"
+#include "core/loops.h"
 #include "core/threads.h"
 #include "tuning/batch_copy.h"
 
@@ -91,11 +92,19 @@ static struct survey survey_of(const struct batch *batch) {
     return survey;
 }
 
-/* Its own copy of the batch stays in registers. */
+/* Its own copy of the batch stays in registers. The lists are read and clamped in a loop apart, which is vectorised. */
 HOT void copy_each(struct batch batch, i64 first, i64 end, i64 most_bytes) {
-    for (i64 index = first; index < end; index++) {
-        const struct copy copy = copy_at(&batch, index);
-        if (copy.bytes <= most_bytes) copy_part(copy, 0, copy.bytes);
+    u64 sources[COPY_GROUP], destinations[COPY_GROUP];
+    i64 bytes[COPY_GROUP];
+    for (; first < end; first += COPY_GROUP) {
+        const i64 count = min_i64(end - first, COPY_GROUP);
+        for (i64 at = 0; at < count; at++) {
+            const struct copy copy = copy_at(&batch, first + at);
+            sources[at] = copy.source;
+            destinations[at] = copy.destination;
+            bytes[at] = copy.bytes <= most_bytes ? copy.bytes : 0;
+        }
+        for (i64 at = 0; at < count; at++) copy_part((struct copy){sources[at], destinations[at], 0}, 0, bytes[at]);
     }
 }
 
@@ -104,7 +113,7 @@ static bool has_only(const struct batch *batch, bool wide) {
 }
 
 /* NOLINTBEGIN(bugprone-branch-clone): each branch compiles to a loop without the tests that led to it */
-static void copy_small(struct batch batch, i64 first, i64 end, i64 most_bytes) {
+VECTORISED static void copy_small(struct batch batch, i64 first, i64 end, i64 most_bytes) {
     if (has_buffers(&batch) && has_only(&batch, true))
         copy_each(batch, first, end, most_bytes);
     else if (has_buffers(&batch) && has_only(&batch, false))

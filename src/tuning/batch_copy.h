@@ -51,5 +51,6 @@ static const struct tuned_gpu copy_tunings[] = {
 
 /* On the CPU. A copy costs as much as COPY_OVERHEAD_BYTES more, and all threads share one above COPY_SHARED_BYTES. */
 enum { COPY_BYTES_PER_THREAD = 256 << 10, COPY_OVERHEAD_BYTES = 64, COPY_SHARED_BYTES = 1 << 20 };
+enum { COPY_GROUP = 64 }; /* copies that are read from the lists at once */
 
 #endif
