@@ -121,6 +121,7 @@ bool cprim_fold_by_columns(const struct operation *operation, const struct strid
         items->axes[1].size < leaf / FOLD_LEAF_ROWS)
         return false;
     const i64 rows = items->axes[0].size, columns = items->axes[1].size;
+    if (columns < leaf && rows * columns * bytes > FOLD_CACHED_BYTES) return false;
     const struct matrix matrix = {operation,
                                   cprim_arithmetic_loops[operation->in.type],
                                   items->data,
