@@ -11,6 +11,15 @@ static_assert(SORT_CPU_SHORT <= 1 << WORD_POSITION_BITS, "positions fit their bi
 
 HOT bool are_alike(const i64 *pair) { return (u64)(pair[0] ^ pair[1]) >> WORD_POSITION_BITS == 0; }
 
+HOT void insert_words(const u64 *keys, i64 *begin, const i64 *end) {
+    for (i64 *next = begin + 1; next < end; next++) {
+        const i64 word = *next;
+        i64 *place = next;
+        for (; place > begin && keys[position_of(place[-1])] > keys[position_of(word)]; place--) *place = place[-1];
+        *place = word;
+    }
+}
+
 /* Sorts each stretch of words whose keys seemed equal by the bits that had to go. */
 VECTORISED static void settle_ties(const u64 *keys, i64 count, u32 shift, i64 *words, i64 *spare) {
     i64 ties = 0;
@@ -20,6 +29,10 @@ VECTORISED static void settle_ties(const u64 *keys, i64 count, u32 shift, i64 *w
         for (; end < count && are_alike(words + end - 1); end++, ties--)
             in_order &= keys[position_of(words[end - 1])] <= keys[position_of(words[end])];
         if (in_order) continue;
+        if (end - begin <= SORT_CPU_NEAR) {
+            insert_words(keys, words + begin, words + end);
+            continue;
+        }
         for (i64 *word = words + begin; word < words + end; word++)
             *word = word_of((i64)(keys[position_of(*word)] % (1u << shift)), position_of(*word));
         cprim_sort_words(words + begin, end - begin, count, spare);

@@ -17,16 +17,18 @@ HOT i64 *copy_words(i64 *to, struct words from) {
     return to + count_of(from);
 }
 
-HOT i64 drops_in(const i64 *words, i64 pairs) {
+HOT i64 drops_in(const i64 *words, i64 pairs, i64 distance) {
     i64 drops = 0;
-    for (i64 at = 0; at < pairs; at++) drops += words[at + 1] < words[at];
+    for (i64 at = 0; at < pairs; at++) drops += words[at + distance] < words[at];
     return drops;
 }
 
-VECTORISED static i64 count_drops(struct words words) { return drops_in(words.begin, count_of(words) - 1); }
+VECTORISED static i64 count_drops(struct words words, i64 distance) {
+    return drops_in(words.begin, count_of(words) - distance, distance);
+}
 
 VECTORISED static i64 *end_of_rise(struct words words) {
-    while (count_of(words) > 2 * STEP && !drops_in(words.begin, 2 * STEP)) words.begin += 2 * STEP;
+    while (count_of(words) > 2 * STEP && !drops_in(words.begin, 2 * STEP, 1)) words.begin += 2 * STEP;
     do words.begin++;
     while (words.begin < words.end && words.begin[-1] < words.begin[0]);
     return words.begin;
@@ -217,13 +219,19 @@ static bool merge_strays(struct words words, i64 most, i64 *spare) {
     return true;
 }
 
+/* A stray is out of order with distant words too. */
+static bool is_rough(struct words words, i64 drops) {
+    if (drops * SORT_CPU_DROP_SPACING > count_of(words)) return true;
+    return drops * SORT_CPU_NEAR_SPACING > count_of(words) && 2 * count_drops(words, CARRIED) < drops;
+}
+
 /* Smooths for as long as that pays, and returns the drops that are left. Words in no order drop at every other step. */
 static i64 smooth_while_rough(struct words words) {
-    i64 drops = count_drops(words);
-    for (i64 most = count_of(words) * 9 / 20; drops * SORT_CPU_DROP_SPACING > count_of(words) && drops < most;) {
+    i64 drops = count_drops(words, 1);
+    for (i64 most = count_of(words) * 9 / 20; drops < most && is_rough(words, drops);) {
         most = drops * 4 / 5;
         smooth(words);
-        drops = count_drops(words);
+        drops = count_drops(words, 1);
     }
     return drops;
 }

@@ -179,7 +179,8 @@ enum {
     SORT_CPU_SHORT = 1 << 14,     /* up to so many that seem largely in order are sorted as words, */
     SORT_CPU_SHORT_NARROW = 48,   /* or so many keys of up to 16 bits */
     SORT_CPU_LOPSIDED = 4,        /* a merge of words moves several at once if one input is so many times longer */
-    SORT_CPU_DROP_SPACING = 7,    /* words that drop more often than once in so many are smoothed; others are strays */
+    SORT_CPU_DROP_SPACING = 7,    /* words that drop more often than once in so many are smoothed, */
+    SORT_CPU_NEAR_SPACING = 24,   /* or in so many if they seem near their places; others are strays */
     SORT_CPU_STRAYS_PER_DROP = 5, /* so many words may be taken out for each that is less than the one before */
     SORT_CPU_MOST_DROPS = 128,    /* words that still drop more often than so many times are left to partitions */
     SORT_CPU_RUN_ITEMS = 32,      /* a shorter run does not count */
