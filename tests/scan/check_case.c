@@ -92,6 +92,21 @@ static int64_t clamped(const struct trial *trial, int64_t offset) {
     return offset < 0 ? 0 : offset > trial->count ? trial->count : offset;
 }
 
+/* Makes the operator on spans stop at an item that lies in no segment, or at two of different segments. */
+static void separate_spans(const struct trial *trial, const struct guarded *in, const int64_t *offsets,
+                           int64_t segments) {
+    for (int64_t item = 0, next = 0; item < trial->count; item++) {
+        u8 *const start = at(in, item, in_bytes(&trial->variant));
+        const int64_t before = next;
+        while (next <= segments && offsets[next] <= item) next++;
+        if (next == 0 || next > segments)
+            *start = UINT8_MAX;
+        else if (next > before)
+            *start = !*start;
+    }
+    upload(in);
+}
+
 static void check_reduce(struct trial *trial) {
     const struct variant *const variant = &trial->variant;
     const int64_t room = 3 * trial->count + 100;
@@ -104,6 +119,7 @@ static void check_reduce(struct trial *trial) {
                                                                               trial, segments, index_bytes(trial));
     for (int64_t index = 0; index <= segments; index++) set_index(bounds, offset_bytes, index, offsets[index]);
     upload(bounds);
+    if (variant->span_bytes) separate_spans(trial, in, offsets, segments);
 
     unsigned char *const identity =
         variant->span_bytes || one_in(trial->random, 4) ? noise(bytes, trial->random) : nullptr;
