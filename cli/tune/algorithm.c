@@ -13,6 +13,7 @@ const struct algorithm *const all_algorithms[] = {
     &scan_algorithm,
     &reduce_by_key_algorithm,
     &run_lengths_algorithm,
+    &structs_algorithm,
     &sort_algorithm,
     &merge_algorithm,
     &transform_algorithm,

@@ -78,8 +78,8 @@ struct algorithm {
     .forced_at = offsetof(cprim_context, type)
 
 extern const struct algorithm topk_algorithm, reduce_algorithm, segmented_reduce_algorithm, scan_algorithm,
-    reduce_by_key_algorithm, run_lengths_algorithm, sort_algorithm, merge_algorithm, transform_algorithm,
-    adjacent_difference_algorithm, batch_copy_algorithm, lu_algorithm;
+    reduce_by_key_algorithm, run_lengths_algorithm, structs_algorithm, sort_algorithm, merge_algorithm,
+    transform_algorithm, adjacent_difference_algorithm, batch_copy_algorithm, lu_algorithm;
 
 /* It ends with null. */
 extern const struct algorithm *const all_algorithms[];

@@ -13,7 +13,10 @@ const struct item f64_item       = {"f64",   CPRIM_F64,      8, nullptr};
 const struct item struct3_item   = {"3 B",   CPRIM_STRUCT,   3, "struct item { unsigned char part[3]; };"};
 const struct item struct12_item  = {"12 B",  CPRIM_STRUCT,  12, "struct item { unsigned part[3]; };"};
 const struct item struct32_item  = {"32 B",  CPRIM_STRUCT,  32, "struct item { unsigned part[8]; };"};
+const struct item struct35_item  = {"35 B",  CPRIM_STRUCT,  35, "struct item { unsigned char part[35]; };"};
+const struct item struct63_item  = {"63 B",  CPRIM_STRUCT,  63, "struct item { unsigned char part[63]; };"};
 const struct item struct64_item  = {"64 B",  CPRIM_STRUCT,  64, "struct item { unsigned part[16]; };"};
+const struct item struct128_item = {"128 B", CPRIM_STRUCT, 128, "struct item { unsigned part[32]; };"};
 const struct item struct256_item = {"256 B", CPRIM_STRUCT, 256, "struct item { unsigned part[64]; };"};
 /* clang-format on */
 

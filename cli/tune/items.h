@@ -12,7 +12,8 @@ struct item {
 };
 
 extern const struct item u8_item, u16_item, u32_item, u64_item, u128_item, f16_item, bf16_item, f32_item, f64_item;
-extern const struct item struct3_item, struct12_item, struct32_item, struct64_item, struct256_item;
+extern const struct item struct3_item, struct12_item, struct32_item, struct35_item, struct63_item, struct64_item,
+    struct128_item, struct256_item;
 
 struct input input_of(const struct item *item, enum pattern pattern, i64 count, i64 scale);
 

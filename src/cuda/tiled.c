@@ -3,10 +3,16 @@
 #include "core/error.h"
 #include "core/types.h"
 #include "cuda/clear.h"
+#include "tuning/structs.h"
 
 #include <string.h>
 
 enum { WIDEST_UNIT = 16 };
+
+bool cprim_stays_in_shared(const struct operation *operation) {
+    return operation->value.bytes >
+           (operation->value.alignment < sizeof(u32) ? MAX_HELD_BYTES_BELOW_WORDS : MAX_HELD_BYTES);
+}
 
 const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 item_bytes) {
     while (table->max_bytes < item_bytes) table++;
@@ -14,7 +20,9 @@ const struct tile_policy *cprim_policy_in(const struct tile_policy *table, u32 i
 }
 
 static const struct tile_tuning *tuning_of(const cprim_context *context, const struct tiled_kernel *kernel) {
-    return context->tile_tuning ? context->tile_tuning : tuning_for(kernel->tunings, context->gpu->architecture);
+    if (context->tile_tuning) return context->tile_tuning;
+    return tuning_for(cprim_stays_in_shared(kernel->operation) ? struct_tunings : kernel->tunings,
+                      context->gpu->architecture);
 }
 
 void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kernel, i64 count) {
@@ -25,15 +33,16 @@ void cprim_choose_policy(const cprim_context *context, struct tiled_kernel *kern
 void cprim_choose_table(const cprim_context *context, struct tiled_kernel *kernel, bool is_small) {
     kernel->tuning = tuning_of(context, kernel);
     kernel->is_small = is_small;
-    kernel->clustered = is_small && context->gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE;
+    kernel->clustered = is_small && !cprim_stays_in_shared(kernel->operation) &&
+                        context->gpu->architecture >= FIRST_CLUSTER_ARCHITECTURE;
     const struct tile_policy *const table = is_small ? kernel->tuning->small : kernel->tuning->large;
     kernel->policy = *(context->tile_policy ? context->tile_policy : cprim_policy_in(table, kernel->item_bytes));
     kernel->stage_bytes = kernel->policy.rounds * round_items(kernel->policy) * kernel->item_bytes;
 }
 
 static u32 shared_bytes(const struct tiled_kernel *kernel) {
-    const u32 threads = kernel->policy.threads;
-    return BLOCK_SHARED_BYTES(threads, kernel->clustered, value_bytes(kernel->operation)) +
+    const u32 threads = kernel->policy.threads, value = value_bytes(kernel->operation);
+    return BLOCK_SHARED_BYTES(threads, kernel->clustered, value, cprim_stays_in_shared(kernel->operation) ? value : 0) +
            threads / 32 * kernel->stage_bytes;
 }
 
@@ -52,15 +61,16 @@ cprim_status cprim_load_tiled(const struct gpu *gpu, const struct tiled_kernel *
         compares(operation) || in->bytes != value->bytes; /* elsewhere both kinds share a kernel */
     const struct user_code user =
         operation->op == OP_USER ? user_operator(operation->function, operation->value) : (struct user_code){};
-    struct kernel_spec spec = {
-        .source = kernel->source,
-        .threads = kernel->policy.threads,
-        .shared_bytes = shared_bytes(kernel),
-        .min_blocks = cprim_resident_blocks(gpu, kernel),
-        .values = {kernel->policy.items, kernel->policy.rounds, operation->op, operation->in.bytes, in->infinity,
-                   in->is_signed && sign_matters, operation->value.bytes, value->infinity, operation->out.bytes,
-                   is_struct ? min_u32(operation->in.alignment, WIDEST_UNIT) : 0, kernel->clustered},
-        .user = operation->op == OP_USER ? &user : nullptr};
+    struct kernel_spec spec = {.source = kernel->source,
+                               .threads = kernel->policy.threads,
+                               .shared_bytes = shared_bytes(kernel),
+                               .min_blocks = cprim_resident_blocks(gpu, kernel),
+                               .values = {kernel->policy.items, kernel->policy.rounds, operation->op,
+                                          operation->in.bytes, in->infinity, in->is_signed && sign_matters,
+                                          operation->value.bytes, value->infinity, operation->out.bytes,
+                                          is_struct ? min_u32(operation->in.alignment, WIDEST_UNIT) : 0,
+                                          kernel->clustered, cprim_stays_in_shared(operation)},
+                               .user = operation->op == OP_USER ? &user : nullptr};
     memcpy(spec.values + TILED_MACRO_COUNT, kernel->own_macros, sizeof kernel->own_macros);
     return cprim_kernel_get(gpu, &spec, loaded);
 }

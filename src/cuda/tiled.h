@@ -10,16 +10,16 @@
 /* The macros that such a kernel's source lists first. */
 #define TILED_MACROS                                                                                                   \
     "ITEMS", "ROUNDS", "OPERATOR", "IN_BYTES", "IN_FORMAT", "SIGNED", "VALUE_BYTES", "VALUE_FORMAT", "OUT_BYTES",      \
-        "STRUCT_UNIT", "CLUSTERED"
-enum { TILED_MACRO_COUNT = 11, MAX_OWN_MACROS = 5 };
+        "STRUCT_UNIT", "CLUSTERED", "IN_SHARED"
+enum { TILED_MACRO_COUNT = 12, MAX_OWN_MACROS = 5 };
 
 struct tiled_kernel {
     const struct kernel_source *source;
     u64 own_macros[MAX_OWN_MACROS];
     const struct operation *operation;
-    const struct tuned_gpu *tunings;
-    u32 input_bytes; /* of an item, with its key */
-    u32 item_bytes;  /* the same in shared memory */
+    const struct tuned_gpu *tunings; /* structs that stay in shared memory have their own */
+    u32 input_bytes;                 /* of an item, with its key */
+    u32 item_bytes;                  /* the same in shared memory */
 
     /* Set by cprim_choose_policy. A warp's stage has room for the policy's rounds, unless the caller changes that. */
     const struct tile_tuning *tuning;
@@ -35,6 +35,9 @@ struct tiled_plan {
     size_t state_bytes; /* 0 where the tiles are one cluster, or one block */
 };
 
+/* Whether the values are too large for registers, and simt/structs.h combines them. */
+bool cprim_stays_in_shared(const struct operation *operation);
+
 /* What an item takes in a stage, before it becomes a value. */
 static inline u32 staged_bytes(u32 bytes) { return bytes > MAX_SMALL_BYTES ? STRUCT_PITCH(bytes) : bytes; }
 
@@ -42,6 +45,11 @@ static inline u32 staged_bytes(u32 bytes) { return bytes > MAX_SMALL_BYTES ? STR
 static inline u32 value_bytes(const struct operation *operation) {
     if (operation->value.type == CPRIM_STRUCT) return STRUCT_PITCH(operation->value.bytes);
     return has_position(operation) ? 2 * max_u32(operation->value.bytes, sizeof(i64)) : operation->value.bytes;
+}
+
+/* What it takes in a stage: with its pick, if it stays there. */
+static inline u32 staged_value_bytes(const struct operation *operation) {
+    return value_bytes(operation) + cprim_stays_in_shared(operation) * (u32)sizeof(u32);
 }
 
 static inline u32 round_items(struct tile_policy policy) { return 32 * policy.items; }

@@ -13,6 +13,8 @@ static const struct kernel_source few = {
     "reduce/kernels/few_segments.c", "reduce_few_segments", {TILED_MACROS, "ANY_ORDER", "ONE_LAUNCH", "OFFSET_BYTES"}};
 static const struct kernel_source segments = {
     "reduce/kernels/segments.c", "reduce_segments", {TILED_MACROS, "OFFSET_BYTES", "OFFSETS_AHEAD"}};
+static const struct kernel_source structs = {
+    "reduce/kernels/structs.c", "reduce_structs", {TILED_MACROS, "OFFSET_BYTES"}};
 
 /* Enough to give each warp a round, up to what fills the GPU. */
 static i64 tiles_for(const struct gpu *gpu, const struct tiled_kernel *kernel, i64 steps) {
@@ -22,11 +24,11 @@ static i64 tiles_for(const struct gpu *gpu, const struct tiled_kernel *kernel, i
 }
 
 /* Minima and maxima of floats need their order: the first of two zeros or NaNs has the bits that count. Their sums
- * would be read an item at a time, which beats staging them only where they are few. */
+ * are read an item at a time, which beats staging them where they are few, or doubles. */
 static bool takes_any_order(const struct operation *operation, bool is_small) {
     if (operation->op == OP_USER) return false;
     return !cprim_element_type(operation->in.type)->infinity || has_position(operation) ||
-           (is_small && !compares(operation));
+           ((is_small || operation->in.bytes >= sizeof(double)) && !compares(operation));
 }
 
 /* For the kernels that include part.h. */
@@ -113,8 +115,22 @@ static cprim_status plan_segments(const cprim_context *context, struct tiled_ker
                             plan);
 }
 
+static cprim_status plan_structs(const cprim_context *context, const struct operation *operation,
+                                 const struct reduce_params *params, struct tiled_plan *plan) {
+    const bool has_wide_positions = params->offsets.wide || !params->offsets.data;
+    struct tiled_kernel kernel = {&structs,
+                                  {int_bytes(has_wide_positions)},
+                                  operation,
+                                  .input_bytes = operation->in.bytes,
+                                  .item_bytes = staged_value_bytes(operation)};
+    cprim_choose_policy(context, &kernel, params->count);
+    return cprim_plan_tiles(context->gpu, &kernel,
+                            divide_up(params->count + params->segments, tile_items(kernel.policy)), plan);
+}
+
 cprim_status cprim_reduce_plan(const cprim_context *context, const struct operation *operation,
                                struct reduce_params *params, struct tiled_plan *plan) {
+    if (cprim_stays_in_shared(operation)) return plan_structs(context, operation, params, plan);
     const bool has_segments = params->offsets.data;
     struct tiled_kernel kernel = {.operation = operation,
                                   .tunings = has_segments ? segments_tunings : whole_tunings,
@@ -130,7 +146,8 @@ cprim_status cprim_reduce_plan(const cprim_context *context, const struct operat
 cprim_status cprim_reduce_launch(const struct gpu *gpu, const struct tiled_plan *plan, struct reduce_params *params,
                                  void *scratch, void *stream) {
     const struct kernel_source *const source = plan->kernel->spec.source;
-    if (source == &segments) return cprim_launch_tiles(gpu, plan, &params->tiles, scratch, stream);
+    if (source == &segments || source == &structs)
+        return cprim_launch_tiles(gpu, plan, &params->tiles, scratch, stream);
     params->tiles = (struct tiles){.state = scratch, .count = plan->tiles.count};
     const struct grid tiles = {plan->tiles.count, scratch ? 1 : plan->tiles.count, false};
     const struct grid last = {(u32)params->segments, 1, scratch && can_overlap(gpu)};

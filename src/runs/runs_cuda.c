@@ -26,7 +26,7 @@ cprim_status cprim_runs_plan(const cprim_context *context, const struct runs_pro
                                                              operation,
                                                              by_key_tunings,
                                                              .input_bytes = key_bytes + operation->in.bytes,
-                                                             .item_bytes = key_bytes + value_bytes(operation)}
+                                                             .item_bytes = key_bytes + staged_value_bytes(operation)}
                                      : (struct tiled_kernel){&lengths,
                                                              {key_bytes, key_format, problem->result.bytes,
                                                               problem->kind == NON_TRIVIAL_RUNS, DENSE_PERCENT},

@@ -52,7 +52,7 @@ static cprim_status plan(const cprim_context *context, void *own, size_t *scratc
                                   &job->operation,
                                   scan_tunings,
                                   .input_bytes = job->operation.in.bytes,
-                                  .item_bytes = value_bytes(&job->operation)};
+                                  .item_bytes = staged_value_bytes(&job->operation)};
     cprim_choose_policy(context, &kernel, job->args.count);
     TRY(cprim_plan_tiles(context->gpu, &kernel, divide_up(job->args.count, tile_items(kernel.policy)), &job->plan));
     *scratch_bytes = job->plan.state_bytes;

@@ -1,5 +1,5 @@
 /* The operator of a reduction or scan, and its three types: items are read, values are combined, results are written.
- * Numbers are carried as unsigned bits. cuda/tiled.c sets the macros. */
+ * They are held in registers, numbers as unsigned bits. cuda/tiled.c sets the macros. */
 #ifndef CPRIM_SIMT_OPERATOR_H
 #define CPRIM_SIMT_OPERATOR_H
 
@@ -10,17 +10,8 @@
 #define HAS_POSITION (OPERATOR == OP_ARGMIN || OPERATOR == OP_ARGMAX)
 #define WANTS_LEAST (OPERATOR == OP_MIN || OPERATOR == OP_ARGMIN)
 
-/* Unrolled, the loops around a large struct would take seconds to compile. */
-#define IS_LARGE (VALUE_BYTES > MAX_SMALL_BYTES)
-#if IS_LARGE
-#define UNROLL_IF_SMALL(n) NO_UNROLL
-#else
-#define UNROLL_IF_SMALL(n) UNROLL_BY(n)
-#endif
-
 /* A struct's value is whole words, since the compiler would give each byte a register of its own. */
 #if IS_LARGE
-#define PITCH STRUCT_PITCH(IN_BYTES)
 #if PITCH % 8
 typedef u32 struct_word_t;
 #else
@@ -108,14 +99,7 @@ FN bool displaces(number_t earlier, number_t later) {
 }
 #endif
 
-/* Each copy of a function that works on many single bytes would add a second to the compilation. */
-#if IS_LARGE && STRUCT_UNIT < 4
-#define COMBINE_FN OUTLINED
-#else
-#define COMBINE_FN FN
-#endif
-
-COMBINE_FN number_t combine_numbers(number_t a, number_t b) {
+FN number_t combine_numbers(number_t a, number_t b) {
 #if IS_USER_OPERATOR
     user_combine(&a, &a, &b);
     return a;
@@ -182,11 +166,23 @@ FN value_t fold_items(const in_t *items, u32 count, i64 position, u32 absent) {
 
 /* The value of the lane `distance` below. The lowest lanes get those of the highest. */
 FN value_t rotate_value(value_t value, u32 distance) {
-    rotate_bytes(&value, IS_LARGE ? (VALUE_BYTES + 3) / 4 * 4 : sizeof value, distance);
+    rotate_bytes(&value, IS_LARGE ? STRUCT_WORDS * sizeof(u32) : sizeof value, distance);
     return value;
 }
 
 FN value_t value_of_lane(value_t value, u32 lane) { return rotate_value(value, lane_index() - lane); }
+
+/* The join of the values of the lanes in `live`, for all lanes. Those are at least one, and neighbours. */
+FN value_t join_values(value_t value, u32 live) {
+    if (live & (live - 1)) {
+        UNROLL_IF_SMALL(5)
+        for (u32 distance = 1; distance < WARP; distance *= 2) {
+            const value_t above = rotate_value(value, WARP - distance);
+            if ((live & live >> distance) >> lane_index() & 1) value = combine(value, above);
+        }
+    }
+    return value_of_lane(value, trailing_zeros(live));
+}
 
 FN value_t no_value() {
     const u32 zeros[VALUE_WORDS] = {};

@@ -11,18 +11,17 @@
 #include "simt/members.h"
 
 /* Each word of a slot holds 32 bits of the value and a mark that it is written, so that no fence is needed. The other
- * bits of the first two words hold the rest of the tally. The largest structs would take too many registers that way,
- * so they follow those two words as they are, and are written before them. */
-#define FENCED (VALUE_BYTES > 128)
-#define MARKED_BYTES (FENCED ? 1 : sizeof(value_t))
+ * bits of the first two words hold the rest of the tally. Structs in shared memory would take too many registers that
+ * way, so they follow those two words as they are, and are written before them. */
+#define MARKED_BYTES (IN_SHARED ? 1 : sizeof(value_t))
 #define SLOT SLOT_WORDS(MARKED_BYTES)
 #define WRITTEN_MARK (1ull << 63)
 
 FN void publish(u64 *slot, struct tally tally) {
     const u64 packed = tally.heads << 1 | tally.filled;
     u32 halves[SLOT] = {};
-#if FENCED
-    *(value_t *)(slot + SLOT) = tally.value;
+#if IN_SHARED
+    if (tally.filled) *(in_t *)(slot + SLOT) = *(const in_t *)pinned_shared(tally.value);
     global_fence();
 #else
     COPY_BYTES(halves, &tally.value, sizeof tally.value);
@@ -59,12 +58,14 @@ FN bool all_arrived(struct watch *watch) {
 }
 
 /* The join of what the lanes have watched, for all of them. */
-FN struct tally join_watched(const struct watch *watch) {
+FN struct tally join_watched([[maybe_unused]] struct block_shared *shared, const struct watch *watch) {
     const u64 packed = (watch->words[0] & ~WRITTEN_MARK) >> 32 | (watch->words[1] & ~WRITTEN_MARK) >> 32 << 31;
     struct tally tally = {packed >> 1, (packed & 1) != 0, no_value()};
-#if FENCED
+#if IN_SHARED
+    tally.value = &shared->watched[lane_index()];
+    warp_sync(); /* the first lane has read those of the level before */
     global_fence();
-    if (tally.filled) tally.value = *(const value_t *)(watch->slot + SLOT);
+    if (tally.filled) *tally.value = *(const in_t *)(watch->slot + SLOT);
 #else
     u32 halves[SLOT];
     UNROLL
@@ -78,7 +79,8 @@ FN u64 *group_slot(const struct tiles *tiles, u32 group) { return tiles->state +
 FN u64 *tile_slot(const struct tiles *tiles, u32 tile) { return group_slot(tiles, tiles->count / TILE_GROUP + tile); }
 
 /* For one warp. Publishes the tile's tally, and returns that of all tiles before it if that is `wanted`. */
-FN struct tally look_back(const struct tiles *tiles, u32 tile, struct tally own, bool wanted) {
+FN struct tally look_back(const struct tiles *tiles, struct block_shared *shared, u32 tile, struct tally own,
+                          bool wanted) {
     const u32 lane = lane_index(), group = tile / TILE_GROUP, place = tile % TILE_GROUP;
     const bool ends_group = place == TILE_GROUP - 1, sums_up = ends_group && group % TILE_GROUP == 0;
     if (lane == 0 && !ends_group) publish(tile_slot(tiles, tile), own);
@@ -88,18 +90,21 @@ FN struct tally look_back(const struct tiles *tiles, u32 tile, struct tally own,
     struct watch watch = watch_slot(tile_slot(tiles, tile - place + lane), lane < place);
     struct watch groups = watch_slot(group_slot(tiles, watched_group), watched_group < group && (wanted || sums_up));
     struct tally before = no_tally();
+#if IN_SHARED
+    before.value = &shared->of_before;
+#endif
 
     /* First the group's tiles, and then the groups. Those are watched from the start if the registers allow. */
     UNROLL_IF_SMALL(2)
     for (u32 level = 0; level < 2; level++, watch = groups) {
         for (;; wait_for_other_blocks()) {
-            const bool watches_both = level == 0 && (FENCED || !IS_LARGE);
+            const bool watches_both = level == 0 && (IN_SHARED || !IS_LARGE);
             poll(&watch);
             if (watches_both) poll(&groups);
             if (watches_both) all_arrived(&groups);
             if (all_arrived(&watch)) break;
         }
-        before = join(join_watched(&watch), before);
+        before = join(join_watched(shared, &watch), before);
         if (lane == 0 && ends_group && level == sums_up) publish(group_slot(tiles, group), join(before, own));
     }
     return before;
@@ -141,7 +146,7 @@ FN struct tally prefix_of_warp(const struct tiles *tiles, struct block_shared *s
 #endif
     if (warp == 0 && (!CLUSTERED || tiles->state)) {
         const bool wanted = !only_for_heads || earlier.heads;
-        const struct tally before = look_back(tiles, tile, earlier, wanted);
+        const struct tally before = look_back(tiles, shared, tile, earlier, wanted);
         if (lane_index() == 0) shared->before = wanted ? before : emptied(before);
     }
     if (warp == 0) earlier = emptied(earlier);

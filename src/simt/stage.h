@@ -5,6 +5,7 @@
 
 #define PIECE_BYTES 16
 #include "simt/pieces.h"
+#include "simt/prefetch.h"
 #include "simt/tiles.h"
 #include "simt/warp.h"
 
@@ -14,6 +15,16 @@
 #define TILE_ITEMS (WARP_ITEMS * WARPS)
 #define LANE_BITS (~0u >> (32 - ITEMS))
 static_assert(ITEMS <= 32, "a word has a bit for each of a lane's items");
+
+/* Unrolled, the loops around a large struct would take seconds to compile. */
+#define IS_LARGE (VALUE_BYTES > MAX_SMALL_BYTES)
+#if IS_LARGE
+#define UNROLL_IF_SMALL(n) NO_UNROLL
+#else
+#define UNROLL_IF_SMALL(n) UNROLL_BY(n)
+#endif
+#define PITCH STRUCT_PITCH(IN_BYTES)
+#define STRUCT_WORDS ((IN_BYTES + 3) / 4)
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
@@ -162,18 +173,10 @@ FN void remove_skew(void *shared, struct skew skew) {
 
 FN i64 first_of_warp(u32 tile, u32 warp) { return (i64)tile * TILE_ITEMS + warp * WARP_ITEMS; }
 
-/* Starts bringing the whole vectors among `bytes` into the L2 cache. */
-FN void prefetch_bytes(const char *first, u32 bytes) {
-    const u32 skipped = (0 - (u32)(u64)first) % VECTOR_BYTES;
-    if (bytes >= 2 * VECTOR_BYTES)
-        prefetch_vectors((const struct vector *)(first + skipped), (bytes - skipped) / VECTOR_BYTES);
-}
-
 /* Starts bringing a warp's part of a tile into the L2 cache, if that lies wholly among the `count` items. */
 FN void prefetch_tile(const void *items, u32 item_bytes, i64 count, u32 tile, u32 warp) {
     const i64 first = first_of_warp(tile, warp);
-    if (lane_index() == 0 && first + WARP_ITEMS <= count)
-        prefetch_bytes((const char *)items + first * item_bytes, WARP_ITEMS * item_bytes);
+    if (lane_index() == 0 && first + WARP_ITEMS <= count) prefetch_items(items, first, WARP_ITEMS, item_bytes);
 }
 
 #endif

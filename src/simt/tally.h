@@ -2,7 +2,11 @@
 #ifndef CPRIM_SIMT_TALLY_H
 #define CPRIM_SIMT_TALLY_H
 
+#if IN_SHARED
+#include "simt/structs.h"
+#else
 #include "simt/operator.h"
+#endif
 
 /* Define HAS_HEADS as 0 where there never are any. */
 struct tally {
@@ -18,9 +22,14 @@ struct block_shared {
     struct tally members[MAX_CLUSTER];
     mailbox_t mailbox;
 #endif
+#if IN_SHARED
+    in_t of_warps[WARPS], of_before; /* what those tallies point to */
+    in_t watched[TILE_GROUP];        /* the values of other tiles */
+    in_t given;                      /* the call's initial value or identity */
+#endif
     u32 tile;
 };
-#define STAGES_START BLOCK_SHARED_BYTES(THREADS, CLUSTERED, sizeof(value_t))
+#define STAGES_START BLOCK_SHARED_BYTES(THREADS, CLUSTERED, sizeof(value_t), IN_SHARED ? PITCH : 0)
 static_assert(sizeof(struct block_shared) <= STAGES_START, "the host reserves enough shared memory");
 
 FN struct tally no_tally() {
@@ -28,32 +37,25 @@ FN struct tally no_tally() {
     return tally;
 }
 
-/* Like no_tally, but spares zeroing a large value. */
+/* Like no_tally, but spares zeroing a large value, and one in shared memory keeps its place. */
 FN struct tally emptied(struct tally tally) {
     const struct tally none = {0, false, IS_LARGE ? tally.value : no_value()};
     return none;
 }
 
+/* Structs in shared memory are joined by the first lane of a warp for all, in the place of b's. */
 FN struct tally join(struct tally a, struct tally b) {
     if (a.filled && !(HAS_HEADS && b.heads)) {
+#if IN_SHARED
+        if (lane_index() == 0) (b.filled ? prepend(a.value, b.value) : replace(a.value, b.value));
+#else
         if (b.filled) a.value = combine(a.value, b.value);
         b.value = a.value;
+#endif
         b.filled = true;
     }
     b.heads = HAS_HEADS ? a.heads + b.heads : 0;
     return b;
-}
-
-/* The join of the values of the lanes in `live`, for all lanes. Those are at least one, and neighbours. */
-FN value_t join_values(value_t value, u32 live) {
-    if (live & (live - 1)) {
-        UNROLL_IF_SMALL(5)
-        for (u32 distance = 1; distance < WARP; distance *= 2) {
-            const value_t above = rotate_value(value, WARP - distance);
-            if ((live & live >> distance) >> lane_index() & 1) value = combine(value, above);
-        }
-    }
-    return value_of_lane(value, trailing_zeros(live));
 }
 
 /* The join of all lanes' tallies, for all lanes. None without a head or a value may lie between two with a value. */
@@ -73,9 +75,21 @@ FN struct tally join_lanes(struct tally tally) {
 /* For the whole block, which it synchronises. Lane 0 gives its warp's tally. The first warp gets the join of all, and
  * each other warp that of the warps before it. */
 FN struct tally join_warps(struct block_shared *shared, u32 warp, struct tally own) {
+#if IN_SHARED
+    if (own.filled) copy_struct(&shared->of_warps[warp], own.value);
+    own.value = &shared->of_warps[warp];
+#endif
     if (lane_index() == 0) shared->warps[warp] = own;
     block_sync();
+#if IN_SHARED
+    NO_UNROLL
+    for (u32 at = 1; at < WARPS && thread_index() == 0; at++)
+        shared->warps[at] = join(shared->warps[at - 1], shared->warps[at]);
+    block_sync();
+    return shared->warps[(warp ? warp : WARPS) - 1];
+#else
     return join_lanes(lane_index() < (warp ? warp : WARPS) ? shared->warps[lane_index()] : no_tally());
+#endif
 }
 
 #endif

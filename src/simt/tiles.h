@@ -48,9 +48,12 @@ struct tiles {
 
 #define TALLY_BYTES(value_bytes) (((value_bytes) + 31) / 16 * 16)
 
-/* Shared memory has this much for the block, and then a stage for each warp. */
-#define BLOCK_SHARED_BYTES(threads, clustered, value_bytes)                                                            \
-    ((((threads) / 32 + 1 + (clustered) * MAX_CLUSTER) * TALLY_BYTES(value_bytes) + 16 + 127) / 128 * 128)
+/* Shared memory has this much for the block, and then a stage for each warp. A tally points to a struct that stays
+ * there: `pitch` is what that takes, and else 0. */
+#define BLOCK_SHARED_BYTES(threads, clustered, value_bytes, pitch)                                                     \
+    ((((threads) / 32 + 1 + (clustered) * MAX_CLUSTER) * TALLY_BYTES((pitch) ? 8 : (value_bytes)) +                    \
+      ((threads) / 32 + TILE_GROUP + 2) * (pitch) + 16 + 127) /                                                        \
+     128 * 128)
 
 struct clear_params {
     u64 *words;

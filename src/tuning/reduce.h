@@ -14,7 +14,6 @@ static const struct tile_policy whole_rows_sm90[] = {
     {      8,     256,    10,      1,      4},
     {     16,     256,     5,      1,      4},
     {     80,     128,     3,      1,      4},
-    {    272,      64,     2,      1,      4},
 };
 
 /* Sized for sm_80, and small enough for any GPU. */
@@ -26,7 +25,6 @@ static const struct tile_policy whole_rows[] = {
     {      8,     256,     6,      1,      6},
     {     16,     256,     3,      1,      6},
     {     80,     128,     3,      1,      3},
-    {    272,      64,     1,      1,      4},
 };
 
 /* A small input takes one launch: of a cluster where there are any, and else of one block. */
@@ -49,7 +47,7 @@ static const struct tile_policy few_segments[] = {
     {      4,     128,    12,      1,     12},
     {      8,     128,     6,      1,     12},
     {     16,     128,     3,      1,      8},
-    {    272,      64,     1,      1,      4},
+    {     80,      64,     1,      1,      4},
 };
 
 static const struct tile_policy many_segments[] = {
@@ -60,7 +58,6 @@ static const struct tile_policy many_segments[] = {
     {     16,     256,     7,      1,      3},
     {     32,     256,     3,      1,      3},
     {     80,     128,     3,      1,      4},
-    {    272,      64,     1,      1,      4},
 };
 
 static const struct tile_policy few_segments_sm90[] = {
@@ -70,7 +67,7 @@ static const struct tile_policy few_segments_sm90[] = {
     {      4,     128,    12,      1,     12},
     {      8,     128,     6,      1,     12},
     {     16,     128,     3,      1,      8},
-    {    272,      64,     1,      1,      4},
+    {     80,      64,     1,      1,      4},
 };
 
 static const struct tile_policy many_segments_sm90[] = {
@@ -81,7 +78,6 @@ static const struct tile_policy many_segments_sm90[] = {
     {     16,     256,     7,      1,      3},
     {     32,     256,     3,      1,      2},
     {     80,     128,     3,      1,      4},
-    {    272,      64,     1,      1,      4},
 };
 
 static const struct tile_policy many_segments_sm80[] = {
@@ -93,7 +89,6 @@ static const struct tile_policy many_segments_sm80[] = {
     {     16,     256,     5,      1,      3},
     {     32,     256,     3,      1,      3},
     {     80,     128,     3,      1,      3},
-    {    272,      64,     1,      1,      4},
 };
 
 static const struct tile_tuning segments_sm80 = {

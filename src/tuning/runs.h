@@ -13,7 +13,6 @@ static const struct tile_policy by_key_small[] = {
     {     20,     256,     6,      1,      4},
     {     32,     256,     5,      1,      4},
     {     96,     128,     3,      1,      4},
-    {    288,     128,     1,      1,      2},
 };
 
 static const struct tile_policy by_key_large_sm90[] = {
@@ -33,7 +32,6 @@ static const struct tile_policy by_key_large_sm90[] = {
     {     32,     256,     7,      1,      4},
     {     48,     128,     3,      3,      4},
     {     96,     128,     3,      2,      3},
-    {    288,     256,     1,      3,      1},
 };
 
 static const struct tile_policy by_key_small_sm90[] = {
@@ -44,7 +42,6 @@ static const struct tile_policy by_key_small_sm90[] = {
     {     20,     256,     6,      1,      4},
     {     32,     256,     5,      1,      4},
     {     96,     128,     3,      1,      4},
-    {    288,     128,     1,      1,      2},
 };
 
 static const struct tile_policy by_key_large_sm80[] = {
@@ -62,11 +59,10 @@ static const struct tile_policy by_key_large_sm80[] = {
     {     32,     256,     3,      2,      3},
     {     48,     128,     3,      2,      4},
     {     96,     128,     3,      1,      4},
-    {    288,     128,     1,      1,      2},
 };
 
 static const struct tile_tuning by_key_sm90 = {
-    .small = by_key_small_sm90, .large = by_key_large_sm90, .small_bytes = 96 << 20, .lookahead_bytes = 4 << 20};
+    .small = by_key_small_sm90, .large = by_key_large_sm90, .small_bytes = 128 << 20, .lookahead_bytes = 4 << 20};
 static const struct tile_tuning by_key_sm80 = {
     .small = by_key_small, .large = by_key_large_sm80, .small_bytes = 16 << 20, .lookahead_bytes = 4 << 20};
 static const struct tile_tuning by_key_portable = {

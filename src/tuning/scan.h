@@ -10,10 +10,9 @@ static const struct tile_policy scan_small[] = {
     {      1,     256,    32,      1,      5},
     {      2,     256,    24,      1,      5},
     {      4,     256,    20,      1,      6},
-    {      8,     256,    10,      1,      6},
+    {      8,     512,    10,      1,      3},
     {     16,     256,     5,      1,      4},
     {     80,     128,     3,      1,      4},
-    {    272,     128,     1,      1,      2},
 };
 
 static const struct tile_policy scan_large_sm90[] = {
@@ -25,7 +24,6 @@ static const struct tile_policy scan_large_sm90[] = {
     {     16,     256,     3,      4,      4},
     {     32,     256,     3,      2,      4},
     {     80,     128,     3,      2,      4},
-    {    272,     256,     1,      3,      1},
 };
 
 static const struct tile_policy scan_large_sm80[] = {
@@ -37,7 +35,6 @@ static const struct tile_policy scan_large_sm80[] = {
     {     16,     256,     3,      3,      4},
     {     32,     256,     3,      2,      3},
     {     80,     128,     3,      2,      3},
-    {    272,     128,     1,      1,      2},
 };
 
 static const struct tile_tuning scan_sm90 = {

@@ -23,21 +23,29 @@ add_emulated_test(scan_cases 75 scan_cases_test gpu 18 20000)
 add_emulated_test(scan_large 90 scan_cases_test large 30 40000 1000)
 add_emulated_test(scan_deep 90 scan_cases_test deep 12 90000 2000)
 add_emulated_test(scan_users 90 scan_cases_test users 10 12000 24)
+add_emulated_test(scan_user_chunks 90 scan_cases_test users 1 12000 43) # long segments, in two launches
 add_emulated_test(scan_repeat 90 scan_repeat_test gpu 2 100000)
 add_compile_tests(scan scan_compile_test 6)
 
 set(macros ITEMS=12 OPERATOR=0 IN_BYTES=2 IN_FORMAT=0x7c00 SIGNED=1 VALUE_BYTES=4 VALUE_FORMAT=0x7f800000
-           OUT_BYTES=2 STRUCT_UNIT=0 CLUSTERED=1)
+           OUT_BYTES=2 STRUCT_UNIT=0 CLUSTERED=1 IN_SHARED=0)
 lint_kernel(cuda/kernels/clear.c)
 lint_kernel(reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=0 ONE_LAUNCH=0)
 lint_kernel(./reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=1 ONE_LAUNCH=1)
 lint_kernel(reduce/kernels/segments.c ${macros} ROUNDS=1 OFFSET_BYTES=4 OFFSETS_AHEAD=128)
 lint_kernel(reduce/kernels/few_segments.c ITEMS=1 ROUNDS=1 OPERATOR=0 IN_BYTES=4 IN_FORMAT=0 SIGNED=0 VALUE_BYTES=4 VALUE_FORMAT=0
-            OUT_BYTES=4 STRUCT_UNIT=0 CLUSTERED=0 ANY_ORDER=1 ONE_LAUNCH=0 OFFSET_BYTES=8)
+            OUT_BYTES=4 STRUCT_UNIT=0 CLUSTERED=0 IN_SHARED=0 ANY_ORDER=1 ONE_LAUNCH=0 OFFSET_BYTES=8)
 lint_kernel(scan/kernels/scan.c ${macros} ROUNDS=2 EXCLUSIVE=1)
 lint_kernel(runs/kernels/reduce_by_key.c ${macros} ROUNDS=2 KEY_BYTES=2 KEY_FORMAT=0)
 lint_kernel(runs/kernels/lengths.c ITEMS=12 ROUNDS=2 OPERATOR=3 IN_BYTES=8 IN_FORMAT=0 SIGNED=0 VALUE_BYTES=8 VALUE_FORMAT=0
-            OUT_BYTES=8 STRUCT_UNIT=0 CLUSTERED=1 KEY_BYTES=4 KEY_FORMAT=0x7f800000 INDEX_BYTES=4 NON_TRIVIAL=0 DENSE_PERCENT=25)
+            OUT_BYTES=8 STRUCT_UNIT=0 CLUSTERED=1 IN_SHARED=0 KEY_BYTES=4 KEY_FORMAT=0x7f800000 INDEX_BYTES=4 NON_TRIVIAL=0 DENSE_PERCENT=25)
+set(macros ITEMS=3 ROUNDS=1 OPERATOR=9 IN_BYTES=35 VALUE_BYTES=35 OUT_BYTES=35 STRUCT_UNIT=1 CLUSTERED=0 IN_SHARED=1)
+lint_kernel(reduce/kernels/structs.c ${macros} OFFSET_BYTES=4)
+lint_kernel(./scan/kernels/scan.c ${macros} EXCLUSIVE=1)
+lint_kernel(./runs/kernels/reduce_by_key.c ${macros} KEY_BYTES=2 KEY_FORMAT=0)
+foreach(kernel reduce_kernels_structs __scan_kernels_scan __runs_kernels_reduce_by_key) # the program's text defines user_function
+    target_compile_options(lint_${kernel}_c PRIVATE "SHELL:-include simt/user.h" -Wno-undefined-internal)
+endforeach()
 
 add_executable(example_scan ${PROJECT_SOURCE_DIR}/examples/scan.c)
 target_link_libraries(example_scan PRIVATE cprim)

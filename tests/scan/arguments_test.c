@@ -3,6 +3,7 @@
 #include "cases.h"
 
 #include "guarded.h"
+#include "tuning/structs.h"
 
 #include <string.h>
 
@@ -77,8 +78,18 @@ static void test_sizes_and_buffers() {
     invalid(cprim_run_length_encode(context, &runs), "overlaps lengths");
 }
 
+static void keep_later(void *result, const void *, const void *later, void *bytes) {
+    memmove(result, later, (size_t)bytes);
+}
+
 /* Only the results of such offsets are unspecified. */
-static void test_falling_offsets() {
+static void test_falling_offsets(size_t item_bytes) {
+    char declaration[64];
+    snprintf(declaration, sizeof declaration, "struct item { char byte[%zu]; };", item_bytes);
+    const bool of_numbers = item_bytes == sizeof(i64);
+    const cprim_struct item = {"struct item", item_bytes, 1};
+    const cprim_function later = {"b", declaration, .combine = keep_later, .data = (void *)item_bytes};
+    const int64_t count = BYTES / (int64_t)item_bytes;
     static const struct tile_policy tiny = {UINT32_MAX, .threads = 64, .items = 1, .rounds = 1, .blocks = 4};
     static const struct tile_tuning balanced = {&tiny, .large = &tiny},
                                     in_chunks = {&tiny, &tiny, .small_bytes = INT64_MAX};
@@ -86,14 +97,16 @@ static void test_falling_offsets() {
         const int64_t segments = random_between(&random_source, 1, trial % 3 ? COUNT - 1 : 20);
         for (int64_t at = 0; at <= segments; at++)
             ((int64_t *)more.host)[at] = one_in(&random_source, 20) ? (int64_t)random_bits(&random_source)
-                                         : trial % 2 ? random_between(&random_source, 0, COUNT)
-                                                     : at * COUNT / segments + random_between(&random_source, -99, 99);
+                                         : trial % 2 ? random_between(&random_source, 0, count)
+                                                     : at * count / segments + random_between(&random_source, -99, 99);
         upload(&more);
-        const struct guarded sums = make_guarded(context, (size_t)segments * sizeof(i64), 0, &random_source);
+        const struct guarded sums = make_guarded(context, (size_t)segments * item_bytes, 0, &random_source);
         context->tile_tuning = trial / 6 % 2 ? &balanced : &in_chunks;
-        EXPECT_OK(cprim_reduce(context,
-                               &(cprim_reduce_args){CPRIM_I64, .in = in.data, .count = COUNT, .offsets.i64 = more.data,
-                                                    .segments = segments, .out = sums.data}));
+        EXPECT_OK(cprim_reduce(context, &(cprim_reduce_args){of_numbers ? CPRIM_I64 : CPRIM_STRUCT,
+                                                             of_numbers ? (cprim_struct){} : item, in.data, count,
+                                                             .offsets.i64 = more.data, .segments = segments,
+                                                             .function = of_numbers ? (cprim_function){} : later,
+                                                             .identity = in.host, .out = sums.data}));
         download(&sums);
         free_guarded(&sums);
     }
@@ -108,7 +121,8 @@ int main(int argc, char **argv) {
     test_operators();
     test_types();
     test_sizes_and_buffers();
-    test_falling_offsets();
+    test_falling_offsets(sizeof(i64));
+    test_falling_offsets(MAX_HELD_BYTES_BELOW_WORDS + 1); /* they stay in shared memory */
     free_guarded(&in);
     free_guarded(&out);
     free_guarded(&more);

@@ -1,5 +1,6 @@
 #include "tuning/reduce.h"
 #include "algorithm.h"
+#include "tuning/structs.h"
 
 #include <cprim/reduce.h>
 
@@ -7,8 +8,8 @@ static const char text[] = {
 #embed "tuning/reduce.h" suffix(, 0)
 };
 
-static const struct item *const items[] = {&f32_item,  &u8_item,       &u16_item,      &f16_item,      &f64_item,
-                                           &u128_item, &struct32_item, &struct64_item, &struct256_item};
+static const struct item *const items[] = {&f32_item, &u8_item,   &u16_item,      &f16_item,
+                                           &f64_item, &u128_item, &struct32_item, &struct64_item};
 
 static struct workload reduction(const struct item *item, i64 count, i64 segments, cprim_op op) {
     return (struct workload){
@@ -71,7 +72,7 @@ static cprim_status reduce(const struct invocation *call) {
 /* The kernel for many segments streams through its input a round at a time. */
 static bool is_valid(const void *tuning) {
     const struct tile_policy *row = ((const struct tile_tuning *)tuning)->large;
-    while (row->rounds == 1 && row->max_bytes < CPRIM_MAX_STRUCT_BYTES) row++;
+    while (row->rounds == 1 && row->max_bytes < MAX_HELD_BYTES) row++;
     return row->rounds == 1;
 }
 

@@ -31,13 +31,11 @@ static void add_shapes(struct workloads *workloads, const struct item *key, cons
 
 static void list_by_key(struct workloads *workloads) {
     static const struct item *const pairs[][2] = {
-        {&u32_item, &f32_item},       {&u32_item, &u32_item},      {&u64_item, &f32_item},
-        {&u32_item, &f64_item},       {&u64_item, &f64_item},      {&u8_item, &u8_item},
-        {&u16_item, &u8_item},        {&u16_item, &u16_item},      {&u8_item, &f32_item},
-        {&u32_item, &u8_item},        {&u16_item, &f32_item},      {&u8_item, &u64_item},
-        {&u16_item, &u64_item},       {&u32_item, &u128_item},     {&u64_item, &u128_item},
-        {&u128_item, &u128_item},     {&u32_item, &struct32_item}, {&u32_item, &struct64_item},
-        {&u128_item, &struct256_item}};
+        {&u32_item, &f32_item},      {&u32_item, &u32_item},     {&u64_item, &f32_item},  {&u32_item, &f64_item},
+        {&u64_item, &f64_item},      {&u8_item, &u8_item},       {&u16_item, &u8_item},   {&u16_item, &u16_item},
+        {&u8_item, &f32_item},       {&u32_item, &u8_item},      {&u16_item, &f32_item},  {&u8_item, &u64_item},
+        {&u16_item, &u64_item},      {&u32_item, &u128_item},    {&u64_item, &u128_item}, {&u128_item, &u128_item},
+        {&u32_item, &struct32_item}, {&u32_item, &struct64_item}};
     for (size_t at = 0; at < COUNT_OF(pairs); at++) {
         char type[MAX_LABEL];
         snprintf(type, sizeof type, "%s:%s", pairs[at][0]->name, pairs[at][1]->name);

@@ -8,9 +8,8 @@ static const char text[] = {
 };
 
 static void list(struct workloads *workloads) {
-    static const struct item *const items[] = {&f32_item,      &u32_item,      &f16_item,      &u8_item,
-                                               &u16_item,      &f64_item,      &u64_item,      &u128_item,
-                                               &struct32_item, &struct64_item, &struct256_item};
+    static const struct item *const items[] = {&f32_item, &u32_item, &f16_item,  &u8_item,       &u16_item,
+                                               &f64_item, &u64_item, &u128_item, &struct32_item, &struct64_item};
     static const i64 sizes[] = {1 << 28, 1 << 25, 1 << 22, 1 << 19, 1 << 16};
     for (const struct item *const *item = items; item < items + COUNT_OF(items); item++)
         for (const i64 *bytes = sizes; bytes < sizes + COUNT_OF(sizes); bytes++) {

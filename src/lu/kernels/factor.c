@@ -1,7 +1,7 @@
 /* Factors a tile of systems in a workspace, and solves from there if SOLVING. Global memory sees each value once. */
 #include "lu/kernels/matrices.h"
 #include "lu/kernels/sides.h"
-#include "simt/word.h"
+#include "simt/prefetch.h"
 
 /* Asks for a tile's worth of the array as it lies: that tile's values, or a share of an interleaved group's. */
 FN void prefetch_values(const struct lu_problem *problem, i64 tile) {

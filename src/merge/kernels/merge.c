@@ -1,6 +1,7 @@
 /* One pass: each block loads the pieces of its tile, and merges them two by two. */
 #include "merge/kernels/cut_many.h"
 #include "merge/kernels/tile.h"
+#include "simt/prefetch.h"
 
 #define PIECE_THREADS (WAYS == 2 ? THREADS : max_u32(THREADS / WAYS, WARP)) /* so many load one piece */
 static_assert(THREADS >= 2 * WARP && WAYS <= WARP, "a warp looks after each end of the tile");

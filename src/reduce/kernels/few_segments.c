@@ -5,13 +5,13 @@
 #include "reduce/kernels/offsets.h"
 #include "reduce/kernels/part.h"
 
-FN void prefetch_items(const struct reduce_params *params, i64 start, i64 end) {
-    if (thread_index() == 0 && start < end) prefetch_bytes(item_at(params->in, start), (u32)(end - start) * IN_BYTES);
+FN void prefetch_stretch(const struct reduce_params *params, i64 start, i64 end) {
+    if (thread_index() == 0 && start < end) prefetch_items(params->in, start, (u32)(end - start), IN_BYTES);
 }
 
 FN i64 segment_holding(const struct reduce_params *params, i64 position) {
     if (block_index() == 0 && thread_index() == WARP) /* for the search's later steps, and the next launch */
-        prefetch_bytes((const char *)params->offsets.data, (u32)params->segments * OFFSET_BYTES);
+        prefetch_items(params->offsets.data, 0, (u32)params->segments, OFFSET_BYTES);
     const i64 positions[2] = {position, position};
     i64 found[2];
     search(params, 0, positions, found);
@@ -36,7 +36,7 @@ FN u32 chunk_from(const struct reduce_params *params, i64 position) {
 /* What the block of a chunk reduces: nothing, unless the chunk starts in a long segment. */
 FN struct stretch part_of_chunk(const struct reduce_params *params) {
     const i64 start = block_index() * params->block_items;
-    prefetch_items(params, start, min_i64(start + params->guessed_items, params->count));
+    prefetch_stretch(params, start, min_i64(start + params->guessed_items, params->count));
     const struct stretch segment = stretch_of(params, segment_holding(params, start));
     const bool has_part = is_long(params, segment) && segment.start <= start;
     const struct stretch part = {start, has_part ? min_i64(start + params->block_items, segment.end) : start};
@@ -64,7 +64,7 @@ KERNEL(reduce_few_segments, struct reduce_params) {
 
     struct tally tally = no_tally();
     if (part.start < part.end) {
-        prefetch_items(&params, part.start + TILE_ITEMS, part.end);
+        prefetch_stretch(&params, part.start + TILE_ITEMS, part.end);
         tally = reduce_part(shared, &params, part, 0, 1);
     }
     if (!has_segment) {

@@ -7,7 +7,9 @@
 
 typedef SIGNED_OF(OFFSET_BYTES) offset_t;
 
+/* structs.c also serves a whole reduction, as one segment. */
 FN i64 offset_at(const struct reduce_params *params, i64 index) {
+    if (IN_SHARED && !params->offsets.data) return index ? params->count : 0;
     return clamp_i64(READ_ONLY((const offset_t *)params->offsets.data + index), 0, params->count);
 }
 

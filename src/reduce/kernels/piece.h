@@ -4,7 +4,9 @@
 
 #include "reduce/kernels/offsets.h"
 
-#define ORIGIN_ALIGNMENT 32 /* in items, so that rounds start at a sector if the input does */
+/* In items, so that rounds start at a sector if the input does. A piece of structs.c is one round, with no room for
+ * more. */
+#define ORIGIN_ALIGNMENT (IN_SHARED ? 1 : 32)
 
 /* The items from `low` to `high`, counted from `origin`, and the ends of so many segments. */
 struct piece {
@@ -24,7 +26,8 @@ FN i32 bound_of(const struct piece *piece, i32 number) {
  * none that is too long or out of bounds. */
 FN struct piece piece_of(const struct reduce_params *params, i64 start, i64 stop, u32 number) {
     stop = max_i64(start, stop);
-    const i64 total = stop - start + params->segments, length = divide_up(total, (i64)params->tiles.count * WARPS);
+    const i64 total = stop - start + params->segments;
+    const i64 length = IN_SHARED ? WARP_ITEMS : divide_up(total, (i64)params->tiles.count * WARPS);
     const i64 steps[2] = {start + min_i64(number * length, total), start + min_i64((number + 1) * length, total)};
     i64 found[2];
     search(params, 1, steps, found);

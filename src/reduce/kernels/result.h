@@ -4,7 +4,6 @@
 
 #include "reduce/kernels/params.h"
 #include "simt/items.h"
-#include "simt/tally.h"
 
 /* `start` is the position of the segment's first item. */
 FN void write_result(const struct reduce_params *params, i64 segment, bool filled, value_t value,

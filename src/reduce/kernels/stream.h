@@ -17,7 +17,7 @@ FN struct skew start_round(in_t *staged, const char *items, i32 left) {
 FN struct skew turn_round(in_t *staged, struct skew skew, in_t *next_staged, const char *next_items, i32 left) {
     finish_staging();
     const struct skew next = start_round(next_staged, next_items, left);
-    settle_items(staged, skew, ROUND_ITEMS);
+    settle_items(staged, skew);
     return next;
 }
 

@@ -92,6 +92,12 @@ FN u32 first_slot(u32 marks, u32 *total) {
     return first;
 }
 
+/* What a warp has packed for reduce-by-key. */
+struct packed {
+    u32 heads;             /* among its items */
+    bool starts_with_head; /* in lane 0: the first aggregate has no item in this warp */
+};
+
 /* The runs that a lane writes, counted from the warp's first: `lead` if it is wanted, and then every 32nd up to `end`.
  * Each of the warp's stores starts at a multiple of 32, and only the leading one has special cases. */
 struct sweep {

@@ -3,6 +3,7 @@
 #define CPRIM_SORT_KERNELS_ITEMS_H
 
 #define TEAM THREADS
+#include "simt/prefetch.h"
 #include "simt/team.h"
 #include "simt/word.h"
 #include "sort/kernels/params.h"
