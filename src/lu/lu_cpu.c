@@ -44,11 +44,12 @@ cprim_status cprim_lu_cpu(const struct cprim_lu *lu, const struct lu_problem *pr
     char *const memory = aligned_alloc(cell_bytes, bytes * (size_t)shares);
     if (!memory) return FAIL(CPRIM_OUT_OF_MEMORY, "no host memory for %lld workspaces of %zu bytes", shares, bytes);
     if (shares == 1) { /* even a team of one costs OpenMP a system call */
-        variant(problem, memory, 0, problem->systems);
+        variant(problem, memory, 0, problem->systems, lu->tuning->cpu_unrolls);
     } else {
 #pragma omp parallel for num_threads(shares)
         for (i64 own = 0; own < shares; own++)
-            variant(problem, memory + (size_t)own * bytes, own * share, min_i64((own + 1) * share, problem->systems));
+            variant(problem, memory + (size_t)own * bytes, own * share, min_i64((own + 1) * share, problem->systems),
+                    lu->tuning->cpu_unrolls);
     }
     free(memory);
     return CPRIM_OK;

@@ -56,6 +56,7 @@ struct lu_tuning {
     u32 cpu_work_per_thread;               /* slots and multiply-adds that are worth waking one for */
     u32 cpu_work_per_system;               /* what a system costs in those, however small */
     u32 cpu_max_wide_bytes;                /* of a workspace with twice the systems: about an L2 cache */
+    bool cpu_unrolls;                      /* the elimination of a tiny pattern; tests turn it off */
     enum instruction_set cpu_instructions; /* at best */
 };
 
@@ -145,7 +146,7 @@ static const struct lu_tuning lu_sm80 = {
     .max_fused_work = 1 << 18, .max_workspace_bytes = ~0U, .max_narrow_index = 0xfffd,
     .max_scratch_bytes = 1 << 30, .scratch_slot_bytes = 32, .scratch_lanes = {4, 256},
     .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40,
-    .cpu_max_wide_bytes = 1 << 20, .cpu_instructions = ISA_AVX512,
+    .cpu_max_wide_bytes = 1 << 20, .cpu_unrolls = true, .cpu_instructions = ISA_AVX512,
 };
 
 static const struct lu_tuning lu_default_tuning = {
@@ -154,7 +155,7 @@ static const struct lu_tuning lu_default_tuning = {
     .max_fused_work = 1 << 18, .max_workspace_bytes = ~0U, .max_narrow_index = 0xfffd,
     .max_scratch_bytes = 1 << 30, .scratch_slot_bytes = 32, .scratch_lanes = {4, 256},
     .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40,
-    .cpu_max_wide_bytes = 1 << 20, .cpu_instructions = ISA_AVX512,
+    .cpu_max_wide_bytes = 1 << 20, .cpu_unrolls = true, .cpu_instructions = ISA_AVX512,
 };
 
 /* The CPU takes the last. */

@@ -1,4 +1,4 @@
-add_library(lu_cases STATIC cases.c patterns.c pivots.c)
+add_library(lu_cases STATIC cases.c growth.c patterns.c pivots.c)
 target_link_libraries(lu_cases PUBLIC test_support)
 add_executable(lu_test lu_test.c)
 add_executable(lu_arguments_test arguments_test.c)

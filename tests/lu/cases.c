@@ -1,6 +1,7 @@
 #include "cases.h"
 
 #include "guarded.h"
+#include "reals.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,16 +26,12 @@ static int64_t place(const struct batch *batch, int system, int64_t size, int64_
 }
 
 static double get(const struct batch *batch, int array, int64_t at) {
-    const void *const host = batch->arrays[array].host;
-    return batch->given.type == CPRIM_F64 ? ((const double *)host)[at] : ((const float *)host)[at];
+    return real_at(batch->arrays[array].host, batch->given.type, (size_t)at);
 }
 
 /* Returns the value as it was stored. */
 static double set(const struct batch *batch, int array, int64_t at, double value) {
-    if (batch->given.type == CPRIM_F64)
-        ((double *)batch->arrays[array].host)[at] = value;
-    else
-        ((float *)batch->arrays[array].host)[at] = (float)value;
+    set_real(batch->arrays[array].host, batch->given.type, (size_t)at, value);
     return get(batch, array, at);
 }
 

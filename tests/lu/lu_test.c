@@ -1,6 +1,7 @@
 /* Usage: lu_test cpu | paths [SEED] | sizes [SEED] | compile
  * Each pattern is solved in several arrangements, which must all be right and agree bit for bit. */
 #include "cases.h"
+#include "growth.h"
 #include "pivots.h"
 
 #include "core/context.h"
@@ -69,6 +70,7 @@ static void run_trial(cprim_context *context, struct lu_tuning tuning, struct tr
     for (int turn = 0; turn < turns; turn++) {
         struct lu_case own = arranged(given, seed + turn, &random);
         tuning.cpu_max_wide_bytes = turn % 5 == 4 ? 0 : lu_default_tuning.cpu_max_wide_bytes;
+        tuning.cpu_unrolls = turn % 3 != 1;
         own.way = info.architecture ? (enum way)random_below(&random, WAYS) : PLAINLY;
         const uint64_t digest = check_case(context, lu, &pattern, own, (uint64_t)seed);
         if (turn == 0) first_digest = digest;
@@ -88,11 +90,13 @@ static void test_cpu() {
     for (int seed = 0; seed < 60; seed++) {
         tuning.cpu_instructions = (enum instruction_set)(seed / 20);
         const struct trial trial = {.family = (enum family)(seed % FAMILIES),
-                                    .rows = random_below(&random, 70),
+                                    .rows = random_below(&random, seed % 4 == 3 ? 5 : 70),
                                     .systems = 1 + random_below(&random, 70)};
         run_trial(context, tuning, trial, seed, 12);
         context->lu_tuning = &tuning;
+        tuning.cpu_unrolls = seed / 2 % 2;
         check_pivots(context, seed % 2 ? CPRIM_F32 : CPRIM_F64);
+        check_growth(context, seed % 2 ? CPRIM_F32 : CPRIM_F64, trial.family, seed % 3 ? 4 : 20);
     }
     for (size_t at = 0; at < COUNT_OF(sizes); at++) run_trial(context, lu_default_tuning, sizes[at], (int)at, 1);
     cprim_context_destroy(context);
@@ -102,6 +106,8 @@ static void test_gpu(const struct trial *trials, int count, int seeds, const cha
     cprim_context *const context = open_gpu();
     if (trials == paths) check_pivots(context, CPRIM_F64);
     if (trials == paths && !is_emulated(context)) check_pivots(context, CPRIM_F32);
+    if (trials == paths) check_growth(context, CPRIM_F64, MECHANISM, is_emulated(context) ? 16 : 200);
+    if (trials == paths && !is_emulated(context)) check_growth(context, CPRIM_F32, SCATTERED, 60);
     for (int seed = 0; seed < count * seeds; seed++)
         if (!only || seed == strtol(only, nullptr, 10))
             run_trial(context, lu_default_tuning, trials[seed / seeds], seed, 3);

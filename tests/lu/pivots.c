@@ -1,6 +1,7 @@
 #include "pivots.h"
 
 #include "guarded.h"
+#include "reals.h"
 
 #include <cprim/lu.h>
 
@@ -65,8 +66,7 @@ static void fill_system(void *values, cprim_type type, size_t system, struct ran
         for (int at = row * ROWS; at < (row + 1) * ROWS; at++) {
             const bool is_vast = matrix[at] == VAST || matrix[at] == 1 / VAST;
             const double value = ldexp(is_vast && type == CPRIM_F64 ? pow(matrix[at], 8) : matrix[at], exponent);
-            if (type == CPRIM_F64) ((double *)values)[system * ENTRIES + at] = value;
-            if (type == CPRIM_F32) ((float *)values)[system * ENTRIES + at] = (float)value;
+            set_real(values, type, system * ENTRIES + at, value);
         }
     }
 }

@@ -1,4 +1,5 @@
 /* Factors and solves on the CPU, one tile of systems at a time, with a vector lane for each system. */
+#include "lu/cpu/tiny.h"
 #include "lu/cpu/verdicts.h"
 
 enum { MIN_FETCHED_SLOTS = 32 }; /* the processor looks past a smaller tile by itself */
@@ -96,14 +97,17 @@ HOT void solve_sides(const struct tile *tile, bool with_doubts) {
     }
 }
 
-HOT void run_tile(const struct tile *tile) {
+HOT void run_tile(const struct tile *tile, const struct tiny *tiny) {
     const struct lu_problem *const problem = tile->problem;
     const struct view values = whole_view(tile, problem->values, values_size(problem));
     read_values(&values, (real)problem->beta, tile->slots, problem->assembled ? nullptr : problem->tables.entry_slots);
     if (problem->factoring) zero_fill_in(tile);
     if (problem->shifted) shift_diagonal(tile);
     bool with_doubts = !problem->factoring && has_doubts(tile);
-    if (problem->factoring || with_doubts) eliminate(tile);
+    if (tiny->bits)
+        eliminate_tiny(tile, tiny);
+    else if (problem->factoring || with_doubts)
+        eliminate(tile);
     if (problem->factoring && needs_judging(tile)) {
         judge(tile);
         with_doubts = has_doubts(tile);
@@ -118,7 +122,7 @@ HOT void run_tile(const struct tile *tile) {
 
 lu_variant VARIANT_NAME;
 
-void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, i64 end) {
+void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, i64 end, bool unrolls) {
     const u32 rows = problem->tables.rows;
     cell *const slots = workspace, *const by_pivot = slots + problem->tables.slots;
     if (problem->factoring && problem->info) memset(problem->info + first, 0, (size_t)(end - first) * sizeof(i32));
@@ -130,9 +134,10 @@ void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, 
                         by_pivot + 2 * rows,
                         by_pivot + 3 * rows,
                         (reals **)(by_pivot + 4 * rows)};
+    const struct tiny tiny = unrolls && problem->factoring && rows <= MAX_TINY_ROWS ? tiny_of(&tile) : (struct tiny){};
     for (struct seats *const seats = &tile.seats; seats->first < end; seats->first += SYSTEMS) {
         seats->count = (int)min_i64(end - seats->first, SYSTEMS);
-        run_tile(&tile);
+        run_tile(&tile, &tiny);
         seats->place = seats->width == 1 ? 0 : (seats->place + SYSTEMS) % seats->width;
     }
 }

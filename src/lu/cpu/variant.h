@@ -7,6 +7,6 @@
 enum { CELLS_PER_ROW = 5 };
 
 /* Does the systems from `first` up to `end`. `workspace` has aligned cells for the slots and for the rows. */
-typedef void lu_variant(const struct lu_problem *problem, void *workspace, i64 first, i64 end);
+typedef void lu_variant(const struct lu_problem *problem, void *workspace, i64 first, i64 end, bool unrolls);
 
 #endif
