@@ -12,7 +12,8 @@
 struct sort_plan {
     const struct kernel *few, *clear, *short_segments, *tiles, *partition, *leaves,
         *widen; /* those that the call needs */
-    u32 short_blocks, tile_blocks, partition_blocks, leaf_blocks, lone_phases;
+    u32 few_blocks, short_blocks, tile_blocks, partition_blocks, leaf_blocks, lone_phases;
+    enum key_moves key_moves;
     size_t list_bytes, tasks[2], tallies, leaf_list, spare_keys, spare_values, unwanted_keys, narrow_indices,
         first_split, digit_pairs;
 };

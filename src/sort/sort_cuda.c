@@ -9,13 +9,15 @@
 
 #define VARIANT_MACROS                                                                                                 \
     "ITEM_BYTES", "FORMAT", "SIGNED", "DESCENDING", "BIT_RANGE", "WORD_BYTES", "VALUE_WORDS", "INDICES", "ITEMS"
-static const struct kernel_source few_source = {"sort/kernels/few.c", "sort_few", {VARIANT_MACROS, "OWN"}};
+static const struct kernel_source few_source = {
+    "sort/kernels/few.c", "sort_few", {VARIANT_MACROS, "OWN", "SEGMENTED", "WIDE"}};
+static const struct kernel_source tiny_source = {"sort/kernels/tiny.c", "sort_tiny", {VARIANT_MACROS, "WIDE"}};
 static const struct kernel_source short_source = {
     "sort/kernels/short.c", "sort_short_segments", {VARIANT_MACROS, "WIDE"}};
 static const struct kernel_source tiles_source = {
     "sort/kernels/tiles.c", "sort_tiles", {VARIANT_MACROS, "TILES", "WIDE"}};
 static const struct kernel_source partition_source = {
-    "sort/kernels/partition.c", "sort_partition", {VARIANT_MACROS, "WIDE", "SECTOR", "AHEAD"}};
+    "sort/kernels/partition.c", "sort_partition", {VARIANT_MACROS, "WIDE", "SECTOR", "AHEAD", "KEY_MOVES"}};
 static const struct kernel_source widen_source = {"sort/kernels/widen.c", "sort_widen", {"ITEMS"}};
 
 enum { LANES = 32, TEAM_BYTES_PER_WARP = 64, SMALL_FIELDS_BYTES = 128, SECTOR_BYTES = 32 };
@@ -23,7 +25,7 @@ enum { LANES = 32, TEAM_BYTES_PER_WARP = 64, SMALL_FIELDS_BYTES = 128, SECTOR_BY
 enum { DIGIT_PAIR_BYTES = DIGITS * DIGITS, USUAL_PAIR_COUNT = 128 /* at most, so that none passes 255 */ };
 enum { TILE_FIELDS_BYTES = 64 }; /* with more, eight tiles of 64-bit values would not fit an H100's multiprocessor */
 enum { MAX_QUARTERS = 16 };
-enum { OWN_MACROS = 3 }; /* at most, after VARIANT_MACROS */
+enum { OWN_MACROS = 4 }; /* at most, after VARIANT_MACROS */
 
 static u32 capacity(struct sort_shape shape) { return shape.threads * shape.items; }
 
@@ -42,7 +44,11 @@ static u32 common_bytes(struct sort_shape shape) {
     return shape.threads / LANES * TEAM_BYTES_PER_WARP + SMALL_FIELDS_BYTES;
 }
 
-/* These two mirror the kernels' structs, which assert that they fit. */
+/* These three mirror the kernels' structs, which assert that they fit. */
+static u32 few_bytes(u32 own) {
+    return SEARCH_BYTES(own, (u32)sizeof(u64[2])) + own * (u32)sizeof(u32) + SMALL_FIELDS_BYTES;
+}
+
 static u32 tiles_bytes(const struct pair_type *type, struct sort_shape shape) {
     const u32 items = capacity(shape);
     const u32 slot = max_u32(sizeof(u32), max_u32(type->key.bytes, value_word_bytes(type)));
@@ -83,7 +89,7 @@ static struct kernel_spec spec_of(const struct sort_job *job, const struct kerne
                                 .values = {type->key.bytes, type->order.infinity, type->order.is_signed,
                                            type->order.smallest, job->has_bit_range, word_bytes(&type->value),
                                            word_count(&type->value), job->has_indices, shape.items, own[0], own[1],
-                                           own[2]}};
+                                           own[2], own[3]}};
 }
 
 static cprim_status get_tiles(const struct gpu *gpu, const struct sort_job *job, struct sort_shape shape,
@@ -99,8 +105,10 @@ static i64 longest_segment(const struct sort_params *params) {
 
 static bool is_among(const struct sort_job *job, enum sort_calls calls) {
     if (calls == FOR_KEYS) return !job->type.value.bytes;
+    if (calls == FOR_ROWS) return !job->params.offsets.data;
     if (calls == FOR_WHOLE) return job->params.row_items == job->params.count;
-    return calls == FOR_ALL || job->params.offsets.data || job->params.segments <= FEW_ROWS;
+    const bool fills = job->type.key.bytes <= sizeof(u16) && !job->type.value.bytes;
+    return calls == FOR_ALL || (!fills && (job->params.offsets.data || job->params.segments <= FEW_ROWS));
 }
 
 static const struct sort_policy *policy_for(const struct gpu *gpu, const struct sort_tuning *tuning,
@@ -115,15 +123,26 @@ static const struct sort_policy *policy_for(const struct gpu *gpu, const struct 
     return nullptr;
 }
 
+static cprim_status plan_tiny(const struct gpu *gpu, struct sort_shape shape, struct sort_job *job) {
+    job->plan.few_blocks = (u32)divide_up(job->params.count, shape.threads / LANES);
+    const struct kernel_spec spec = spec_of(job, &tiny_source, shape, 0, (u64[OWN_MACROS]){job->params.offsets.wide});
+    return cprim_kernel_get(gpu, &spec, &job->plan.few);
+}
+
 /* Leaves `few` null unless the input is so small that it suits. */
 static cprim_status plan_few(const struct gpu *gpu, const struct sort_tuning *tuning, struct sort_job *job) {
     struct sort_params *const params = &job->params;
-    if (params->offsets.data || (params->buffers[INPUT_BUFFER].keys && sorts_in_place(params))) return CPRIM_OK;
-    const u32 own = own_keys(params->segments, params->row_items, gpu->multiprocessors, tuning->max_own_keys);
+    const bool segmented = params->offsets.data;
+    if (params->buffers[INPUT_BUFFER].keys && sorts_in_place(params)) return CPRIM_OK;
+    if (segmented && params->segments > tuning->max_few_segments) return CPRIM_OK;
+    if (segmented && params->count <= tuning->max_tiny) return plan_tiny(gpu, tuning->tiny, job);
+    const i64 rows = segmented ? 1 : params->segments;
+    const u32 own = own_keys(rows, longest_segment(params), gpu->multiprocessors, tuning->max_own_keys);
     if (!own) return CPRIM_OK;
-    params->row_chunks = (u32)divide_up(params->row_items, own);
+    params->row_chunks = (u32)divide_up(longest_segment(params), own);
+    job->plan.few_blocks = (u32)rows * params->row_chunks;
     const struct kernel_spec spec = spec_of(job, &few_source, (struct sort_shape){tuning->search_threads, 1, 1},
-                                            SEARCH_BYTES(own, (u32)sizeof(u64)), (u64[OWN_MACROS]){own});
+                                            few_bytes(own), (u64[OWN_MACROS]){own, segmented, params->offsets.wide});
     return cprim_kernel_get(gpu, &spec, &job->plan.few);
 }
 
@@ -226,17 +245,18 @@ static size_t plan_buffers(struct sort_job *job) {
     size_t used = plan->list_bytes;
     plan->spare_keys = reserve_scratch(&used, params->count, job->type.key.bytes);
     plan->spare_values = reserve_scratch(&used, params->count, job->type.value.bytes);
-    plan->unwanted_keys =
-        reserve_scratch(&used, params->wants_keys || plan->widen ? 0 : params->count, job->type.key.bytes);
+    const bool has_room = params->wants_keys || plan->widen || plan->key_moves != KEYS_WITH_VALUES;
+    plan->unwanted_keys = reserve_scratch(&used, has_room ? 0 : params->count, job->type.key.bytes);
     plan->narrow_indices = reserve_scratch(&used, plan->widen ? params->count : 0, sizeof(u32));
     return used;
 }
 
-/* Where only 64-bit indices are wanted, their array has room for the keys. The sort then makes 32-bit indices in
- * scratch memory, and a last launch widens them. */
+/* The sort may make 32-bit indices in scratch memory, which a last launch widens. That moves fewer bytes, unless most
+ * segments need no partition. And where the keys are not wanted, the array of indices has room for them meanwhile. */
 static cprim_status plan_widening(const struct gpu *gpu, const struct sort_tuning *tuning, struct sort_job *job) {
-    if (!job->has_indices || job->params.wants_keys || job->type.value.bytes != sizeof(i64) ||
-        longest_segment(&job->params) > UINT32_MAX)
+    const struct sort_params *const params = &job->params;
+    const bool pays = !params->wants_keys || (!params->offsets.data && params->count >= tuning->least_widened);
+    if (!job->has_indices || job->type.value.bytes != sizeof(i64) || !pays || longest_segment(params) > UINT32_MAX)
         return CPRIM_OK;
     job->type.value = cprim_built_in_type(CPRIM_U32);
     const struct sort_shape shape = tuning->widening;
@@ -245,11 +265,20 @@ static cprim_status plan_widening(const struct gpu *gpu, const struct sort_tunin
     return cprim_kernel_get(gpu, &spec, &job->plan.widen);
 }
 
+/* Values of another width neither have room for the keys nor tell where they were. Those get a second array. */
+static enum key_moves key_moves_for(const struct sort_job *job) {
+    const struct pair_type *const type = &job->type;
+    if (job->params.wants_keys || job->plan.widen) return KEYS_WITH_VALUES;
+    if (word_count(&type->value) == 1 && type->value.bytes == type->key.bytes) return KEYS_AFTER_VALUES;
+    return job->has_indices ? KEYS_BY_INDEX : KEYS_WITH_VALUES;
+}
+
 static cprim_status plan_partition(const struct gpu *gpu, const struct sort_tuning *tuning,
                                    const struct sort_policy *policy, struct sort_job *job, size_t *scratch_bytes) {
     struct sort_params *const params = &job->params;
     struct sort_plan *const plan = &job->plan;
     TRY(plan_widening(gpu, tuning, job));
+    plan->key_moves = key_moves_for(job);
     const bool are_short = params->count <= params->segments * tuning->short_average &&
                            capacity(tuning->short_segments) < capacity(policy->segments);
     const struct sort_shape segments = are_short ? tuning->short_segments : policy->segments;
@@ -275,16 +304,15 @@ static cprim_status plan_partition(const struct gpu *gpu, const struct sort_tuni
     const u32 bytes = partition_bytes(&job->type, shape, sector, ahead);
     const bool wide = longest_segment(params) > tuning->max_narrow_offset;
     const struct kernel_spec spec =
-        spec_of(job, &partition_source, shape, bytes, (u64[OWN_MACROS]){wide, sector, ahead});
+        spec_of(job, &partition_source, shape, bytes, (u64[OWN_MACROS]){wide, sector, ahead, plan->key_moves});
     TRY(cprim_kernel_get(gpu, &spec, &plan->partition));
     return get_tiles(gpu, job, policy->tile, LEAF_TILES, &plan->leaves);
 }
 
-cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *scratch_bytes) {
+static cprim_status plan_call(const cprim_context *context, struct sort_job *job, size_t *scratch_bytes) {
     const struct gpu *const gpu = context->gpu;
     const struct sort_tuning *const tuning =
         context->sort_tuning ? context->sort_tuning : tuning_for(sort_tunings, gpu->architecture);
-    struct sort_job *const job = own;
     struct sort_params *const params = &job->params;
     struct sort_plan *const plan = &job->plan;
     const struct sort_policy *const policy = policy_for(gpu, tuning, job);
@@ -302,6 +330,20 @@ cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *sc
     return plan_partition(gpu, tuning, policy, job, scratch_bytes);
 }
 
+/* Without arrays, a call that is prepared may yet want its keys back. That takes other kernels. */
+cprim_status cprim_sort_plan(const cprim_context *context, void *own, size_t *scratch_bytes) {
+    struct sort_job *const job = own;
+    size_t with_keys = 0;
+    if (!job->params.buffers[INPUT_BUFFER].keys && !job->params.wants_keys) {
+        struct sort_job other = *job;
+        other.params.wants_keys = true;
+        TRY(plan_call(context, &other, &with_keys));
+    }
+    TRY(plan_call(context, job, scratch_bytes));
+    *scratch_bytes = (size_t)max_i64((i64)*scratch_bytes, (i64)with_keys);
+    return CPRIM_OK;
+}
+
 static void point_at_scratch(struct sort_job *job, char *scratch) {
     struct sort_params *const params = &job->params;
     const struct sort_plan *const plan = &job->plan;
@@ -315,19 +357,24 @@ static void point_at_scratch(struct sort_job *job, char *scratch) {
     params->buffers[SPARE_BUFFER] = (struct columns){scratch + plan->spare_keys, scratch + plan->spare_values};
     params->lists.first_split = (void *)(scratch + plan->first_split);
     params->lists.digit_pairs = (void *)(scratch + plan->digit_pairs);
-    if (plan->widen)
-        params->buffers[OUTPUT_BUFFER] = (struct columns){job->args.indices, scratch + plan->narrow_indices};
-    else if (!params->wants_keys)
-        params->buffers[OUTPUT_BUFFER].keys = scratch + plan->unwanted_keys;
+    const struct columns spare = params->buffers[SPARE_BUFFER];
+    struct columns *const output = &params->buffers[OUTPUT_BUFFER];
+    if (plan->widen) {
+        *output =
+            (struct columns){params->wants_keys ? output->keys : job->args.indices, scratch + plan->narrow_indices};
+    } else if (plan->key_moves == KEYS_AFTER_VALUES) {
+        output->keys = spare.values;
+        params->buffers[THIRD_BUFFER] = (struct columns){output->values, spare.keys};
+    } else if (!params->wants_keys) {
+        output->keys = plan->key_moves == KEYS_BY_INDEX ? spare.keys : scratch + plan->unwanted_keys;
+    }
 }
 
 cprim_status cprim_sort_launch(const cprim_context *context, void *own, char *scratch, void *stream) {
     struct sort_job *const job = own;
     struct sort_params *const params = &job->params;
     const struct sort_plan *const plan = &job->plan;
-    if (plan->few)
-        return cprim_kernel_launch(plan->few, (struct grid){(u32)params->segments * params->row_chunks, 1, false},
-                                   params, stream);
+    if (plan->few) return cprim_kernel_launch(plan->few, (struct grid){plan->few_blocks, 1, false}, params, stream);
     if (plan->partition) point_at_scratch(job, scratch);
     const bool overlaps = plan->partition && can_overlap(context->gpu);
     if (plan->clear) TRY(cprim_launch_clear(plan->clear, scratch, sizeof(struct sort_progress), stream));
@@ -342,7 +389,7 @@ cprim_status cprim_sort_launch(const cprim_context *context, void *own, char *sc
     const u32 lone_phases = plan->tiles ? 0 : plan->lone_phases;
     for (u32 phase = 0; phase <= lone_phases; phase++) {
         params->first_phase = phase;
-        params->last_phase = phase < lone_phases ? phase : PHASES - 1;
+        params->last_phase = phase < lone_phases ? phase : LEVEL_PHASES(plan->key_moves) * MAX_LEVELS - 1;
         const struct grid grid = {plan->partition_blocks, 1, overlaps && (phase > 0 || plan->tiles)};
         TRY(cprim_kernel_launch(plan->partition, grid, params, stream));
     }

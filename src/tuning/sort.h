@@ -13,8 +13,10 @@ struct sort_shape {
 enum sort_calls {
     FOR_ALL,
     FOR_KEYS,  /* without values or indices */
+    FOR_ROWS,  /* without offsets, whose segments need large tiles more than they need many */
     FOR_WHOLE, /* without rows or segments */
-    FOR_LONG   /* with at most FEW_ROWS rows: shorter ones need one level even with a smaller tile */
+    FOR_LONG   /* with at most FEW_ROWS rows, as shorter ones need one level even with a smaller tile; and not lone
+                * keys of 16 bits, whose second level is quicker than a tile */
 };
 enum { FEW_ROWS = 3 };
 
@@ -42,6 +44,10 @@ struct sort_tuning {
     u32 network_waves;          /* it launches so many times the resident blocks */
     u32 max_own_keys;           /* few.c takes the input if a block on each multiprocessor has at most so many */
     u32 search_threads;
+    u32 max_few_segments; /* between offsets, all of which each block reads */
+    u32 max_tiny;         /* segments of so many items in all take tiny.c instead */
+    struct sort_shape tiny;
+    u32 least_widened;          /* from so many on, 64-bit indices are made narrow also where the keys are wanted */
     struct sort_shape widening; /* of widen.c */
     i64 max_narrow_offset;      /* longer inputs take 64-bit offsets */
 };
@@ -83,9 +89,9 @@ static const struct sort_policy sort_narrow_sm90[] = {
     {ALL_COUNTS,  { 256, 4, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {ALL_COUNTS,  {1024, 1, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
-    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
-    {    600000,  { 512, 2,  7},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, FOR_ALL},
-    {   1300000,  { 512, 2, 13},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
+    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ROWS},
+    {    600000,  { 512, 2,  7},  { 512, 1,  8},  { 256, 4,  9},   90,  192,    0, false, FOR_ROWS},
+    {   1300000,  { 512, 2, 13},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ROWS},
     {   1600000,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
     {   1 << 21,  {1024, 1, 17},  { 512, 1, 16},  { 256, 4, 17},  100,  192,    0, false, FOR_LONG},
     {   4300000,  {1024, 1, 17},  { 256, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_LONG},
@@ -103,7 +109,7 @@ static const struct sort_policy sort_wide_sm90[] = {
     {   1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {ALL_COUNTS,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {ALL_COUNTS,  {1024, 1,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
-    {   1 << 18,  { 512, 2,  5},  { 256, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
+    {   1 << 18,  { 512, 2,  5},  { 256, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ROWS},
     {   1 << 21,  {1024, 1,  9},  { 512, 1, 16},  { 256, 4,  9},  100,  192,    0, false, FOR_ALL},
     {  12000000,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    0,  true, FOR_ALL},
     {ALL_COUNTS,  { 512, 2,  9},  { 256, 2, 12},  { 256, 4,  9},  100,  112,    2,  true, FOR_ALL},
@@ -115,7 +121,7 @@ static const struct sort_policy sort_narrow_sm80[] = {
     {   1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {ALL_COUNTS,  { 256, 4, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {ALL_COUNTS,  { 512, 2, 17},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
-    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
+    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ROWS},
     {   1 << 21,  { 512, 2, 17},  { 512, 1, 16},  { 256, 4, 17},   90,  192,    0, false, FOR_ALL},
     {ALL_COUNTS,  { 512, 2, 17},  { 512, 2, 16},  { 256, 4, 17},  100,   96,    0,  true, FOR_ALL},
     {0},
@@ -124,7 +130,7 @@ static const struct sort_policy sort_narrow_sm80[] = {
 static const struct sort_policy sort_wide_sm80[] = {
     {   1 << 18,  { 256, 4,  5},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
     {ALL_COUNTS,  { 512, 2,  9},  {   0, 0,  0},  {   0, 0,  0},    0,    0,    0, false, FOR_ALL},
-    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ALL},
+    {   1 << 18,  { 512, 2,  5},  { 512, 1,  4},  { 256, 4,  5},   50,  256,    0, false, FOR_ROWS},
     {   1 << 21,  {1024, 1,  9},  { 512, 1, 16},  { 256, 4,  9},  100,  192,    0, false, FOR_ALL},
     {ALL_COUNTS,  { 512, 2,  9},  { 512, 2, 12},  { 256, 4,  9},  100,  112,    0,  true, FOR_ALL},
     {0},
@@ -140,16 +146,19 @@ static const struct sort_tuning sort_sm90 = {
     .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 12, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
+    .max_few_segments = 1 << 13, .max_tiny = 256, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_sm80 = {
     .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
+    .max_few_segments = 1 << 13, .max_tiny = 256, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_portable = {
     .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
+    .max_few_segments = 1 << 13, .max_tiny = 256, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
     .max_narrow_offset = 0xffff0000};
 
 static const struct tuned_gpu sort_tunings[] = {

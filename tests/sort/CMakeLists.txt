@@ -33,9 +33,9 @@ set_tests_properties(example_sort emulated_sm90_example_sort PROPERTIES
                      PASS_REGULAR_EXPRESSION "^1@1 3@0 4@3 4@5 8@4 9@2 .1, 2. .-3, 0. .5, 5. ")
 
 set(variant FORMAT=0x7f800000 SIGNED=1 DESCENDING=0 WORD_BYTES=4 VALUE_WORDS=1 ITEMS=9)
-foreach(kernel few partition short tiles widen)
+foreach(kernel few partition short tiles tiny widen)
     lint_kernel(sort/kernels/${kernel}.c ${variant} ITEM_BYTES=4 BIT_RANGE=0 INDICES=1 WIDE=0 SECTOR=8 AHEAD=0
-                TILES=2 OWN=32)
+                TILES=2 OWN=32 SEGMENTED=1 KEY_MOVES=2)
 endforeach()
 foreach(kernel cuts few few_check merge sort_tiles)
     lint_kernel(merge/kernels/${kernel}.c ${variant} KEY_WORD_BYTES=4 KEY_WORDS=1 WAYS=4 TILE_ITEMS=256 SEARCH_WIDTH=2

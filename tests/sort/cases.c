@@ -213,7 +213,8 @@ void check_sort(cprim_context *context, struct sort_case test, struct random *ra
         test.count = test.count < test.longest ? test.longest : test.count - test.count % test.longest;
     const size_t key_bytes = cprim_type_size(variant.type), index_bytes = variant.payload == WIDE_INDICES ? 8 : 4;
     const bool has_indices = variant.payload >= NARROW_INDICES;
-    const bool keys_in_place = one_in(random, 4), values_in_place = variant.payload == VALUES && one_in(random, 4);
+    const bool keys_in_place = variant.drops_keys || one_in(random, 4),
+               values_in_place = variant.payload == VALUES && one_in(random, 4);
     const struct column keys = make_column(context, test.count, key_bytes, key_bytes, keys_in_place, random);
     const struct column values =
         make_column(context, test.count, has_indices ? index_bytes : (size_t)variant.value_bytes,
@@ -222,7 +223,8 @@ void check_sort(cprim_context *context, struct sort_case test, struct random *ra
     fill_keys(keys.input.host, variant.type, test.count, test.pattern, random);
     upload(&keys.input);
 
-    const bool wants_keys = variant.payload == KEYS_ALONE || !keys_in_place || one_in(random, has_indices ? 8 : 2);
+    const bool wants_keys =
+        !variant.drops_keys && (variant.payload == KEYS_ALONE || !keys_in_place || one_in(random, has_indices ? 8 : 2));
     cprim_sort_args args = {.key_type = variant.type,
                             .keys = keys.input.data,
                             .sorted_keys = wants_keys ? keys.output.data : nullptr,

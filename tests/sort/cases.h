@@ -68,7 +68,7 @@ struct sort_variant {
     cprim_type type;
     enum payload payload;
     int value_bytes, value_alignment;
-    bool descending, bit_range;
+    bool descending, bit_range, drops_keys; /* always; others do now and then */
 };
 
 struct sort_case {

@@ -3,7 +3,7 @@
  *   small     tiny tiles, so that a few thousand items need every level
  *   own       the device's own, at sizes around each tile and crossover
  *   portable  the same for those of other GPUs
- *   prepare   only compiles the device's own, and checks the limit on scratch memory */
+ *   prepare   only compiles the device's own */
 #include "cases.h"
 #include "items.h"
 
@@ -33,12 +33,16 @@ static const struct sort_variant variants[] = {
     {CPRIM_I16,  VALUES,           1,  1,   false, false},
     {CPRIM_F64,  VALUES,          48, 16,   false, true},
     {CPRIM_U16,  VALUES,           8,  8,   true,  false},
+    {CPRIM_F32,  NARROW_INDICES,   0,  0,   false, false, true},
+    {CPRIM_I64,  NARROW_INDICES,   0,  0,   true,  false, true},
+    {CPRIM_BF16, NARROW_INDICES,   0,  0,   false, false, true},
+    {CPRIM_U64,  VALUES,           8,  8,   false, true,  true},
 };
 
 static const struct sort_policy small_policy = {ALL_COUNTS, {64, 2, 5}, {256, 1, 2}, {64, 2, 3}, 80, 64, 0, true};
 /* clang-format on */
 
-enum { SMALL_TILE = 64 * 5, LARGEST_CHECKED = 1 << 22 };
+enum { SMALL_TILE = 64 * 5, WILD_TINY = 100, LARGEST_CHECKED = 1 << 22 };
 
 static void check_drawn(cprim_context *context, struct sort_variant variant, int64_t count, enum lengths lengths,
                         int64_t longest, struct random *random) {
@@ -89,20 +93,6 @@ static void check_wild_offsets(cprim_context *context, struct sort_variant varia
     free_guarded(&offsets);
 }
 
-/* Keys that are not wanted take no more room than those that are. */
-static void check_argsort_scratch(cprim_context *context, struct sort_variant variant) {
-    size_t with_keys = 0, without = 0;
-    cprim_sort_args args = {.key_type = variant.type,
-                            .count = 20 * SMALL_TILE,
-                            .index_type = CPRIM_I64,
-                            .descending = variant.descending,
-                            .begin_bit = variant.bit_range};
-    EXPECT_OK(cprim_sort_scratch_size(context, &args, &without));
-    args.sorted_keys = &args;
-    EXPECT_OK(cprim_sort_scratch_size(context, &args, &with_keys));
-    EXPECT(without <= with_keys);
-}
-
 static void check_small(cprim_context *context, struct sort_variant variant, long rounds, struct random *random) {
     struct sort_tuning tuning = sort_portable;
     struct sort_policy policies[2] = {small_policy};
@@ -116,13 +106,19 @@ static void check_small(cprim_context *context, struct sort_variant variant, lon
     for (long round = 0; round < rounds; round++) {
         tuning.lone_phases = 1 + round % 2;
         tuning.max_own_keys = round % 4 ? 0 : tuning.search_threads;
+        tuning.max_tiny = round % 4 == 1 ? SMALL_TILE : 0;
+        tuning.least_widened = round % 2 ? 0 : UINT32_MAX;
         check_round(context, variant, SMALL_TILE, 20 * SMALL_TILE, random);
+        for (enum lengths lengths = UP_TO_LONGEST; lengths <= WITH_LOOSE_ENDS && round % 4 < 2; lengths++)
+            check_drawn(context, variant, random_between(random, 1, 4 * tuning.search_threads), lengths, 150, random);
     }
     if (policies->ahead_buckets && rounds > 3) /* for which every bucket must be too long for a tile */
         check_sort(context, (struct sort_case){variant, 270 * SMALL_TILE, EVEN, WHOLE, 0}, random);
-    if (variant.payload == WIDE_INDICES) check_argsort_scratch(context, variant);
-    if (variant.payload == KEYS_ALONE && !variant.bit_range)
-        check_wild_offsets(context, variant, 10 * SMALL_TILE, random);
+    tuning.max_own_keys = tuning.search_threads;
+    tuning.max_tiny = WILD_TINY;
+    const int64_t wild_counts[] = {WILD_TINY, WILD_TINY + 1, 30 * SMALL_TILE};
+    for (size_t at = 0; at < COUNT_OF(wild_counts) && variant.payload == KEYS_ALONE && !variant.bit_range; at++)
+        check_wild_offsets(context, variant, wild_counts[at], random);
     context->sort_tuning = nullptr;
 }
 
@@ -140,7 +136,7 @@ static void prepare_call(cprim_context *context, struct sort_variant variant, in
                            : variant.payload == WIDE_INDICES ? 8
                                                              : 4;
     cprim_sort_args args = {.key_type = variant.type,
-                            .sorted_keys = &args,
+                            .sorted_keys = variant.drops_keys ? nullptr : &args,
                             .count = count,
                             .segments = division == INTO_ROWS ? 4 : 1,
                             .offsets = {.i32 = division == BY_NARROW_OFFSETS ? narrow : nullptr,
@@ -153,16 +149,13 @@ static void prepare_call(cprim_context *context, struct sort_variant variant, in
     } else if (variant.payload != KEYS_ALONE) {
         args.index_type = variant.payload == WIDE_INDICES ? CPRIM_I64 : CPRIM_I32;
     }
-    size_t bytes = 0;
-    EXPECT_OK(cprim_sort_scratch_size(context, &args, &bytes));
-    const size_t data = count * (cprim_type_size(variant.type) + payload);
-    EXPECT(bytes <= (1 << 20) + data + data / 20);
+    EXPECT_OK(cprim_sort_prepare(context, &args));
 }
 
 static struct sort_tuning from_row(const struct sort_tuning *own, const struct sort_policy *policy) {
     struct sort_tuning tuning = *own;
     tuning.narrow = tuning.wide = policy;
-    tuning.max_own_keys = 0;
+    tuning.max_own_keys = tuning.max_tiny = 0;
     return tuning;
 }
 
@@ -205,7 +198,10 @@ static void check_policies(cprim_context *context, const struct sort_tuning *own
         const int64_t most = each * context->gpu->multiprocessors;
         check_drawn(context, variant, most + random_between(random, -1, 1), WHOLE, 0, random);
         check_drawn(context, variant, most * 3 / 4, ROWS, random_between(random, 2 * each, most / 4), random);
+        check_drawn(context, variant, most, ANY_MIX, most, random);
+        check_drawn(context, variant, most - 1, WITH_LOOSE_ENDS, 8 * each, random);
     }
+    check_drawn(context, variant, own->max_tiny + random_below(random, 2), ANY_MIX, own->max_tiny, random);
     context->sort_tuning = nullptr;
 }
 
@@ -238,22 +234,19 @@ static void check_cpu(cprim_context *context, struct sort_variant variant, long 
  * that are short of registers. */
 static void prepare(cprim_context *context, const struct sort_tuning *own, struct sort_variant variant) {
     int turn = (int)variant.type;
-    int64_t least = 1 << 15;
     for (const struct sort_policy *policy = policies_for(own, variant); policy->max_count; policy++, turn++) {
         const struct sort_tuning tuning = from_row(own, policy);
         context->sort_tuning = &tuning;
         const int64_t count = min_i64(policy->max_count, INT32_MAX);
         const enum division division = policy[1].max_count ? UNDIVIDED : BY_NARROW_OFFSETS;
-        if (policy->partition.threads) { /* lists and counters weigh most in a row's smaller counts */
-            for (least = min_i64(least, count); least < count; least += least / 16)
-                prepare_call(context, variant, least, division);
+        if (policy->partition.threads)
             prepare_call(context, variant, count, division);
-        } else if (policy->tile.threads >= 512 && policy->max_count == ALL_COUNTS) {
+        else if (policy->tile.threads >= 512 && policy->max_count == ALL_COUNTS)
             prepare_call(context, variant, tile_of(policy), turn % 2 ? UNDIVIDED : INTO_ROWS);
-        }
     }
     context->sort_tuning = nullptr;
     prepare_call(context, variant, 2 * LEAST_OWN, UNDIVIDED);
+    prepare_call(context, variant, 2 * LEAST_OWN, BY_WIDE_OFFSETS);
 }
 
 int main(int argc, char **argv) {

@@ -13,12 +13,19 @@
 #define PIECES 32 /* of a split that is fitted to a sample */
 
 /* A sample may mislead, so only the first levels go by one, or take fewer buckets. After those, each level settles a
- * byte of the key. A level counts, and then scatters. */
+ * byte of the key. A level counts, and then scatters in one step or two. */
 #define SAMPLED_LEVELS(key_bytes) ((key_bytes) > 2 ? 3 : 1)
 #define MAX_LEVELS (SAMPLED_LEVELS(8) + 8)
-#define PHASES (2 * MAX_LEVELS)
+#define LEVEL_PHASES(moves) ((moves) == KEYS_WITH_VALUES ? 2 : 3)
+#define MAX_PHASES (3 * MAX_LEVELS)
 
-enum sort_buffer { OUTPUT_BUFFER, SPARE_BUFFER, INPUT_BUFFER };
+/* Levels take turns among the first two, or with KEYS_AFTER_VALUES among three. */
+enum sort_buffer { SPARE_BUFFER, OUTPUT_BUFFER, THIRD_BUFFER, INPUT_BUFFER, BUFFERS };
+
+/* How keys reach their buckets. A call that wants none back has only one array for them, and no room to move them with
+ * their values. So from level 1 on values go first. Keys of the same width then take the array that the values left,
+ * and others are read again from the input by their indices. */
+enum key_moves { KEYS_WITH_VALUES, KEYS_AFTER_VALUES, KEYS_BY_INDEX };
 
 /* What a block of tiles.c takes at a time. */
 enum tile_kind { LONE_ROWS, PACKED_ROWS, SEGMENT_TILES, LEAF_TILES };
@@ -46,9 +53,9 @@ struct __attribute__((aligned(16))) tally {
 };
 
 /* A stretch that fits a tile, and whose items belong nowhere else: its start, its length and its kind. That is the
- * buffer that holds it, or that it only needs copying. */
+ * buffer that holds it, and this flag if it only needs copying. */
 typedef u64 leaf_t;
-#define SORTED_IN_SPARE 3
+#define SORTED_LEAF BUFFERS
 
 /* Zero at the start of a call. */
 struct __attribute__((aligned(16))) sort_progress {
@@ -56,7 +63,7 @@ struct __attribute__((aligned(16))) sort_progress {
     u32 groups_left; /* by short.c, at the end, of 32 segments each */
     u32 disordered;  /* offsets that descend let nodes overlap, so none may be split */
     u32 chunk_tasks[MAX_LEVELS], solo_tasks[MAX_LEVELS], hurried_tasks[MAX_LEVELS];
-    u32 tickets[PHASES], finished[PHASES];
+    u32 tickets[MAX_PHASES], finished[MAX_PHASES];
 };
 
 /* Neighbouring levels take turns between two lists. Each has the tasks of nodes with several chunks, and after room
@@ -81,7 +88,7 @@ struct bit_range {
 };
 
 struct sort_params {
-    struct columns buffers[3];
+    struct columns buffers[BUFFERS];
     struct sort_lists lists;
     struct int_array offsets;
     struct bit_range bits;

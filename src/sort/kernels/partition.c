@@ -1,9 +1,11 @@
 /* Splits what is too long for a tile, by up to 256 ways at each level, until only leaves are left.
  *
- * A level has two phases: blocks count the digits in their chunks, and then scatter them. A node of one chunk does both
- * in the second. How many levels there are depends on the keys, so one launch runs as many phases as it takes. There a
- * block takes its tasks by ticket, and waits only for tasks that running blocks have taken. */
+ * A level has two phases: blocks count the digits in their chunks, and then scatter them. Keys that cannot move with
+ * their values follow in a third. A node of one chunk, a solo, takes all these steps in one task. How many levels there
+ * are depends on the keys, so one launch runs as many phases as it takes. There a block takes its tasks by ticket, and
+ * waits only for tasks that running blocks have taken. */
 #include "sort/kernels/ahead.h"
+#include "sort/kernels/fill.h"
 #include "sort/kernels/tasks.h"
 
 #define BUCKETS_PER_LEAF 6 /* more would only make the runs that a short node writes shorter */
@@ -16,6 +18,8 @@ static_assert(sizeof(struct split) <= sizeof((struct tally *)0)->split, "a tally
 static_assert(sizeof(struct fit) <= sizeof((struct tally *)0)->fit, "and its fit");
 static_assert(sizeof(struct partition_shared) <= SHARED_BYTES, "the host reserves enough shared memory");
 
+enum step { COUNTING, SCATTERING, FOLLOWING };
+
 /* What is known of a node once its digits are counted. The counts are for the digit that is this thread's number. */
 struct census {
     struct split split;
@@ -24,7 +28,9 @@ struct census {
     bool counted_ahead;
 };
 
-FN u32 buffer_after(const struct sort_params *params, u32 level) { return (params->first_buffer + level) % 2; }
+FN u32 buffer_after(const struct sort_params *params, u32 level) {
+    return (params->first_buffer + level) % (KEY_MOVES == KEYS_AFTER_VALUES ? 3 : 2);
+}
 
 FN struct portion chunk_of(const struct sort_params *params, u32 level, const struct task *task) {
     const u32 tiles = (u32)divide_up(task->count, TILE);
@@ -245,28 +251,64 @@ FN void list_buckets(const struct partition_shared *shared, const struct sort_pa
     add_node(lists, level + 1, node);
 }
 
+/* For the positions of this chunk, whose indices have been scattered. */
+FN void fetch_keys(const struct sort_params *params, const struct portion *chunk, struct columns buffer) {
+    const i64 origin = params->offsets.data ? 0 : chunk->begin - chunk->begin % params->row_items;
+    const item_t *const input = (const item_t *)params->buffers[INPUT_BUFFER].keys + origin;
+    NO_UNROLL
+    for (i64 begin = chunk->begin; begin < chunk->end; begin += TILE) {
+        const struct tile tile = {buffer, begin, tile_at(chunk, begin).count, 0, 0};
+        word_t indices[ITEMS];
+        item_t keys[ITEMS];
+        load_words(&tile, 0, indices);
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++) keys[item] = input[indices[item]];
+        UNROLL
+        for (u32 item = 0; item < ITEMS; item++)
+            if (holds_item(item, tile.count)) ((item_t *)buffer.keys + begin)[tile_position(item)] = keys[item];
+    }
+}
+
 FN void scatter_chunk(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 level,
-                      const struct task *task, const struct census *census) {
+                      enum step step, const struct task *task, const struct census *census) {
     const struct portion chunk = chunk_of(params, level, task);
+    const struct columns buffer = params->buffers[buffer_after(params, level)];
+    const bool apart = KEY_MOVES != KEYS_WITH_VALUES && level > 0;
+    const bool keys_follow = apart && census->keys.low != census->keys.high && !separates(&census->split, census->keys);
+    if (step == FOLLOWING && !keys_follow) return;
     if (census->keys.low == census->keys.high) {
         if (level == 0 || buffer_after(params, level - 1) != OUTPUT_BUFFER)
             copy_items(params, chunk.source, chunk.begin, chunk.end, chunk.origin);
         return;
     }
     const offset_t start = bucket_start(team, census->total);
-    if (task->chunk == task->chunks - 1) { /* which is the shortest */
-        if (thread_index() < DIGITS) shared->offsets[thread_index()] = start;
-        if (thread_index() == 0) shared->offsets[DIGITS] = (offset_t)task->count;
+    const bool fills = are_all_bare(census->keys) && separates(&census->split, census->keys);
+    const bool lists = step == SCATTERING && task->chunk == task->chunks - 1; /* which is the shortest */
+    if ((fills || lists) && thread_index() < DIGITS) shared->offsets[thread_index()] = start;
+    if ((fills || lists) && thread_index() == 0) shared->offsets[DIGITS] = (offset_t)task->count;
+    if (fills) {
+        fill_keys(shared, params, &census->split, census->keys, &chunk, task->begin);
+        return;
+    }
+    if (lists) {
         if (AHEAD && level == 0 && thread_index() == 0) *(struct split *)params->lists.first_split = census->split;
         const struct siblings siblings = compare_buckets(team, params, (offset_t)task->count, census->total);
         const u32 end = pack_buckets(shared, params->leaf_fill);
         if (thread_index() < DIGITS) list_buckets(shared, params, level, task, census, end, siblings);
     }
 
-    struct columns destination = params->buffers[buffer_after(params, level)];
-    destination.keys = pinned((item_t *)destination.keys + task->begin);
-    destination.values = pinned((word_t *)destination.values + task->begin * VALUE_WORDS);
-    scatter_items(team, shared, params, &census->split, &chunk, destination, start + census->earlier);
+    const struct columns columns = {pinned((item_t *)buffer.keys + task->begin),
+                                    pinned((word_t *)buffer.values + task->begin * VALUE_WORDS)};
+    NO_UNROLL
+    for (;; step = FOLLOWING) {
+        const struct destination to = {columns, !apart || step == FOLLOWING, VALUE_WORDS && step == SCATTERING};
+        if (KEY_MOVES == KEYS_BY_INDEX && step == FOLLOWING)
+            fetch_keys(params, &chunk, buffer);
+        else
+            scatter_items(team, shared, params, &census->split, &chunk, to, start + census->earlier);
+        if (step == FOLLOWING || !keys_follow || task->chunks > 1) return;
+        block_sync();
+    }
 }
 
 /* Rows need no list at level 0. Elsewhere the tasks of one block alone are numbered after the others. */
@@ -280,10 +322,9 @@ FN struct task task_at(const struct sort_params *params, u32 level, u32 number, 
     return task;
 }
 
-FN void run_task(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 phase,
-                 u32 number, u32 chunk_tasks) {
-    const u32 level = phase / 2;
-    const bool counting = phase % 2 == 0;
+FN void run_task(struct team *team, struct partition_shared *shared, const struct sort_params *params, u32 level,
+                 enum step step, u32 number, u32 chunk_tasks) {
+    const bool counting = step == COUNTING;
     const struct task task = task_at(params, level, number, chunk_tasks);
     struct census census = {{{0, 0}, 0, 0, false, false, 0, 0, 0, 0}, {0, 0}, 0, 0, false};
     if (task.low < task.high)
@@ -293,7 +334,7 @@ FN void run_task(struct team *team, struct partition_shared *shared, const struc
     if (counting)
         write_tally(shared, &params->lists.tallies[number], &census);
     else
-        scatter_chunk(team, shared, params, level, &task, &census);
+        scatter_chunk(team, shared, params, level, KEY_MOVES == KEYS_WITH_VALUES ? SCATTERING : step, &task, &census);
 }
 
 FN u32 next_ticket(struct partition_shared *shared, u32 *tickets) {
@@ -327,22 +368,27 @@ KERNEL(sort_partition, struct sort_params) {
 
     NO_UNROLL
     for (u32 phase = params.first_phase; phase <= params.last_phase; phase++) {
-        const u32 level = phase / 2, row_tasks = (u32)params.segments * params.row_chunks;
+        const u32 level = phase / LEVEL_PHASES(KEY_MOVES), row_tasks = (u32)params.segments * params.row_chunks;
+        const enum step step = (enum step)(phase % LEVEL_PHASES(KEY_MOVES));
         const bool listed = level > 0 || !has_rows;
         const u32 chunk_tasks = listed ? progress->chunk_tasks[level] : params.row_chunks > 1 ? row_tasks : 0;
         const u32 all_tasks = listed ? chunk_tasks + progress->solo_tasks[level] : row_tasks;
-        const u32 tasks = phase % 2 ? all_tasks : chunk_tasks;
+        /* Solos start beside the counting, and are awaited with the scattering. Rows must wait for clear progress. */
+        const u32 tasks = step == (listed ? COUNTING : SCATTERING) ? all_tasks : chunk_tasks;
+        const u32 awaited = step == SCATTERING ? all_tasks : chunk_tasks;
         if (all_tasks == 0) return;
-        if (tasks == 0) continue;
+        if (step == FOLLOWING && level == 0) continue;
+        u32 *const finished = &progress->finished[phase - step];
         NO_UNROLL
-        for (u32 own = 0;; own++) {
+        for (u32 own = 0; tasks > 0; own++) {
             const u32 number =
                 one_phase ? block_index() + own * block_count() : next_ticket(shared, &progress->tickets[phase]);
             if (number >= tasks) break;
-            run_task(&team, shared, &params, phase, number, chunk_tasks);
+            const enum step done = number < chunk_tasks ? step : SCATTERING;
+            run_task(&team, shared, &params, level, done, number, chunk_tasks);
             block_sync();
-            if (!one_phase) report_task(&progress->finished[phase]);
+            if (!one_phase || listed) report_task(finished + done);
         }
-        if (!one_phase) await_phase(&progress->finished[phase], tasks);
+        if (!one_phase && awaited) await_phase(finished + step, awaited);
     }
 }

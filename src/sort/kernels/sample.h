@@ -133,6 +133,9 @@ FN struct split sampled_split(struct team *team, struct sample_shared *shared, s
     }
     sample.range = block_key_range(team, sample.range);
     if (FLOAT_KEYS && sample.range.low > sample.range.high) sample.range.low = sample.range.high = sample.any;
+    /* Even cuts leave keys of two digits only one more level, so where they need that anyway a fit would only harm. */
+    if (ITEM_BYTES == 2 && ways == DIGITS && (BARE_KEYS || count > DIGITS / 2 * params->leaf_capacity))
+        return split_of(widened_sample(sample.range, range, 0), false, 0, 0, DIGITS);
     UNROLL
     for (u32 at = 0; at < NEIGHBOURS; at++) sample.repeats[at] = shared->repeats[repeat_slot(sample.keys[at])];
 

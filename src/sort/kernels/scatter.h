@@ -13,7 +13,8 @@
 #define BATCH 4
 #define HELD_ROOM ((SECTOR - 1) * DIGITS)
 #define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
-#define BY_HEADS FLOAT_KEYS      /* an item's place on the stage tells its run, which is quicker than a float's digit */
+/* An item's place on the stage tells its run. That is quicker than a float's digit, and needs no key. */
+#define BY_HEADS (FLOAT_KEYS || KEY_MOVES != KEYS_WITH_VALUES)
 #define STAGE_HEADS (BY_HEADS ? STAGE / WARP + 1 : 1)
 static_assert(STAGE_HEADS <= THREADS, "each word of heads has a thread");
 static_assert(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
@@ -35,6 +36,7 @@ struct __attribute__((aligned(16))) partition_shared {
         struct {
             u32 counts[DIGITS], pairs[AHEAD ? DIGITS * DIGITS / 4 : 1];
         } ahead;
+        item_t filling[DIGITS];
         u16 leaps[DIGIT_BITS][DIGITS];
         offset_t sums[2][TALLY_GROUPS][DIGITS];
     };
@@ -48,6 +50,12 @@ struct __attribute__((aligned(16))) partition_shared {
 struct bucket {
     offset_t next; /* where the first item goes that is not yet written */
     u32 held;
+};
+
+/* Where a node's items go. A step may move only one of the columns; see enum key_moves. */
+struct destination {
+    struct columns columns;
+    bool takes_keys, takes_values;
 };
 
 /* A stretch of one buffer. */
@@ -179,21 +187,21 @@ FN u32 place_of(const u32 *counters, u32 spot) {
 }
 
 /* Keys go with the first word. */
-FN void write_item(const struct partition_shared *shared, struct columns destination, u32 word, u32 place, bool present,
+FN void write_item(const struct partition_shared *shared, struct destination to, u32 word, u32 place, bool present,
                    bits_t bits, u32 digit) {
     const u32 run = BY_HEADS ? heads_up_to_lane(shared->stage.heads[place / WARP])
                     : AHEAD  ? digit % DIGITS /* an absent key may be any */
                              : digit;
     const offset_t offset = shared->offsets[run] + place;
-    item_t *const key = (item_t *)pinned((item_t *)destination.keys + offset);
-    if (present && word == 0) *key = (item_t)bits;
-    if (!VALUE_WORDS) return;
-    word_t *const value = (word_t *)pinned((word_t *)destination.values + (u64)offset * VALUE_WORDS + word);
+    item_t *const key = (item_t *)pinned((item_t *)to.columns.keys + offset);
+    if (present && word == 0 && to.takes_keys) *key = (item_t)bits;
+    if (!to.takes_values) return;
+    word_t *const value = (word_t *)pinned((word_t *)to.columns.values + (u64)offset * VALUE_WORDS + word);
     if (present) *value = shared->stage.words[place];
 }
 
 FN void write_items(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
-                    bool fitted, struct columns destination, u32 word, u32 first, u32 items, u32 count) {
+                    bool fitted, struct destination to, u32 word, u32 first, u32 items, u32 count) {
     bits_t bits[BATCH], keys[BATCH];
     u32 digits[BATCH];
     UNROLL
@@ -205,31 +213,30 @@ FN void write_items(const struct partition_shared *shared, const struct sort_par
     UNROLL
     for (u32 item = 0; item < items; item++) {
         const u32 place = first + item * THREADS;
-        write_item(shared, destination, word, place, place < count, bits[item], digits[item]);
+        write_item(shared, to, word, place, place < count, bits[item], digits[item]);
     }
 }
 
 FN void write_stage(const struct partition_shared *shared, const struct sort_params *params, const struct split *split,
-                    struct columns destination, u32 word, u32 count) {
+                    struct destination to, u32 word, u32 count) {
     u32 first = thread_index();
     if (!BY_HEADS && split->fitted) {
         NO_UNROLL
         for (; first < count - count % (BATCH * THREADS); first += BATCH * THREADS)
-            write_items(shared, params, split, true, destination, word, first, BATCH, count);
+            write_items(shared, params, split, true, to, word, first, BATCH, count);
     } else if (count > TILE / 2) {
         UNROLL
         for (u32 item = 0; item < ITEMS; item++, first += THREADS)
-            write_items(shared, params, split, false, destination, word, first, 1, count);
+            write_items(shared, params, split, false, to, word, first, 1, count);
     }
     NO_UNROLL
     for (; first < count; first += THREADS)
-        write_items(shared, params, split, !BY_HEADS && split->fitted, destination, word, first, 1, count);
+        write_items(shared, params, split, !BY_HEADS && split->fitted, to, word, first, 1, count);
 }
 
-/* `destination` points at the node's first item, and `next` is where this thread's digit starts for this chunk. */
+/* `to` points at the node's first item, and `next` is where this thread's digit starts for this chunk. */
 FN void scatter_items(struct team *team, struct partition_shared *shared, const struct sort_params *params,
-                      const struct split *split, const struct portion *chunk, struct columns destination,
-                      offset_t next) {
+                      const struct split *split, const struct portion *chunk, struct destination to, offset_t next) {
     if (chunk->begin >= chunk->end) return;
     u32 *const counters = shared->stage.counters[team_warp()];
     struct bucket bucket = {next, 0};
@@ -240,23 +247,24 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
     for (bool last = false; !last;) {
         const struct tile current = tile;
         u32 places[ITEMS];
-        word_t words[ITEMS];
+        word_t words[ITEMS] = {};
         last = tile.begin + TILE >= chunk->end;
-        prefetch_values(&tile);
+        if (to.takes_values) prefetch_values(&tile);
         find_digits(params, split, &shared->fit, bits, places);
         number_items(counters, bits, tile.count, places);
-        if (VALUE_WORDS) load_words(&tile, 0, words);
+        if (to.takes_values) load_words(&tile, 0, words);
         block_sync();
         prefetch_tile(chunk, tile.begin + TILE);
-        const u32 phase = (u32)((u64)destination.keys / ITEM_BYTES);
+        const u32 phase =
+            (u32)(to.takes_keys ? (u64)to.columns.keys / ITEM_BYTES : (u64)to.columns.values / sizeof(word_t));
         const u32 count = place_digits(team, shared, &bucket, phase, last) - (TILE - tile.count) % (WARP * ITEMS);
         block_sync();
         const bool has_items = warp_has_items(tile.count);
         UNROLL
         for (u32 item = 0; item < ITEMS && has_items; item++) {
             places[item] = place_of(counters, places[item]);
-            shared->stage.keys[places[item]] = (item_t)bits[item];
-            if (VALUE_WORDS) shared->stage.words[places[item]] = words[item];
+            if (to.takes_keys) shared->stage.keys[places[item]] = (item_t)bits[item];
+            if (to.takes_values) shared->stage.words[places[item]] = words[item];
         }
         if (!last) {
             tile = tile_at(chunk, tile.begin + TILE);
@@ -265,7 +273,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         NO_UNROLL
         for (u32 word = 0;;) {
             block_sync();
-            write_stage(shared, params, split, destination, word, count);
+            write_stage(shared, params, split, to, word, count);
             if (++word >= max_u32(VALUE_WORDS, 1)) break;
             load_words(&current, word, words);
             block_sync();

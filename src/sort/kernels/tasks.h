@@ -27,8 +27,7 @@ FN void add_node(const struct sort_lists *lists, u32 level, struct task task) {
         tasks[first + task.chunk] = task;
 }
 
-FN leaf_t leaf_of(i64 begin, i64 count, u32 kind) { return (u64)begin << 18 | (u64)count << 2 | kind; }
-FN u32 leaf_kind(leaf_t leaf) { return leaf % 4; }
+FN leaf_t leaf_of(i64 begin, i64 count, u32 kind) { return (u64)begin << 19 | (u64)count << 3 | kind; }
 
 FN void add_leaf(const struct sort_lists *lists, i64 begin, i64 count, u32 buffer) {
     const u32 slot = global_fetch_add(&lists->progress->leaves, 1);
@@ -42,12 +41,11 @@ FN void add_sorted(const struct sort_params *params, i64 begin, i64 end, u32 buf
     u32 slot = global_fetch_add(&lists->progress->leaves, (u32)divide_up(end - begin, params->leaf_capacity));
     NO_UNROLL
     for (; begin < end && slot < lists->max_leaves; begin += params->leaf_capacity)
-        lists->leaves[slot++] = leaf_of(begin, min_i64(params->leaf_capacity, end - begin), SORTED_IN_SPARE);
+        lists->leaves[slot++] = leaf_of(begin, min_i64(params->leaf_capacity, end - begin), SORTED_LEAF | buffer);
 }
 
 FN struct tile leaf_tile(const struct sort_params *params, leaf_t leaf) {
-    const u32 buffer = leaf_kind(leaf) == SORTED_IN_SPARE ? (u32)SPARE_BUFFER : leaf_kind(leaf);
-    const struct tile tile = {params->buffers[buffer], (i64)(leaf >> 18), low_half((u32)leaf >> 2), 0, 0};
+    const struct tile tile = {params->buffers[leaf % BUFFERS], (i64)(leaf >> 19), low_half((u32)leaf >> 3), 0, 0};
     return tile;
 }
 

@@ -169,7 +169,7 @@ FN void sort_leaves(struct team *team, struct tiles_shared *shared, const struct
         bits_t keys[ITEMS];
         load_keys(&tile, keys);
         if (thread_index() == 0) request_leaf(lists, count, &shared->next[turn]);
-        if (leaf_kind(leaf) != SORTED_IN_SPARE) {
+        if (!(leaf & SORTED_LEAF)) {
             sort_tile(team, shared, params, &tile, keys, &shared->next[turn]);
             continue;
         }
