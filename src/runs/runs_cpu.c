@@ -17,16 +17,19 @@ static void *aggregate_at(const struct runs_problem *problem, i64 run) {
 }
 
 /* `positions` has that of the mark before, and then those of `count` marks, of which `first` is the number. */
-static void write_non_trivial(const struct runs_problem *problem, const i64 *positions, i64 first, i64 count) {
+VECTORISED static void write_non_trivial(const struct runs_problem *problem, const i64 *positions, i64 first,
+                                         i64 count) {
     const struct runs_params params = problem->params;
     const bool wide = problem->result.bytes == sizeof(i64);
     count = min_i64(count, 2 * params.max_runs - first);
-    for (i64 at = first % 2; at < count; at += 2)
-        write_index(params.starts, wide, (first + at) / 2, positions[at + 1] - 1);
-    for (i64 at = 1 - first % 2; at < count; at += 2)
-        write_index(params.results, wide, (first + at) / 2, positions[at + 1] - positions[at] + 1);
+    const i64 end = first + count;
+    for (i64 run = (first + 1) / 2; run < (end + 1) / 2; run++)
+        write_index(params.starts, wide, run, positions[2 * run - first + 1] - 1);
+    for (i64 run = first / 2; run < end / 2; run++)
+        write_index(params.results, wide, run, positions[2 * run - first + 2] - positions[2 * run - first + 1] + 1);
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot see that list_marks wrote the positions */
 HOT void gather_by(size_t bytes, char *gathered, const char *keys, const i64 *positions, i64 count) {
     for (i64 at = 0; at < count; at++) memcpy(gathered + at * bytes, keys + positions[at] * bytes, bytes);
 }
@@ -63,18 +66,26 @@ static void write_batch(const struct runs_problem *problem, const i64 *positions
         cprim_fold_stretches(&problem->operation, problem->params.values, positions + starts_chunk, end - starts_chunk,
                              aggregate_at(problem, first + starts_chunk - 1));
 }
+/* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
-/* Returns how many there are. */
-static inline i64 list_marks(u64 word, i64 start, i64 *positions) {
-    i64 count = 0;
-    if (word == UINT64_MAX) /* all keys differ */
-        for (; count < WORD_BITS; count++) positions[count] = start + count;
-    else
-        for (; word; word &= word - 1) positions[count++] = start + __builtin_ctzll(word);
+/* Returns how many there are. It writes several at a time, since where the loop ends is then easier to predict. */
+HOT i64 list_marks(u64 word, i64 start, i64 *positions) {
+    const i64 count = __builtin_popcountll(word);
+    if (count == WORD_BITS) { /* all keys differ */
+        for (i64 at = 0; at < WORD_BITS; at++) positions[at] = start + at;
+        return count;
+    }
+    for (i64 done = 0; done < count; done += RUNS_LISTED_MARKS)
+        for (int at = 0; at < RUNS_LISTED_MARKS; at++, word &= word - 1) {
+            i64 position = start + __builtin_ctzll(word | 1ULL << (WORD_BITS - 1));
+            __asm__("" : "+r"(position)); /* or they would be put together in a vector, which takes longer */
+            positions[done + at] = position;
+        }
     return count;
 }
 
-static void write_marks(const struct runs_problem *problem, const struct marks *marks, struct progress before) {
+VECTORISED static void write_marks(const struct runs_problem *problem, const struct marks *marks,
+                                   struct progress before) {
     i64 positions[1 + FOLD_BATCH + WORD_BITS], count = 0, done = 0;
     positions[0] = before.last_mark;
     for (i64 start = marks->first; start < marks->end; start += WORD_BITS) {

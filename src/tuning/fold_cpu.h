@@ -26,6 +26,7 @@ enum {
     FOLD_MIN_STRIP_ROWS = 256,   /* of a transposed matrix that a thread sums side by side: fewer slow memory down */
     FOLD_MAX_STRIP_ROWS = 4096,  /* and the lanes of more would not stay in the cache */
     RUNS_BLOCK_ITEMS = 512,      /* that are passed over at once if they have the same bits */
+    RUNS_LISTED_MARKS = 8,       /* at a time, of a word of them */
     FOLD_BATCH = 256,            /* the most segments or runs that are reduced in one call */
     FOLD_SEGMENT_BATCHES = 16    /* for each thread, so that uneven segments even out */
 };
