@@ -66,7 +66,7 @@ bool cprim_is_exact(const struct operation *operation) {
 }
 
 bool cprim_is_plain_arithmetic(const struct operation *operation) {
-    return operation->op != OP_USER && !cprim_is_exact(operation) && !widens(operation);
+    return operation->op <= OP_PRODUCT && !widens(operation);
 }
 
 bool cprim_has_twins(const struct operation *operation, const struct partial *partial) {
@@ -113,13 +113,13 @@ void cprim_fold(const struct operation *operation, const void *items, i64 first,
     if (partial->filled) fold_leaf(operation, items, first, end, partial->value);
 }
 
-/* Sums a leaf of floats that no vector can load as they come, and says whether it did. The sums of its lanes then stand
+/* Sums a leaf of items that no vector can load as they come, and says whether it did. The sums of its lanes then stand
  * for those items. A NaN is left to the usual way, which alone gives it the usual bits. */
 static bool fold_spaced(const struct operation *operation, const struct strided *items, i64 first, i64 end,
                         char *buffer, struct partial *partial) {
     const i64 stride = items->axes[0].stride, bytes = items->bytes;
     if (items->rank > 1 || llabs(stride) <= 2 || (end - first) * bytes < FOLD_LANE_BYTES ||
-        !cprim_is_plain_arithmetic(operation))
+        !cprim_is_plain_arithmetic(operation) || !loops_of(operation)->fill_lanes)
         return false;
     const i64 lanes = FOLD_LANE_BYTES / bytes, rest = (end - first) % lanes;
     loops_of(operation)->fill_lanes(operation, items->data + first * stride * bytes, stride, (end - first) / lanes,

@@ -15,7 +15,7 @@ struct partial {
 /* Whether results are the same however the items are grouped. */
 bool cprim_is_exact(const struct operation *operation);
 
-/* Whether this is a sum or product of f32 or f64 items in their own type. */
+/* Whether this is a sum or product of items in their own type. */
 bool cprim_is_plain_arithmetic(const struct operation *operation);
 
 /* Whether a value is a NaN, or a zero that was chosen among zeros: another order could give it other bits. */

@@ -34,17 +34,20 @@
 #define TYPE u16
 #define NAMED(name) name##_u16
 #include "core/loops_for_type.h"
+#define SPACED
 #define TYPE u32
 #define NAMED(name) name##_u32
 #include "core/loops_for_type.h"
 #define TYPE u64
 #define NAMED(name) name##_u64
 #include "core/loops_for_type.h"
+#undef SPACED
 #define TYPE u128
 #define NAMED(name) name##_u128
 #include "core/loops_for_type.h"
 #undef INTEGER
 
+#define SPACED
 #define REAL u32
 #define TYPE float
 #define NAMED(name) name##_f32
@@ -55,6 +58,7 @@
 #define NAMED(name) name##_f64
 #include "core/loops_for_type.h"
 #undef REAL
+#undef SPACED
 #undef ARITHMETIC
 
 #define HALF F16_FORMAT

@@ -23,7 +23,7 @@ struct loops {
     void (*widen)(cprim_type type, const void *items, i64 count, void *values);
     /* Adds each floating value to its total, or multiplies that by it. */
     void (*combine_each)(const struct operation *operation, void *totals, const void *values, i64 count);
-    /* Deals whole rounds of floating values that lie `stride` apart out to the lanes of `fold`, as that would. */
+    /* Deals whole rounds of values that lie `stride` apart out to the lanes of a sum or product. Or null. */
     void (*fill_lanes)(const struct operation *operation, const void *values, i64 stride, i64 rounds, void *lanes);
 };
 

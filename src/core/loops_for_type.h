@@ -1,6 +1,6 @@
 /* The loops of loops.c for one type of value. Define TYPE and NAMED(name), and one of INTEGER, REAL (as the integer
  * of its size) and HALF (as its format). Only unsigned integers and reals have ARITHMETIC: the others are here for
- * their order. */
+ * their order. SPACED marks those that are wide enough to be summed where they lie at a stride. */
 
 #ifdef REAL
 #define FLAGS REAL
@@ -235,7 +235,9 @@ VECTORISED static void NAMED(combine_each)(const struct operation *operation, vo
     for (i64 at = 0; at < count; at++)
         ((TYPE *)totals)[at] = NAMED(combine)(op, ((TYPE *)totals)[at], ((const TYPE *)values)[at]);
 }
+#endif
 
+#ifdef SPACED
 HOT void NAMED(fill_lanes_by)(u32 op, const TYPE *values, i64 stride, i64 rounds, void *lanes) {
     typedef TYPE vector [[gnu::vector_size(GATHER_VECTOR_BYTES)]];
     enum { SIDE = sizeof(vector) / sizeof(TYPE), VECTORS = FOLD_LANE_BYTES / sizeof(vector) };
@@ -273,6 +275,8 @@ static const struct loops NAMED(loops) = {
 #endif
 #ifdef REAL
     .combine_each = NAMED(combine_each),
+#endif
+#ifdef SPACED
     .fill_lanes = NAMED(fill_lanes),
 #endif
 };

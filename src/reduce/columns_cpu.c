@@ -117,8 +117,8 @@ static void join_leaves(const struct matrix *matrix, const struct strided *items
 bool cprim_fold_by_columns(const struct operation *operation, const struct strided *items, int threads,
                            struct partial *total) {
     const i64 bytes = items->bytes, leaf = FOLD_LEAF_BYTES / bytes;
-    if (!cprim_is_plain_arithmetic(operation) || items->rank != 2 || items->axes[0].stride != 1 ||
-        items->axes[1].size < leaf / FOLD_LEAF_ROWS)
+    if (!cprim_is_plain_arithmetic(operation) || cprim_is_exact(operation) || items->rank != 2 ||
+        items->axes[0].stride != 1 || items->axes[1].size < leaf / FOLD_LEAF_ROWS)
         return false;
     const i64 rows = items->axes[0].size, columns = items->axes[1].size;
     if (columns < leaf && rows * columns * bytes > FOLD_CACHED_BYTES) return false;

@@ -16,7 +16,7 @@ enum {
     FOLD_PLAIN_BYTES = 8,        /* count as one item there, if a built-in operator reduces them as they are */
     GATHER_VECTOR_BYTES = 16,    /* on each side of a square that is transposed in registers */
     GATHER_FAR_BYTES = 4096,     /* between columns: the processor fetches nothing ahead across pages, so we do */
-    GATHER_AHEAD_ITEMS = 256,    /* so far ahead, floats that are summed at a stride are fetched, */
+    GATHER_AHEAD_ITEMS = 256,    /* so far ahead, items that are summed at a stride are fetched, */
     GATHER_FETCH_ITEMS = 4,      /* one in so many */
     GATHER_STRIP_ITEMS = 16,     /* of each row in turn, where a transposition has no squares */
     GATHER_COLUMN_BYTES = 256,   /* of each column that are worth transposing at once */

@@ -132,10 +132,11 @@ def awkward_sums(shape, dtype):
 
 @pytest.mark.parametrize("stride", [3, -4, 17])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_spaced_floats_reduce_as_their_copy_does(stride, dtype):
+def test_spaced_items_reduce_as_their_copy_does(stride, dtype):
     for count in (15, 16, 32, 33, 95, 2048, 4096, 4097, 30_011):
         for items, op in awkward_sums(count * abs(stride), dtype):
             assert_reduces_as_its_copy(items[::stride], op)
+            assert_reduces_as_its_copy((items.view(f"i{dtype[1]}") | 1)[::stride], op)
 
 
 @pytest.mark.parametrize(
