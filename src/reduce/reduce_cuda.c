@@ -8,9 +8,10 @@
 enum { BUFFERS = 2, HEADS_BYTES = 64 * sizeof(u32) };
 
 static const struct kernel_source whole = {
-    "reduce/kernels/whole.c", "reduce_whole", {TILED_MACROS, "ANY_ORDER", "ONE_LAUNCH"}};
-static const struct kernel_source few = {
-    "reduce/kernels/few_segments.c", "reduce_few_segments", {TILED_MACROS, "ANY_ORDER", "ONE_LAUNCH", "OFFSET_BYTES"}};
+    "reduce/kernels/whole.c", "reduce_whole", {TILED_MACROS, "ANY_ORDER", "ONE_LAUNCH", "DEPTH"}};
+static const struct kernel_source few = {"reduce/kernels/few_segments.c",
+                                         "reduce_few_segments",
+                                         {TILED_MACROS, "ANY_ORDER", "ONE_LAUNCH", "DEPTH", "OFFSET_BYTES"}};
 static const struct kernel_source segments = {
     "reduce/kernels/segments.c", "reduce_segments", {TILED_MACROS, "OFFSET_BYTES", "OFFSETS_AHEAD"}};
 static const struct kernel_source structs = {
@@ -55,6 +56,7 @@ static cprim_status plan_whole(const cprim_context *context, struct tiled_kernel
     const i64 tiles = divide_up(params->count, tile_items(kernel->policy));
     const bool one_launch = kernel->is_small || tiles < 2;
     kernel->own_macros[1] = one_launch;
+    kernel->own_macros[2] = 1;
     TRY(cprim_load_tiled(context->gpu, kernel, &plan->kernel));
     if (one_launch) {
         plan->tiles.count = cprim_cluster_for(kernel, plan->kernel, tiles);
@@ -66,14 +68,16 @@ static cprim_status plan_whole(const cprim_context *context, struct tiled_kernel
 }
 
 /* Segments that are few and long enough get the larger blocks of a whole reduction. */
-static void consider_larger_blocks(const cprim_context *context, struct tiled_kernel *kernel,
-                                   const struct reduce_params *params) {
+static bool takes_larger_blocks(const cprim_context *context, struct tiled_kernel *kernel,
+                                const struct reduce_params *params) {
     struct tiled_kernel larger = *kernel;
     larger.tunings = whole_tunings;
     cprim_choose_table(context, &larger, true);
-    if (params->count >= params->segments * tile_items(kernel->policy) &&
-        params->segments <= (i64)context->gpu->multiprocessors * larger.policy.blocks)
-        *kernel = larger;
+    if (params->count < params->segments * tile_items(kernel->policy) ||
+        params->segments > (i64)context->gpu->multiprocessors * larger.policy.blocks)
+        return false;
+    *kernel = larger;
+    return true;
 }
 
 static bool takes_one_launch(i64 tiles, i64 segment_count) {
@@ -84,18 +88,22 @@ static bool takes_one_launch(i64 tiles, i64 segment_count) {
 
 static cprim_status plan_few_segments(const cprim_context *context, struct tiled_kernel *kernel,
                                       struct reduce_params *params, struct tiled_plan *plan) {
-    consider_larger_blocks(context, kernel, params);
+    const bool are_long = takes_larger_blocks(context, kernel, params);
     kernel->source = &few;
     kernel->clustered = false;
     choose_order(kernel);
     const i64 tile = tile_items(kernel->policy), tiles = divide_up(params->count, tile);
     const bool one_launch = takes_one_launch(tiles, params->segments);
     kernel->own_macros[1] = one_launch;
-    kernel->own_macros[2] = int_bytes(params->offsets.wide);
+    kernel->own_macros[2] =
+        one_launch && !has_position(kernel->operation) ? LONE_DEPTH : 1; /* positions need the registers */
+    kernel->own_macros[3] = int_bytes(params->offsets.wide);
     if (!one_launch) {
         const i64 most = (i64)context->gpu->multiprocessors * CHUNKS_PER_MULTIPROCESSOR;
         plan_tallies(kernel, min_i64(divide_up(tiles, CHUNK_TILES), most), params, plan);
-        params->guessed_items = CHUNK_TILES * tile;
+        /* The user's operator must not meet the items of different segments, or of none. */
+        const bool takes_all_chunks = are_long && kernel->operation->op != OP_USER;
+        params->guessed_items = takes_all_chunks ? 0 : CHUNK_TILES * tile;
         params->lone_items = max_i64(params->block_items, LONE_TILES * tile);
     }
     return cprim_load_tiled(context->gpu, kernel, &plan->kernel);

@@ -204,6 +204,14 @@ FN void start_copy(u32 *shared, const u32 *global) {
 #endif
 }
 
+FN void start_copy_64(u64 *shared, const u64 *global) {
+#if ARCHITECTURE >= 80
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(shared_address(shared)), "l"(global) : "memory");
+#else
+    *shared = __ldg(global);
+#endif
+}
+
 /* The same for a vector, which passes the L1 cache by. */
 FN void start_vector_copy(struct vector *shared, const struct vector *global) {
 #if ARCHITECTURE >= 80

@@ -106,7 +106,7 @@ FN void write_element(void *array, u32 index, const void *registers, u32 bytes) 
     }
 }
 
-/* Asynchronous copies take aligned words or vectors. Of narrower items, the whole vectors come to the stage's start and
+/* Asynchronous copies take 4, 8 or 16 aligned bytes. Of narrower items, the whole vectors come to the stage's start and
  * are later moved up by the `head` that lay before them. Each lane holds one byte of the head or the tail meanwhile. */
 struct skew {
     u32 head, bytes;
@@ -142,9 +142,12 @@ FN struct skew start_staging(void *shared, const void *global, u32 bytes, u32 ro
     for (u32 at = 0; at + lane < vectors; at += WARP)
         start_vector_copy(to + at, (const struct vector *)body + lane + at);
     if (alignment < sizeof(u32)) return skew;
+    const u32 unit = alignment < sizeof(u64) ? sizeof(u32) : sizeof(u64);
     UNROLL_BY(4)
-    for (u32 at = vectors * VECTOR_BYTES / sizeof(u32) + lane; at < bytes / sizeof(u32); at += WARP)
-        start_copy((u32 *)shared + at, (const u32 *)global + at);
+    for (u32 at = vectors * VECTOR_BYTES / unit + lane; at < bytes / unit; at += WARP) {
+        if (unit == sizeof(u32)) start_copy((u32 *)shared + at, (const u32 *)global + at);
+        if (unit == sizeof(u64)) start_copy_64((u64 *)shared + at, (const u64 *)global + at);
+    }
     return skew;
 }
 

@@ -124,6 +124,9 @@ enum {
     /* For a small input with few segments, a block for each is done before balanced pieces are found. */
     FEW_SEGMENTS = 6144,
 
+    /* In one launch, the block of a long segment loads so many tiles at once. */
+    LONE_DEPTH = 3,
+
     /* In two launches, a segment is long if it has more than a chunk, and so many tiles. */
     LONE_TILES = 4,
     CHUNK_TILES = 2,              /* at least, and they are fetched at once */

@@ -5,9 +5,14 @@
 #include "tuning/tiles.h"
 
 /* The largest structs that are held in registers. Code for the parts of words takes long to compile, in each copy. */
-enum { MAX_HELD_BYTES = 80, MAX_HELD_BYTES_BELOW_WORDS = 16 };
+enum { MAX_HELD_BYTES = 80, MAX_HELD_BYTES_BELOW_WORDS = 32 };
 
 /* clang-format off */
+static const struct tile_policy struct_rows_small[] = {
+    /* bytes  threads  items  rounds  blocks */
+    {    292,     128,     1,      1,      4},
+};
+
 static const struct tile_policy struct_rows[] = {
     /* bytes  threads  items  rounds  blocks */
     {     48,     128,     7,      1,      4},
@@ -25,9 +30,9 @@ static const struct tile_policy struct_rows_sm90[] = {
 };
 
 static const struct tile_tuning structs_sm90 = {
-    .small = struct_rows_sm90, .large = struct_rows_sm90, .lookahead_bytes = 4 << 20};
+    .small = struct_rows_small, .large = struct_rows_sm90, .small_bytes = 1 << 20, .lookahead_bytes = 4 << 20};
 static const struct tile_tuning structs_portable = {
-    .small = struct_rows, .large = struct_rows, .lookahead_bytes = 4 << 20};
+    .small = struct_rows_small, .large = struct_rows, .small_bytes = 1 << 20, .lookahead_bytes = 4 << 20};
 
 static const struct tuned_gpu struct_tunings[] = {
     {        90, &structs_sm90,     "H200"},

@@ -30,11 +30,11 @@ add_compile_tests(scan scan_compile_test 6)
 set(macros ITEMS=12 OPERATOR=0 IN_BYTES=2 IN_FORMAT=0x7c00 SIGNED=1 VALUE_BYTES=4 VALUE_FORMAT=0x7f800000
            OUT_BYTES=2 STRUCT_UNIT=0 CLUSTERED=1 IN_SHARED=0)
 lint_kernel(cuda/kernels/clear.c)
-lint_kernel(reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=0 ONE_LAUNCH=0)
-lint_kernel(./reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=1 ONE_LAUNCH=1)
+lint_kernel(reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=0 ONE_LAUNCH=0 DEPTH=1)
+lint_kernel(./reduce/kernels/whole.c ${macros} ROUNDS=1 ANY_ORDER=1 ONE_LAUNCH=1 DEPTH=3)
 lint_kernel(reduce/kernels/segments.c ${macros} ROUNDS=1 OFFSET_BYTES=4 OFFSETS_AHEAD=128)
 lint_kernel(reduce/kernels/few_segments.c ITEMS=1 ROUNDS=1 OPERATOR=0 IN_BYTES=4 IN_FORMAT=0 SIGNED=0 VALUE_BYTES=4 VALUE_FORMAT=0
-            OUT_BYTES=4 STRUCT_UNIT=0 CLUSTERED=0 IN_SHARED=0 ANY_ORDER=1 ONE_LAUNCH=0 OFFSET_BYTES=8)
+            OUT_BYTES=4 STRUCT_UNIT=0 CLUSTERED=0 IN_SHARED=0 ANY_ORDER=1 ONE_LAUNCH=0 DEPTH=1 OFFSET_BYTES=8)
 lint_kernel(scan/kernels/scan.c ${macros} ROUNDS=2 EXCLUSIVE=1)
 lint_kernel(runs/kernels/reduce_by_key.c ${macros} ROUNDS=2 KEY_BYTES=2 KEY_FORMAT=0)
 lint_kernel(runs/kernels/lengths.c ITEMS=12 ROUNDS=2 OPERATOR=3 IN_BYTES=8 IN_FORMAT=0 SIGNED=0 VALUE_BYTES=8 VALUE_FORMAT=0

@@ -122,8 +122,16 @@ FN struct tally reduce_part(struct block_shared *shared, const struct reduce_par
 
     const i64 first = (i64)part * LOADS * THREADS + thread_index();
     struct seen seen = {number_of(neutral_item()), neutral_pack(), first};
+    const i64 step = (i64)parts * LOADS * THREADS;
+    i64 at = first;
     NO_UNROLL
-    for (i64 at = first; at < packs; at += (i64)parts * LOADS * THREADS)
+    for (; DEPTH > 1 && __builtin_expect(at + DEPTH * step <= packs, false); at += DEPTH * step) {
+        UNROLL
+        for (u32 round = 0; round < DEPTH; round++) /* their loads are under way at once */
+            fold_thread(&seen, (const pack_t *)(items + head), at + round * step, LOADS * THREADS);
+    }
+    NO_UNROLL
+    for (; at < packs; at += step)
         fold_thread(&seen, (const pack_t *)(items + head), at, (i32)min_i64(packs - at, LOADS * THREADS));
     const value_t value = combine(value_seen(seen, stretch.start + head), value_of(loose, stretch.start + place));
     const struct tally tally = {0, count > 0, join_threads(shared, value)};

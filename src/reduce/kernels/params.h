@@ -19,7 +19,7 @@ struct reduce_params {
     i64 segments;
     i64 block_items;   /* how many a block takes of a stretch that several share */
     i64 lone_items;    /* the longest of few segments that one block takes alone */
-    i64 guessed_items; /* how many the block of a chunk fetches into the cache before it knows their segments */
+    i64 guessed_items; /* fetched while the block of a chunk looks for a long segment; 0 if it takes one for granted */
     void *out, *indices;
     bool wide_indices, is_last_launch;
     struct any_item identity; /* as a result */

@@ -105,27 +105,17 @@ FN void write_offsets(const struct runs_params *params, const u16 *seconds, stru
     for (i32 at = sweep.lead + WARP; at < sweep.end; at += WARP) offsets[at] = before + seconds[2 * at];
 }
 
-FN void prefetch_vectors_among(const char *first, u32 bytes) {
-    const u32 skipped = (0 - (u32)(u64)first) % VECTOR_BYTES;
-    prefetch_vectors((const struct vector *)(first + skipped), (bytes - skipped) / VECTOR_BYTES);
-}
-
-FN void prefetch_keys(const void *keys, i64 count, u32 tile, u32 warp) {
-    const i64 first = first_of_warp(tile, warp);
-    if (lane_index() == 0 && first + WARP_ITEMS <= count)
-        prefetch_vectors_among((const char *)keys + first * KEY_BYTES, WARP_ITEMS * KEY_BYTES);
-}
-
 KERNEL(run_lengths, struct runs_params) {
     const u32 warp = warp_in_block();
     struct block_shared *const shared = (struct block_shared *)shared_memory(0);
     union stage *const stage = (union stage *)shared_memory(STAGES_START + warp * sizeof(union stage));
-    if (block_index() < params.tiles.tiles_ahead) prefetch_keys(params.keys, params.count, block_index(), warp);
+    if (block_index() < params.tiles.tiles_ahead)
+        prefetch_tile(params.keys, KEY_BYTES, params.count, block_index(), warp);
     const u32 tile = claim_tile(&params.tiles, shared);
 
     const struct share share = share_of(&params, tile, warp);
     const struct skew skew = start_staging_keys(stage->keys, &params, share);
-    prefetch_keys(params.keys, params.count, tile + params.tiles.tiles_ahead, warp);
+    prefetch_tile(params.keys, KEY_BYTES, params.count, tile + params.tiles.tiles_ahead, warp);
     struct marks marks;
     const struct tally own = find_marks(&marks, &params, stage, share, skew);
     if (NON_TRIVIAL) list_positions(stage->positions, &marks, (u32)own.heads); /* which need not wait */

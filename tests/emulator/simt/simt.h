@@ -108,6 +108,11 @@ FN void prefetch_line(const void *address) { (void)*(const volatile char *)addre
 #define start_copy emulator_start_copy
 #define finish_copies emulator_finish_copies
 
+FN void start_copy_64(u64 *shared, const u64 *global) {
+    if (((size_t)shared | (size_t)global) % sizeof *global) __builtin_trap();
+    for (u32 word = 0; word < 2; word++) start_copy((u32 *)shared + word, (const u32 *)global + word);
+}
+
 FN void start_vector_copy(struct vector *shared, const struct vector *global) {
     if (((size_t)shared | (size_t)global) % sizeof *global) __builtin_trap();
     for (u32 word = 0; word < 4; word++) start_copy(&shared->word[word], &global->word[word]);
