@@ -4,7 +4,7 @@
 
 #include "cuda/user_code.h"
 
-enum { MAX_MACROS = 26 };
+enum { MAX_MACROS = 27 };
 
 /* A kernel file under src/, its entry point, and the macros that specialise it. */
 struct kernel_source {

@@ -11,7 +11,8 @@ enum { WARP_THREADS = 32 };
 struct filter_launch {
     const struct kernel *kernel;
     bool overlaps;
-    bool packs; /* several rows into a cluster, and skips any that has more than its tile */
+    bool packs;  /* several rows into a cluster, and skips any that has more than its tile */
+    bool giants; /* it looks for them */
     u32 cluster, teams;
     u32 resident;   /* crews that the GPU holds at once */
     u32 tile_items; /* of a whole crew */
@@ -36,11 +37,11 @@ struct topk_plan {
     /* The count kernel. */
     const struct kernel *count;
 
-    /* Or the filter kernel: on whole rows, or on parts of rows that it then merges. A ragged batch may need both, and a
-     * launch for its long rows. */
+    /* Or the filter kernel: on whole rows, with a launch for the long ones of a ragged batch; or on parts of rows that
+     * it then merges. */
     struct filter_launch whole, long_rows, split, merge;
-    i64 split_rows;
-    u32 part_length, long_length, long_factor, giant_length;
+    struct giant_cells giants;
+    u32 part_length, long_length, long_factor;
 
     /* Or the radix kernel, which also takes the rows that a launch that packs has skipped. */
     const struct kernel *radix, *clear;

@@ -10,7 +10,7 @@ enum { VECTOR_BYTES = 16, CACHE_LINE_BYTES = 128, MOST_HELD_BYTES = 128 };
 
 #define POLICY_MACROS                                                                                                  \
     "STAGE", "TEAM", "CLUSTERED", "LOADS", "MAX_GROUPS", "MAX_K", "CAPACITY", "EDGE", "ONE_TILE", "DENSE", "PREFETCH", \
-        "HELD", "DIGIT_BITS", "BUNDLED"
+        "HELD", "DIGIT_BITS", "BUNDLED", "GIANTS"
 static const struct kernel_source filter_source = {
     "topk/kernels/filter.c", "topk_filter", {VARIANT_MACROS, POLICY_MACROS}};
 static const struct kernel_source direct_source = {
@@ -75,6 +75,7 @@ struct job {
     const struct topk_problem *problem;
     u32 stage;
     i64 length; /* of the longest slice */
+    bool giants;
 };
 
 /* Leaves the kernel null if the policy cannot run the job on this GPU. */
@@ -93,11 +94,13 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
     u32 output = job->stage == PARTS_OF_ROWS ? TOPK_BY_INDEX : problem->output;
     if (direct && output == TOPK_ANY_ORDER) output = TOPK_BY_INDEX;
     u32 bytes = direct ? direct_bytes(&shape, rank_bytes(problem), output == TOPK_BY_VALUE, clustered)
-                       : filter_bytes(&shape, rank_bytes(problem), is_ordered(output), clustered);
+                       : filter_bytes(&shape, rank_bytes(problem),
+                                      is_ordered(output) || (job->giants && job->stage == LONG_ROWS), clustered);
     if (bundled)
         bytes =
             (u32)divide_up(bytes, VECTOR_BYTES) * VECTOR_BYTES + shelf_bytes(&shape, rank_bytes(problem), job->stage);
-    *launch = (struct filter_launch){.cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team};
+    *launch = (struct filter_launch){
+        .cluster = clustered ? 2 : 1, .teams = shape.threads / shape.team, .giants = job->giants && !one_tile};
     if (problem->k > shape.max_k || bytes > (u32)job->gpu->max_shared_bytes || (one_tile && tiles > policy->cluster))
         return CPRIM_OK;
     if (one_tile && !packs && (job->stage == LONG_ROWS || problem->flat))
@@ -125,7 +128,8 @@ static cprim_status try_policy(const struct job *job, const struct filter_policy
                        !!(shape.traits & FILTER_PREFETCH),
                        direct || (job->stage == WHOLE_ROWS && has_bounds(problem)) ? shape.held : 0,
                        shape.digit_bits,
-                       bundled};
+                       bundled,
+                       launch->giants};
     struct kernel_spec spec = cprim_topk_spec(problem, direct ? &direct_source : &filter_source, own, sizeof own);
     spec.threads = shape.threads;
     spec.min_blocks = shape.min_blocks;
@@ -161,54 +165,59 @@ static cprim_status choose_policy(const struct topk_tuning *tuning, const struct
 
 static size_t part_slot_bytes(const struct topk_problem *problem) { return sizeof(i64) + problem->item_bytes; }
 
-static i64 count_parts(const struct filter_policy *policy, const struct topk_problem *problem, i64 rows, i64 wanted) {
-    const i64 length = problem->item.size;
+static i64 affordable_slots(const struct topk_problem *problem) {
+    return (i64)(cprim_topk_scratch_allowance(problem) / part_slot_bytes(problem));
+}
+
+static i64 count_parts(const struct filter_policy *policy, const struct topk_problem *problem) {
+    const i64 length = problem->item.size, rows = problem->rows;
+    i64 wanted = policy->slices / rows;
     if (wanted > 1) {
         const struct filter_shape shape = fitted(policy->shape, problem);
-        const size_t slots = cprim_topk_scratch_allowance(problem) / part_slot_bytes(problem);
         wanted = min_i64(wanted, length / team_tile_items(&shape, problem) / policy->cluster);
-        wanted = min_i64(wanted, min_i64(length, (i64)slots / rows) / problem->k);
+        wanted = min_i64(wanted, min_i64(length, affordable_slots(problem) / rows) / problem->k);
     }
     return max_i64(max_i64(wanted, 1), divide_up(length, FILTER_MAX_ITEMS));
 }
 
 /* Leaves the kernels null if the policy cannot cut up so many rows. */
 static cprim_status plan_parts(const struct gpu *gpu, const struct filter_policy *policy,
-                               const struct topk_problem *problem, i64 rows, i64 parts, struct topk_plan *plan) {
-    const i64 line_items = CACHE_LINE_BYTES / problem->item_bytes;
+                               const struct topk_problem *problem, i64 parts, struct topk_plan *plan) {
+    const i64 rows = problem->rows, line_items = CACHE_LINE_BYTES / problem->item_bytes;
     const i64 part_length = divide_up(divide_up(problem->item.size, parts), line_items) * line_items;
     parts = divide_up(problem->item.size, part_length);
-    const struct job merge = {gpu, problem, MERGED_PARTS, parts * problem->k};
+    const struct job merge = {gpu, problem, MERGED_PARTS, parts * problem->k, false};
     size_t bytes = 0;
     if (merge.length > FILTER_MAX_ITEMS || part_length < problem->k ||
         ckd_mul(&bytes, rows, (size_t)merge.length * part_slot_bytes(problem)))
         return CPRIM_OK;
 
     struct filter_launch first;
-    TRY(try_policy(&(struct job){gpu, problem, PARTS_OF_ROWS, part_length}, policy, &first));
+    TRY(try_policy(&(struct job){gpu, problem, PARTS_OF_ROWS, part_length, false}, policy, &first));
     if (first.kernel) TRY(choose_policy(plan->tuning, &merge, rows, merge.length, &plan->merge));
     if (!plan->merge.kernel) return CPRIM_OK;
     plan->split = first;
-    plan->merge.overlaps = can_overlap(gpu) && !problem->flat; /* a merge that finds no giant would not wait */
-    plan->split_rows = rows;
+    plan->merge.overlaps = can_overlap(gpu);
     plan->parts = (u32)parts;
     plan->part_length = (u32)part_length;
     plan->scratch_bytes = bytes;
     return CPRIM_OK;
 }
 
-/* Each giant holds a multiple of the giant length, so there is a place in scratch memory for each multiple. */
-static cprim_status plan_giants(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
-    const struct ragged_policy *const ragged = &plan->tuning->ragged;
-    const i64 total = problem->item.size;
-    const i64 length = clamp_i64(total / ragged->giant_divisor, ragged->giant_items, FILTER_MAX_ITEMS);
-    if (!problem->flat || problem->rows <= ragged->giant_divisor || total <= length) return CPRIM_OK;
-    const i64 places = divide_up(total, length);
-    for (const struct filter_policy *policy = plan->tuning->filters; policy->shape && !plan->merge.kernel; policy++)
-        if (policy->slices && !is_bundled(policy) && suits(policy, problem, 1, total))
-            TRY(plan_parts(gpu, policy, problem, places, count_parts(policy, problem, places, policy->slices), plan));
-    if (plan->merge.kernel) plan->giant_length = (u32)length;
-    return CPRIM_OK;
+/* Between offsets there are enough cells that no part, and no row that stays whole, is too long for a crew. */
+static struct giant_cells plan_cells(const struct ragged_policy *ragged, const struct topk_problem *problem) {
+    const i64 width = problem->item.size, giant = ragged->giant_bytes / policy_item_bytes(problem);
+    if (!has_bounds(problem) || width < giant) return (struct giant_cells){};
+    i64 cells = min_i64(min_i64(ragged->long_crews, MAX_CELLS), affordable_slots(problem) / problem->k);
+    i64 length = max_i64(ragged->cell_bytes / policy_item_bytes(problem), problem->k);
+    if (problem->flat) {
+        length = clamp_i64(width / max_i64(cells, 1), length, FILTER_MAX_ITEMS / 2);
+        cells = width / length;
+    } else if (problem->rows > MAX_ROWS_WITH_GIANTS || width > FILTER_MAX_ITEMS) {
+        cells = 0;
+    }
+    if (cells < 2 || cells > FILTER_MAX_ITEMS / problem->k) return (struct giant_cells){};
+    return (struct giant_cells){(u32)cells, (u32)length, (u32)max_i64(giant, 2 * length)};
 }
 
 /* Offsets give the mean length. Other bounds give only a limit, which in a large batch few rows reach. */
@@ -218,22 +227,29 @@ static i64 usual_length(const struct ragged_policy *ragged, const struct topk_pr
     return min_i64(problem->item.size, ragged->usual_row_bytes / policy_item_bytes(problem));
 }
 
-static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
+/* Leaves no kernel for whole rows if there is none for their giants. */
+static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_problem *problem, struct giant_cells giants,
+                                   struct topk_plan *plan) {
     const struct ragged_policy *const ragged = &plan->tuning->ragged;
-    const struct job job = {gpu, problem, LONG_ROWS, plan->giant_length ? plan->giant_length : problem->item.size};
-    if (!has_bounds(problem) || problem->rows > MAX_GRID) return CPRIM_OK;
+    const struct job job = {gpu, problem, LONG_ROWS, problem->item.size, plan->whole.giants};
     const i64 factor = ragged->long_factor * divide_up(problem->rows, plan->whole.resident);
     const i64 least = max_i64((i64)ragged->long_tiles * plan->whole.tile_items,
                               problem->flat ? factor * usual_length(ragged, problem) : 0);
-    if (job.length <= least) return CPRIM_OK;
+    const i64 longest_uncut = problem->flat && job.giants ? giants.giant_length : job.length;
+    bool leaves_long = has_bounds(problem) && problem->rows <= MAX_GRID && longest_uncut > least;
+    if (!leaves_long && !job.giants) return CPRIM_OK;
 
     struct filter_launch launch = {};
     TRY(choose_policy(plan->tuning, &job, ragged->long_crews, FILTER_MAX_ITEMS, &launch));
-    if (!launch.kernel || launch.tile_items <= plan->whole.tile_items) return CPRIM_OK;
+    if (!launch.kernel && job.giants) plan->whole.kernel = nullptr;
+    leaves_long &= launch.tile_items > plan->whole.tile_items;
+    if (!launch.kernel || (!leaves_long && !job.giants)) return CPRIM_OK;
     plan->long_rows = launch;
     plan->whole.overlaps = can_overlap(gpu);
-    plan->long_length = (u32)least;
+    plan->long_length = leaves_long ? (u32)least : 0;
     plan->long_factor = problem->flat ? 0 : (u32)min_i64(factor, FILTER_MAX_ITEMS);
+    if (job.giants) plan->giants = giants;
+    plan->scratch_bytes = plan->giants.cells * (size_t)problem->k * part_slot_bytes(problem);
     return CPRIM_OK;
 }
 
@@ -246,18 +262,15 @@ cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_pro
     if (is_for_radix(&plan->tuning->few_rows, problem)) return CPRIM_OK;
     const i64 usual = usual_length(&plan->tuning->ragged, problem), rows = problem->rows;
     const bool bundles = can_bundle(&plan->tuning->bundle, problem);
-    TRY(plan_giants(gpu, problem, plan));
-    const struct job whole = {gpu, problem, WHOLE_ROWS, problem->item.size};
-    for (const struct filter_policy *policy = plan->tuning->filters; policy->shape; policy++) {
+    const struct giant_cells giants = plan_cells(&plan->tuning->ragged, problem);
+    const struct job whole = {gpu, problem, WHOLE_ROWS, problem->item.size, giants.cells > 0};
+    for (const struct filter_policy *policy = plan->tuning->filters; policy->shape && !uses_filter(plan); policy++) {
         if ((is_bundled(policy) && !bundles) || !suits(policy, problem, rows, usual)) continue;
-        const bool leaves_long = policy->shape->traits & FILTER_RAGGED;
-        if (leaves_long && plan->giant_length) continue;
-        const i64 parts =
-            plan->giant_length || leaves_long ? 1 : count_parts(policy, problem, rows, policy->slices / rows);
-        TRY(parts > 1 ? plan_parts(gpu, policy, problem, rows, parts, plan) : try_policy(&whole, policy, &plan->whole));
-        if (plan->whole.kernel) return plan->whole.packs ? CPRIM_OK : plan_long_rows(gpu, problem, plan);
-        if (parts > 1 && plan->merge.kernel) return CPRIM_OK;
+        const bool stay_whole = policy->shape->traits & FILTER_RAGGED || (problem->flat && whole.giants);
+        const i64 parts = stay_whole ? 1 : count_parts(policy, problem);
+        TRY(parts > 1 ? plan_parts(gpu, policy, problem, parts, plan) : try_policy(&whole, policy, &plan->whole));
+        if (plan->whole.kernel && !plan->whole.packs) TRY(plan_long_rows(gpu, problem, giants, plan));
     }
-    *plan = (struct topk_plan){.context = plan->context, .tuning = plan->tuning};
+    if (!uses_filter(plan)) *plan = (struct topk_plan){.context = plan->context, .tuning = plan->tuning};
     return CPRIM_OK;
 }

@@ -12,9 +12,9 @@ static cprim_status launch_slices(const struct filter_launch *launch, struct fil
                                stream);
 }
 
-static cprim_status launch_rows(const struct filter_launch *launch, struct filter_params params, i64 rows,
-                                u32 slices_per_row, void *stream) {
-    const i64 rows_per_launch = MAX_GRID / launch->cluster / slices_per_row;
+static cprim_status launch_rows(const struct filter_launch *launch, struct filter_params params, u32 slices_per_row,
+                                void *stream) {
+    const i64 rows = params.problem.rows, rows_per_launch = MAX_GRID / launch->cluster / slices_per_row;
     for (; params.first_row < rows; params.first_row += rows_per_launch)
         TRY(launch_slices(launch, &params, (u32)min_i64(rows - params.first_row, rows_per_launch) * slices_per_row,
                           stream));
@@ -27,10 +27,15 @@ cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct to
                                    .problem = *problem,
                                    .long_length = plan->long_length,
                                    .long_factor = plan->long_factor,
-                                   .giant_length = plan->giant_length,
+                                   .giants = plan->giants,
                                    .part_length = plan->part_length};
+    const i64 parts = plan->merge.kernel ? problem->rows * plan->parts : plan->giants.cells;
+    if (parts) {
+        params.part_positions = (i64 *)scratch;
+        params.part_items = params.part_positions + parts * problem->k;
+    }
     if (plan->long_rows.kernel) {
-        const i64 crews = min_i64(problem->rows, plan->tuning->ragged.long_crews);
+        const i64 crews = min_i64(max_i64(problem->rows, parts), plan->tuning->ragged.long_crews);
         TRY(launch_slices(&plan->long_rows, &params, (u32)crews, stream));
     }
     if (plan->whole.packs) {
@@ -38,10 +43,7 @@ cprim_status cprim_topk_run_filter(const struct topk_plan *plan, const struct to
         const i64 clusters = (i64)kernel->resident_clusters * (kernel->max_cluster / plan->whole.cluster);
         return launch_slices(&plan->whole, &params, (u32)min_i64(problem->rows, clusters), stream);
     }
-    if (plan->whole.kernel) TRY(launch_rows(&plan->whole, params, problem->rows, 1, stream));
-    if (!plan->merge.kernel) return CPRIM_OK;
-    params.part_positions = (i64 *)scratch;
-    params.part_items = params.part_positions + plan->split_rows * plan->parts * problem->k;
-    TRY(launch_rows(&plan->split, params, plan->split_rows, plan->parts, stream));
-    return launch_rows(&plan->merge, params, plan->split_rows, 1, stream);
+    if (plan->whole.kernel) return launch_rows(&plan->whole, params, 1, stream);
+    TRY(launch_rows(&plan->split, params, plan->parts, stream));
+    return launch_rows(&plan->merge, params, 1, stream);
 }

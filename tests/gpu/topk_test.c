@@ -42,8 +42,9 @@ static const struct job paths[] = {
     {"cluster",          {{ANY, ANY, ANY, &cramped_block, 16,  0}}, nullptr, {1, 3, 0, 40000, 1,  48, 40000}, {{0}}, false},
     {"parts",            {{ANY, ANY, ANY, &cramped_block,  1, 12}}, nullptr, {1, 3, 99, 9000, 1,  48,  9000}, {{0}}, false},
     {"cluster on parts", {{ANY, ANY, ANY, &cramped_block,  4, 16}}, nullptr, {1, 2, 99, 40000, 9, 48, 40000}, {{0}}, false},
-    {"long rows",        {{ANY,   2, ANY, &cramped_block,  4,  0},
-                          {ANY, ANY, ANY, &cramped_warp,   1,  3}}, nullptr, {3, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
+    {"long rows",        {{ANY,   5, ANY, &cramped_block,  4,  0},
+                          {ANY, ANY, ANY, &cramped_warp,   1,  3}}, nullptr, {6, 150, 300, 6000, 1, 20, 60000}, {{0}}, true},
+    {"giants",           {{ANY, ANY, ANY, &cramped_block,  2,  0}}, nullptr, {1, 4, 1000, 20000, 1, 48, 30000}, {{0}}, true},
     {"direct warp",      {{ANY, ANY, ANY, &direct_warp,    1,  0}}, nullptr, {0, 9, 0,   256, 0,  128,  2000}, {{0}}, false},
     {"direct block",     {{ANY, ANY, ANY, &direct_block,   1,  0}}, nullptr, {1, 4, 0,  4096, 1, 4096,  8000}, {{0}}, false},
     {"direct cluster",   {{ANY, ANY, ANY, &direct_spread, 16,  0}}, nullptr, {1, 3, 0,  8192, 1, 8192, 12000}, {{0}}, false},
@@ -61,7 +62,7 @@ static const struct job paths[] = {
 };
 /* clang-format on */
 
-static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 2, 500, 4};
+static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 5, 4000, 600};
 static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 500, 300, 4000};
 
 struct effort {

@@ -12,7 +12,7 @@ static_assert(STRIDED && TEAM == WARP && !HAS_IDS, "a bundle is of warps on stri
 /* All teams pass the same barriers, so all have as many tiles as the longest slice. */
 FN struct slice slice_in_bundle(const struct filter_params *params, u32 team) {
     const u32 wanted = block_index() * TEAMS + team, number = min_u32(wanted, params->slices - 1);
-    struct slice slice = slice_of(params, number, turn_of(params, number));
+    struct slice slice = numbered_slice(params, number);
     slice.spare = wanted != number;
     if (slice.spare) slice.source.length = 0;
     slice.source.tiles = tiles_for(STAGE == PARTS_OF_ROWS ? params->part_length : (u32)params->problem.item.size);

@@ -1,6 +1,5 @@
 /* Top-k for slices that all fit a team's or a cluster's registers. It takes the macros of filter.c. */
 #include "topk/kernels/direct.h"
-#include "topk/kernels/long_rows.h"
 
 static_assert(TEAMS * (sizeof(struct direct_shared) + SHELF_BYTES(sizeof(struct holding))) <= SHARED_BYTES,
               "the host reserves enough shared memory");
@@ -23,7 +22,7 @@ KERNEL(topk_direct, struct filter_params) {
         for (; pack < packs; pack += params.slices) {
             const struct seated own = find_seated(&team, seats, pack);
             if (own.holders) {
-                struct slice slice = slice_of(&params, 0, first_row + own.row);
+                struct slice slice = slice_of(&params, first_row + own.row, uncut());
                 slice.source.holders = own.holders;
                 select_directly(shared, &spread, &slice);
             }
@@ -41,9 +40,7 @@ KERNEL(topk_direct, struct filter_params) {
 #else
     const u32 number = slice_number();
     if (TEAMS > 1 && number >= params.slices) return;
-    const i64 row = row_of_slice(&params, number);
-    if (!TOPK_PLAIN && STAGE != WHOLE_ROWS && row < 0) return;
-    struct slice slice = slice_of(&params, number, row);
+    struct slice slice = numbered_slice(&params, number);
 #endif
     struct spread spread;
     void *const shared = shared_memory(team_in_block() * (u32)sizeof(struct direct_shared));

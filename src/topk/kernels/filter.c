@@ -9,10 +9,11 @@
  *
  * Besides variant.h's macros it takes STAGE (params.h) and its policy (tuning/topk.h): TEAM, CLUSTERED, LOADS,
  * MAX_GROUPS, MAX_K, CAPACITY, EDGE, ONE_TILE, DENSE, PREFETCH and BUNDLED (bundle.h); and for the short rows of a
- * ragged batch, which go to direct.h, HELD and DIGIT_BITS. */
+ * ragged batch, which go to direct.h, HELD and DIGIT_BITS. GIANTS (giants.h) says that it may have some. */
 #include "topk/kernels/bundle.h"
 #include "topk/kernels/collect.h"
 #include "topk/kernels/finish.h"
+#include "topk/kernels/giants.h"
 #include "topk/kernels/long_rows.h"
 
 #if HELD
@@ -24,7 +25,7 @@ static_assert(sizeof(struct direct_shared) <= sizeof(struct filter_shared), "one
 FN void prefetch_successor(const struct filter_params *params, u32 number) {
     if (!PREFETCH || !TOPK_PLAIN || params->slices - number <= params->resident_slices) return;
     const u32 later = number + params->resident_slices;
-    const struct slice successor = slice_of(params, later, turn_of(params, later));
+    const struct slice successor = numbered_slice(params, later);
     prefetch_tile(&successor.source, 0);
 }
 
@@ -92,8 +93,14 @@ KERNEL(topk_filter, struct filter_params) {
     let_next_launch_start();
     struct crew crew = open_crew();
     struct row_search search = start_search(&params, slice_number());
-    for (u32 row = next_long_row(&crew.team, &search); row != NO_ROW; row = next_long_row(&crew.team, &search)) {
-        struct slice slice = slice_of(&params, row, row);
+    NO_UNROLL
+    for (u32 turn = slice_number();; turn += params.slices) { /* the crew's cells, then its rows that are no giants */
+        const u32 cell = GIANTS && turn < params.giants.cells ? turn : NO_CELL;
+        const u32 row = cell == NO_CELL ? next_long_row(&crew.team, &search) : 0;
+        if (row == NO_ROW) return;
+        const struct giant giant = find_giant(&crew.team, &params, cell, row);
+        if ((cell == NO_CELL) == (giant.parts > 0)) continue;
+        struct slice slice = slice_of(&params, giant.parts ? giant.row : row, cutting_of(&params, giant, cell));
         write_sorted(&slice, select_slice(&crew, false, &slice, row));
         finish_slice(&crew);
     }
@@ -110,10 +117,16 @@ KERNEL(topk_filter, struct filter_params) {
     if (STAGE == PARTS_OF_ROWS) let_next_launch_start();
     const u32 number = slice_number();
     if (TEAMS > 1 && number >= params.slices) return;
-    const i64 row = row_of_slice(&params, number);
-    if (!TOPK_PLAIN && STAGE != WHOLE_ROWS && row < 0) return;
-    struct slice slice = slice_of(&params, number, row);
-    if (!is_left_to_others(&params, row, slice.row.length)) select_only_slice(&slice, number);
+#if GIANTS
+    const i64 row = row_of(&params, number);
+    struct team team = {&((struct filter_shared *)team_memory())->team, 0};
+    const struct giant giant = find_giant(&team, &params, NO_CELL, row);
+    team_sync(); /* the selection uses that memory afresh */
+    struct slice slice = slice_of(&params, row, cutting_of(&params, giant, NO_CELL));
+#else
+    struct slice slice = numbered_slice(&params, number);
+#endif
+    if (is_merge(&slice.source) || !is_long(&params, slice.row.length)) select_only_slice(&slice, number);
 
     /* The launch for long rows runs beside this one, and what follows on the stream waits only for this one. */
     if (!TOPK_PLAIN && STAGE == WHOLE_ROWS && number == params.slices - 1) await_previous_launch();

@@ -19,11 +19,11 @@ FN struct unsorted write_best(struct crew *crew, const struct slice *slice, cons
         list_all(crew->shared, count);
     else
         split_at_edge(crew, slice, edge, count);
-    const u32 used = (u32)used_slots(OUTPUT, edge->winners, slice->source.k);
+    const u32 used = (u32)used_slots(output_of(slice), edge->winners, slice->source.k);
     write_unused_slots(slice, used, member() * TEAM + team_thread(), members() * TEAM);
 
     /* With nothing above the edge, settling it gives the order by value. */
-    const bool sort = OUTPUT == TOPK_BY_INDEX || (OUTPUT == TOPK_BY_VALUE && edge->above > 0);
+    const bool sort = output_of(slice) == TOPK_BY_INDEX || (OUTPUT == TOPK_BY_VALUE && edge->above > 0);
     if (member() == 0) settle_edge(crew, slice, sort, edge);
     const struct unsorted left = {crew->team, crew->shared->winners, &crew->shared->sort,
                                   sort && member() == 0 ? edge->winners : 0};

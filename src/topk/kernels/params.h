@@ -21,6 +21,16 @@ struct count_params {
 
 #define FILTER_MAX_ITEMS (1 << 30) /* in a row or part: positions have 32 bits, with room to round up */
 
+/* Except between offsets, giants are found by adding up all rows' lengths. */
+#define MAX_ROWS_WITH_GIANTS (1 << 15)
+#define MAX_CELLS 255
+
+/* See giants.h. Except between offsets, the lengths here are only the least. */
+struct giant_cells {
+    u32 cells; /* 0 where no row could be a giant */
+    u32 cell_length, giant_length;
+};
+
 struct filter_params {
     i64 first_row;
     u32 slices; /* rows times parts, in this launch */
@@ -28,7 +38,7 @@ struct filter_params {
     struct topk_problem problem;
     u32 resident_slices;          /* a team is succeeded by about the one so many slices on */
     u32 long_length, long_factor; /* a long row exceeds both this, and so many times the mean; 0 if none is left */
-    u32 giant_length;             /* if not 0, only rows longer than this are cut into parts */
+    struct giant_cells giants;
     u32 part_length;
     void *part_items;    /* each part's winners by position, k slots per part */
     i64 *part_positions; /* -1 in an unused slot */

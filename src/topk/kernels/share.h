@@ -64,11 +64,8 @@ FN struct share share_of_cells(const struct radix_params *params) {
     const struct window window = window_of(&params->problem, share.row);
     const i64 first = divide_up(window.start, params->part_items),
               end = divide_up(window.start + window.length, params->part_items);
-    bool contested = first == end;
-    NO_UNROLL
-    for (i64 cell = first + thread_index(); cell < end; cell += THREADS)
-        contested |= row_at(&params->problem, cell * params->part_items) != share.row;
-    contested = block_sync_any(contested);
+    const bool contested = first == end || row_at(&params->problem, first * params->part_items) != share.row ||
+                           row_at(&params->problem, (end - 1) * params->part_items) != share.row;
     share.slot = is_cell ? first : NO_SLOT;
     share.state = first / 2; /* only a row with two cells or more has one */
     share.parts = !is_cell                                                     ? contested

@@ -29,26 +29,35 @@ struct slice {
 #endif
 };
 
-FN void narrow_to_part(struct slice *slice, u32 part) {
-    const struct filter_params *const params = slice->params;
-    slice->start = min_i64((i64)part * params->part_length, slice->row.length);
-    slice->source.items += slice->start * params->problem.item.in;
-    slice->source.length = (u32)min_i64(slice->row.length - slice->start, params->part_length);
-    slice->scratch_at += (i64)part * slice->source.k;
+/* How a row is cut, and which of its parts is meant. */
+struct cutting {
+    i64 scratch_at;
+    u32 part_length, part;
+};
+
+FN struct cutting uncut() {
+    const struct cutting cutting = {0, 0, 0};
+    return cutting;
 }
 
-/* Parts list their winners by position, so positions in scratch memory break ties as those in the row do. */
-FN void turn_to_parts(struct slice *slice) {
-    const struct filter_params *const params = slice->params;
-    const i64 whole_parts = slice->row.length / params->part_length, rest = slice->row.length % params->part_length;
+FN void narrow_to_part(struct slice *slice, struct cutting cutting) {
+    slice->start = min_i64((i64)cutting.part * cutting.part_length, slice->row.length);
+    slice->source.items += slice->start * slice->params->problem.item.in;
+    slice->source.length = (u32)min_i64(slice->row.length - slice->start, cutting.part_length);
+    slice->scratch_at += (i64)cutting.part * slice->source.k;
+}
+
+/* Parts list tied winners by position, so positions in scratch memory break ties as those in the row do. */
+FN void turn_to_parts(struct slice *slice, u32 part_length) {
+    const i64 whole_parts = slice->row.length / part_length, rest = slice->row.length % part_length;
     await_previous_launch(); /* which may still be writing them */
-    slice->source.items = (const item_t *)params->part_items + slice->scratch_at;
+    slice->source.items = (const item_t *)slice->params->part_items + slice->scratch_at;
     slice->source.length = (u32)(whole_parts * slice->source.k + min_i64(rest, slice->source.k));
 }
 
-/* Which of the launch's rows a slice belongs to. Neighbouring slices are neighbours in memory: parts of one row, or in
+/* The row of one of the launch's slices. Neighbouring slices are neighbours in memory: parts of one row, or in
  * a bundle the same part of several. */
-FN i64 turn_of(const struct filter_params *params, u32 number) {
+FN i64 row_of(const struct filter_params *params, u32 number) {
     if (STAGE != PARTS_OF_ROWS) return params->first_row + number;
     return params->first_row + (BUNDLED ? number % (params->slices / params->parts) : number / params->parts);
 }
@@ -57,7 +66,7 @@ FN u32 part_of(const struct filter_params *params, u32 number) {
     return BUNDLED ? number / (params->slices / params->parts) : number % params->parts;
 }
 
-FN struct slice slice_of(const struct filter_params *params, u32 number, i64 row) {
+FN struct slice slice_of(const struct filter_params *params, i64 row, struct cutting cutting) {
     const struct topk_problem *const problem = &params->problem;
     struct slice slice;
     slice.params = params;
@@ -66,21 +75,31 @@ FN struct slice slice_of(const struct filter_params *params, u32 number, i64 row
     slice.source.length = (u32)(TOPK_PLAIN ? slice.row.length : min_i64(slice.row.length, FILTER_MAX_ITEMS));
     slice.source.k = (u32)slice.row.k;
     slice.start = 0;
-    slice.scratch_at = turn_of(params, number) * params->parts * problem->k;
-    if (STAGE == PARTS_OF_ROWS) narrow_to_part(&slice, part_of(params, number));
-    if (STAGE == MERGED_PARTS) turn_to_parts(&slice);
+    slice.scratch_at = cutting.scratch_at;
+#if GIANTS
+    slice.source.is_cut = cutting.part_length != 0;
+#endif
+    if (is_part(&slice.source)) narrow_to_part(&slice, cutting);
+    if (is_merge(&slice.source)) turn_to_parts(&slice, cutting.part_length);
     if (!TOPK_PLAIN && slice.source.k == 0) slice.source.length = 0;
 #if STRIDED
-    slice.source.stride = problem->item.in;
+    slice.source.stride = is_merge(&slice.source) ? 1 : problem->item.in;
 #endif
 #if HAS_IDS
     const i64 first_id = slice.row.mapping + slice.start * problem->item.ids;
-    slice.source.ids = STAGE == MERGED_PARTS ? (const char *)(params->part_positions + slice.scratch_at)
-                                             : (const char *)problem->ids.data + first_id * ID_BYTES;
-    slice.source.id_stride = STAGE == MERGED_PARTS ? 1 : problem->item.ids;
+    slice.source.ids = is_merge(&slice.source) ? (const char *)(params->part_positions + slice.scratch_at)
+                                               : (const char *)problem->ids.data + first_id * ID_BYTES;
+    slice.source.id_stride = is_merge(&slice.source) ? 1 : problem->item.ids;
 #endif
     find_body(&slice.source);
     return slice;
+}
+
+FN struct slice numbered_slice(const struct filter_params *params, u32 number) {
+    const i64 row = row_of(params, number);
+    const struct cutting cutting = {row * params->parts * params->problem.k, params->part_length,
+                                    STAGE == PARTS_OF_ROWS ? part_of(params, number) : 0};
+    return slice_of(params, row, cutting);
 }
 
 /* Best called while loads are in flight, which hides the cache misses on the parameters. */
@@ -97,12 +116,12 @@ FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 positio
 #else
 FN void write_item(const struct slice *slice, u32 slot, bits_t bits, u32 position) {
     const struct filter_params *const params = slice->params;
-    if (STAGE == PARTS_OF_ROWS) {
+    if (is_part(&slice->source)) {
         ((item_t *)params->part_items)[slice->scratch_at + slot] = (item_t)bits;
         params->part_positions[slice->scratch_at + slot] = slice->start + position;
         return;
     }
-    const i64 in_row = STAGE == MERGED_PARTS ? params->part_positions[slice->scratch_at + position] : position;
+    const i64 in_row = is_merge(&slice->source) ? params->part_positions[slice->scratch_at + position] : position;
     write_winner(&params->problem, &slice->row, slot, bits, in_row);
 }
 #endif
@@ -117,11 +136,11 @@ FN void write_unused_slots(const struct slice *slice, u32 used, u32 thread, u32 
 #if BUNDLED
     if (slice->spare) return;
 #endif
-    const u32 slots = STAGE == PARTS_OF_ROWS ? slice->source.k : (u32)topk_slots(&params->problem);
+    const u32 slots = is_part(&slice->source) ? slice->source.k : (u32)topk_slots(&params->problem);
     NO_UNROLL
     for (u32 slot = used / WARP * WARP + thread; slot < slots; slot += threads) { /* in whole sectors */
         if (slot < used) continue;
-        if (STAGE == PARTS_OF_ROWS)
+        if (is_part(&slice->source))
             params->part_positions[slice->scratch_at + slot] = -1;
         else if (HAS_OUTBOX)
             write_item(slice, slot, 0, NO_POSITION);

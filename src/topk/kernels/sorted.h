@@ -6,7 +6,8 @@
 #include "topk/kernels/slice.h"
 
 #define ORDERED (OUTPUT == TOPK_BY_VALUE || OUTPUT == TOPK_BY_INDEX)
-#define MOST_SORTED (ORDERED ? MAX_K : 4)
+#define MAY_SORT (ORDERED || (GIANTS && STAGE == LONG_ROWS))
+#define MOST_SORTED (MAY_SORT ? MAX_K : 4)
 #define LANES_PER_RANK (TEAM <= EDGE ? 1 : TEAM / EDGE < WARP ? TEAM / EDGE : WARP)
 
 struct sort_space {
@@ -14,16 +15,20 @@ struct sort_space {
     struct rank_quad spare[MOST_SORTED / 4];
 };
 
+FN u32 output_of(const struct slice *slice) { return !ORDERED && is_part(&slice->source) ? TOPK_BY_INDEX : OUTPUT; }
+
+FN bool is_ordered(const struct slice *slice) { return ORDERED || is_part(&slice->source); }
+
 /* Places lose their leading ones, so that a sort's bins can split a run of equal keys. */
 FN u32 place_shift(const struct slice *slice) { return leading_zeros(slice->source.length + VECTOR_ITEMS); }
 
 FN rank_t to_sortable(const struct slice *slice, rank_t rank) {
-    if (OUTPUT == TOPK_BY_INDEX) return (rank_t)place_in(rank) << 8 * sizeof(bits_t) | key_in(rank);
+    if (OUTPUT != TOPK_BY_VALUE) return (rank_t)place_in(rank) << 8 * sizeof(bits_t) | key_in(rank);
     return rank_of(key_in(rank), place_in(rank) << place_shift(slice));
 }
 
 FN rank_t from_sortable(const struct slice *slice, rank_t rank) {
-    if (OUTPUT == TOPK_BY_INDEX) return rank_of((bits_t)rank, (u32)(rank >> 8 * sizeof(bits_t)));
+    if (OUTPUT != TOPK_BY_VALUE) return rank_of((bits_t)rank, (u32)(rank >> 8 * sizeof(bits_t)));
     /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the shift counts the zeros of a positive number */
     return rank_of(key_in(rank), ~(~place_in(rank) >> place_shift(slice)));
 }
@@ -50,7 +55,7 @@ struct unsorted {
 FN void write_sorted(const struct slice *slice, struct unsorted left) {
     rank_t *const winners = (rank_t *)left.list;
     const u32 count = left.count;
-    if (!ORDERED || count == 0) return;
+    if (!MAY_SORT || count == 0) return;
     pad_quad(winners, count);
     team_sync();
     if (MAX_K <= EDGE || count <= EDGE) {
@@ -64,7 +69,7 @@ FN void write_sorted(const struct slice *slice, struct unsorted left) {
     const struct order of_positions = {0, false, false, false};
     rank_t *const spare = (rank_t *)left.space->spare;
     const struct sort_bins spread = team_sort(&left.team, winners, count, spare, left.space->bins, EDGE,
-                                              OUTPUT == TOPK_BY_INDEX ? of_positions : item_order());
+                                              OUTPUT == TOPK_BY_VALUE ? item_order() : of_positions);
     NO_UNROLL
     for (u32 at = team_thread(); at < count; at += TEAM) {
         const struct counted own = sorted_at(&spread, winners, spare, left.space->bins, at);

@@ -39,7 +39,18 @@ struct source {
 #if BUNDLED
     u32 lane; /* whose items this thread reads */
 #endif
+#if GIANTS
+    bool is_cut;
+#endif
 };
+
+#if GIANTS
+FN bool is_part(const struct source *source) { return STAGE == LONG_ROWS && source->is_cut; }
+FN bool is_merge(const struct source *source) { return STAGE == WHOLE_ROWS && source->is_cut; }
+#else
+FN bool is_part(const struct source *) { return STAGE == PARTS_OF_ROWS; }
+FN bool is_merge(const struct source *) { return STAGE == MERGED_PARTS; }
+#endif
 
 #if BUNDLED
 FN u32 reading_thread(const struct source *source) { return source->lane; }
@@ -94,7 +105,7 @@ FN bits_t bits_at(const struct source *source, rank_t rank) {
 #if HAS_IDS
 /* In a merge, the parts' positions serve as ids. */
 FN bool is_absent(const struct source *source, u32 position) {
-    const struct int_array ids = {source->ids, ID_BYTES == 8 || STAGE == MERGED_PARTS};
+    const struct int_array ids = {source->ids, ID_BYTES == 8 || is_merge(source)};
     return int_at(ids, position * source->id_stride) == -1;
 }
 #else

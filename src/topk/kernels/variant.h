@@ -18,7 +18,7 @@ FN struct order item_order() {
 }
 
 /* A merge may start while its input is still being written, so it cannot use the read-only path. */
-#if STAGE == MERGED_PARTS
+#if STAGE == MERGED_PARTS || (STAGE == WHOLE_ROWS && GIANTS)
 FN bits_t read_item(const item_t *address) { return *address; }
 FN struct vector read_vector(const struct vector *address) { return *address; }
 #else
@@ -52,12 +52,18 @@ FN void write_no_winner(const struct topk_problem *problem, const struct topk_ro
     write_slot(problem, row, slot, FOR_SORT ? 0 : worst_number(item_order()), -1);
 }
 
-/* Between offsets, the row that holds a position of the input, if any does. */
+/* Between offsets, the row that holds a position of the input, if any does. A whole warp asks for one position. Even
+ * where offsets decrease, a later position never gives an earlier row. */
 FN i64 row_at(const struct topk_problem *problem, i64 position) {
     i64 row = 0;
     NO_UNROLL
-    for (i64 count = problem->rows; count > 1; count -= count / 2)
-        if (int_at(problem->starts, row + count / 2) <= position) row += count / 2;
+    for (i64 count = problem->rows; count > 1;) {
+        const i64 step = (count + WARP - 1) / WARP, own = lane_index() * step;
+        const i64 passed =
+            step * bit_count(warp_ballot(own && own < count && int_at(problem->starts, row + own) <= position));
+        row += passed;
+        count = min_i64(step, count - passed);
+    }
     return row;
 }
 

@@ -32,14 +32,14 @@ FN void split_batch(struct crew *crew, const struct slice *slice, const struct e
         if (at < count && in_range(edge->range, ranks[row]))
             send(crew, shared->edge, edge->earlier_count + shared_next(&shared->next_on_edge), ranks[row]);
     }
-    if (OUTPUT == TOPK_KTH_ONLY) return;
+    if (output_of(slice) == TOPK_KTH_ONLY) return;
     u32 next = edge->earlier_above + warp_reserve(&shared->next_winner, total);
     UNROLL
     for (u32 row = 0; row < SPLIT_BATCH; row++) {
         const u32 slot = next + bit_count(winning[row] & lanes_below());
         next += bit_count(winning[row]);
         if (!(winning[row] & 1u << lane_index())) continue;
-        if (!ORDERED)
+        if (!is_ordered(slice))
             write_item(slice, slot, candidate_bits(candidates[row]), position_of(&slice->source, ranks[row]));
         else
             send(crew, shared->winners, slot, to_sortable(slice, ranks[row]));
@@ -54,7 +54,7 @@ FN void split_at_edge(struct crew *crew, const struct slice *slice, const struct
         split_batch(crew, slice, edge, first, count);
     pad_quad((rank_t *)shared->edge, edge->count);
 #if CLUSTERED
-    const u32 sent = (ORDERED ? edge->above : 0) + edge->count;
+    const u32 sent = (is_ordered(slice) ? edge->above : 0) + edge->count;
     finish_exchange(&crew->cluster, member() == 0 ? sent * (u32)sizeof(rank_t) : 0);
 #endif
     team_sync();
