@@ -30,6 +30,7 @@ enum {
 
 /* Ratios of times, at a glance and in the end: the mean to get under, and the most for one workload. */
 static const double PROMISING = 0.99, WINNING = 0.985;
+static const double AS_GOOD = 1.005;
 static const double HOPELESS = 1.06, HARMFUL = 1.03;
 
 struct row {
@@ -169,6 +170,35 @@ static int best_first(const void *left, const void *right) {
     return (score_of(a) > score_of(b)) - (score_of(a) < score_of(b));
 }
 
+static int count_changes(const struct search *search, const struct candidate *candidate) {
+    int changes = 0;
+    for (int at = candidate->row->first; at < candidate->row->end; at++) {
+        const struct knob *const knob = &search->survey->tables->knobs[at];
+        changes += *value_in(&candidate->tuning, knob) != *value_in(&search->state->best, knob);
+    }
+    return changes;
+}
+
+/* A change that no workload gains from could harm inputs that are not among them. */
+static void undo_idle_changes(const struct search *search, struct candidate *candidate) {
+    const struct survey *const survey = search->survey;
+    struct candidate *const lean = allocate(sizeof *lean);
+    struct runner *runner = &lean->runner;
+    lean->row = candidate->row;
+    for (int at = lean->row->first; at < lean->row->end && count_changes(search, candidate) > 1; at++) {
+        const struct knob *const knob = &survey->tables->knobs[at];
+        const u32 before = *value_in(&search->state->best, knob);
+        if (*value_in(&candidate->tuning, knob) == before) continue;
+        copy_tuning(survey->tables, &candidate->tuning, &lean->tuning);
+        *value_in(&lean->tuning, knob) = before;
+        if (!enter(search, lean)) continue;
+        runner->workloads = candidate->reach;
+        run_race(&(struct race){survey, &candidate->tuning, CAREFUL_REPLAYS, HOPELESS}, &runner, 1);
+        if (passes(runner, AS_GOOD)) *value_in(&candidate->tuning, knob) = before;
+    }
+    free(lean);
+}
+
 /* Other rows may have changed since it was drawn, so its own is put among them and judged anew. */
 static bool confirm(struct search *search, struct candidate *candidate) {
     const struct survey *const survey = search->survey;
@@ -177,6 +207,8 @@ static bool confirm(struct search *search, struct candidate *candidate) {
     copy_tuning(survey->tables, &state->best, &candidate->tuning);
     for (int at = candidate->row->first; at < candidate->row->end; at++)
         *value_in(&candidate->tuning, &survey->tables->knobs[at]) = *value_in(&drawn, &survey->tables->knobs[at]);
+    if (!enter(search, candidate)) return false;
+    undo_idle_changes(search, candidate);
     const cprim_context forced = forcing(survey->context, survey->algorithm, &candidate->tuning);
     if (!enter(search, candidate) || (survey->algorithm->keeps_promises && !survey->algorithm->keeps_promises(&forced)))
         return false;

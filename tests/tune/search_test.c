@@ -54,6 +54,14 @@ static cprim_status call_toy(const struct invocation *call) {
     return status;
 }
 
+/* Makes the search meet the better `bytes` first beside a change that does nothing, which it must not keep. */
+static bool is_valid(const void *given) {
+    static bool have_met;
+    const struct toy_tuning *const tuning = given;
+    have_met |= tuning->bytes > toy_sm90.bytes && tuning->unread != toy_sm90.unread;
+    return have_met || tuning->bytes == toy_sm90.bytes;
+}
+
 static const struct algorithm toy = {"toy",
                                      .weight = 1,
                                      .header = "toy.h",
@@ -64,7 +72,8 @@ static const struct algorithm toy = {"toy",
                                      .tuning_bytes = sizeof(struct toy_tuning),
                                      .forced_at = offsetof(cprim_context, sort_tuning),
                                      .list_workloads = list,
-                                     .call = call_toy};
+                                     .call = call_toy,
+                                     .is_valid = is_valid};
 
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
