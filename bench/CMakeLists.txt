@@ -1,6 +1,5 @@
 add_executable(cprim_overheads overheads.c)
-target_include_directories(cprim_overheads PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(cprim_overheads PRIVATE cprim_static)
+target_link_libraries(cprim_overheads PRIVATE cprim_tuner)
 
 find_path(KLU_INCLUDE_DIR klu.h PATH_SUFFIXES suitesparse)
 find_library(KLU_LIBRARY klu)

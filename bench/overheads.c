@@ -1,102 +1,85 @@
-/* What a GPU call costs the host: a kernel's first compilation, its load from the disk cache, and a warm call beside
- * a bare launch of the same kernel. */
-#include "core/context.h"
-#include "cuda/gpu.h"
+/* What a GPU call from C costs the host: a kernel's first compilation, its load from the disk cache, and a warm call
+ * beside its bare launches. Usage: cprim_overheads [ALGORITHM...], as for `cprim tune`, whose cases it samples. */
 #include "cuda/loader.h"
-#include <cprim/topk.h>
+#include "fail.h"
+#include "guard.h"
+#include "kernels.h"
+#include "stage.h"
+#include "stopwatch.h"
+#include "survey.h"
 
 #include <ftw.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
-enum { CALLS = 100, ROUNDS = 21 }; /* the launch queue never fills, so the GPU's pace does not count */
+enum { CALLS = 20, ROUNDS = 51 }; /* the launch queue never fills, so the GPU's pace does not count */
+enum { SAMPLES = 8, MOST_BYTES = 1 << 28 };
 
-static const cprim_topk_args shapes[] = {
-    {.rows = 1, .cols = 256, .k = 8},
-    {.rows = 256, .cols = 8192, .k = 64},
-    {.rows = 1, .cols = 131072, .k = 50, .order = CPRIM_ANY_ORDER},
-    {.rows = 8, .cols = 131072, .k = 2048, .type = CPRIM_BF16},
-    {.rows = 1, .cols = 1 << 24, .k = 1000, .order = CPRIM_ANY_ORDER},
-};
-
-static void check(cprim_status status) {
-    if (status == CPRIM_OK) return;
-    fprintf(stderr, "cprim: %s\n", cprim_last_error());
-    exit(EXIT_FAILURE);
+static cprim_context with_own_tuning(const cprim_context *context, const struct algorithm *algorithm) {
+    return forcing(context, algorithm, tuning_for(algorithm->list, context->gpu->architecture));
 }
 
-static double now_us() {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
-
-static double warm_call_us(cprim_context *context, const cprim_topk_args *args) {
-    const double start = now_us();
-    for (int call = 0; call < CALLS; call++) check(cprim_topk(context, args));
-    return (now_us() - start) / CALLS;
+static double warm_call_us(cprim_context *context) {
+    const double start = seconds_now();
+    for (int call = 0; call < CALLS; call++) require(make_call(context));
+    return (seconds_now() - start) * 1e6 / CALLS;
 }
 
 /* The bare cost is the time that the same calls spend inside the driver's launches and fills. */
 static struct driver real_driver;
-static double in_driver_us;
+static double in_driver_seconds;
 static int launches;
 
 static nv_result count_launch(double start, nv_result result) {
-    in_driver_us += now_us() - start;
+    in_driver_seconds += seconds_now() - start;
     launches++;
     return result;
 }
 
 static nv_result timed_launch(const struct nv_launch *launch, nv_function function, void **parameters, void **extra) {
-    const double start = now_us();
+    const double start = seconds_now();
     return count_launch(start, real_driver.cuLaunchKernelEx(launch, function, parameters, extra));
 }
 
 static nv_result timed_fill(nv_address destination, unsigned char value, size_t bytes, nv_stream stream) {
-    const double start = now_us();
+    const double start = seconds_now();
     return count_launch(start, real_driver.cuMemsetD8Async(destination, value, bytes, stream));
 }
 
-static double bare_launches_us(cprim_context *context, const cprim_topk_args *args) {
+static double bare_launches_us(cprim_context *context) {
     real_driver = cprim_driver;
     cprim_driver.cuLaunchKernelEx = timed_launch;
     cprim_driver.cuMemsetD8Async = timed_fill;
-    in_driver_us = launches = 0;
-    warm_call_us(context, args);
+    in_driver_seconds = launches = 0;
+    warm_call_us(context);
     cprim_driver = real_driver;
-    return in_driver_us / CALLS;
+    return in_driver_seconds * 1e6 / CALLS;
 }
 
-static int rising(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median_us(double (*measure)(cprim_context *, const cprim_topk_args *), cprim_context *context,
-                        const cprim_topk_args *args) {
-    double times[ROUNDS];
+/* The two take turns, so that a change of the clock rate meets both. */
+static void time_warm_calls(cprim_context *context, double *call_us, double *bare_us) {
+    double calls[ROUNDS], bare[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-        times[round] = measure(context, args);
-        check(DRIVER(cuCtxSynchronize, ));
+        calls[round] = warm_call_us(context);
+        require(DRIVER(cuCtxSynchronize, ));
+        bare[round] = bare_launches_us(context);
+        require(DRIVER(cuCtxSynchronize, ));
     }
-    qsort(times, ROUNDS, sizeof *times, rising);
-    return times[ROUNDS / 2];
+    *call_us = median(calls, ROUNDS);
+    *bare_us = median(bare, ROUNDS);
 }
 
 /* Milliseconds per kernel in a context that has loaded none. */
-static double first_use_ms(const cprim_topk_args *args, uint64_t *compiled) {
+static double first_use_ms(const struct algorithm *algorithm, const struct workload *workload, cprim_info *info) {
     cprim_context *context = nullptr;
-    cprim_info info;
-    check(cprim_context_create(0, &context));
-    const double start = now_us();
-    check(cprim_topk_prepare(context, args));
-    const double elapsed = now_us() - start;
-    check(cprim_context_info(context, &info));
+    size_t scratch_bytes = 0;
+    require(cprim_context_create(0, &context));
+    cprim_context own = with_own_tuning(context, algorithm);
+    const double start = seconds_now();
+    require(prepare(&own, algorithm, workload, &scratch_bytes));
+    const double elapsed = seconds_now() - start;
+    require(cprim_context_info(context, info));
     cprim_context_destroy(context);
-    *compiled = info.kernels_compiled;
-    return elapsed / 1e3 / (double)(info.kernels_compiled + info.kernels_from_disk);
+    return elapsed * 1e3 / (double)(info->kernels_compiled + info->kernels_from_disk);
 }
 
 static int remove_file(const char *path, const struct stat *, [[maybe_unused]] int kind, struct FTW *) {
@@ -106,55 +89,48 @@ static int remove_file(const char *path, const struct stat *, [[maybe_unused]] i
 static char cache[] = "/tmp/cprim-overheads-XXXXXX";
 static void remove_cache() { nftw(cache, remove_file, 1, FTW_DEPTH | FTW_PHYS); }
 
-static void *random_rows(cprim_context *context, size_t bytes) {
-    void *host = malloc(bytes), *device = nullptr;
-    if (!host) abort();
-    for (size_t at = 0; at < bytes / sizeof(float); at++) ((float *)host)[at] = (float)drand48();
-    check(cprim_allocate(context, bytes, &device));
-    check(cprim_copy(context, device, host, bytes, nullptr));
-    free(host);
-    return device;
-}
-
-static void measure_shape(cprim_context *context, cprim_topk_args args) {
+static void measure(cprim_context *context, const struct algorithm *algorithm, const struct workload *workload) {
     char own_cache[sizeof cache + 16];
-    static int shapes_done;
-    snprintf(own_cache, sizeof own_cache, "%s/%d", cache, shapes_done++);
+    static int done;
+    snprintf(own_cache, sizeof own_cache, "%s/%d", cache, done++);
     setenv("CPRIM_CACHE_DIR", own_cache, 1);
-    uint64_t kernels = 0, compiled_again = 0;
-    const double compile_ms = first_use_ms(&args, &kernels), load_ms = first_use_ms(&args, &compiled_again);
-    if (compiled_again) check(FAIL(CPRIM_COMPILE_ERROR, "the kernel cache in %s did not work", own_cache));
+    const struct needs needs = needs_of(context, algorithm, workload); /* LU's analysis, so that it is not timed */
+    cprim_info first, second;
+    const double compile_ms = first_use_ms(algorithm, workload, &first);
+    const double load_ms = first_use_ms(algorithm, workload, &second);
+    if (second.kernels_compiled) fail(EXIT_FAILURE, "the kernel cache in %s did not work", own_cache);
 
-    const size_t item_bytes = cprim_type_size(args.type);
-    void *const in = random_rows(context, args.rows * args.cols * item_bytes);
-    args.in = in;
-    check(cprim_allocate(context, args.rows * args.k * item_bytes, &args.values));
-    check(cprim_allocate(context, args.rows * args.k * sizeof(int32_t), &args.indices));
-    check(cprim_topk_scratch_size(context, &args, &args.scratch_bytes));
-    check(cprim_allocate(context, args.scratch_bytes, &args.scratch));
-
-    const double call_us = median_us(warm_call_us, context, &args),
-                 bare_us = median_us(bare_launches_us, context, &args);
-    printf("%4lld %9lld %5lld %8d %11.0f %8.2f %9d %8.2f %8.2f %8.2f\n", (long long)args.rows, (long long)args.cols,
-           (long long)args.k, (int)kernels, compile_ms, load_ms, launches / CALLS, call_us, bare_us, call_us - bare_us);
+    double call_us = 0, bare_us = 0;
+    set_stage(algorithm, workload, needs.scratch_bytes, context);
+    time_warm_calls(context, &call_us, &bare_us);
+    printf("%7d %11.0f %8.2f %9d %8.2f %8.2f %8.2f  %s, %s, %s\n", (int)first.kernels_compiled, compile_ms, load_ms,
+           launches / CALLS, call_us, bare_us, call_us - bare_us, algorithm->name, workload->type, workload->name);
     fflush(stdout);
-    void *const buffers[] = {in, args.values, args.indices, args.scratch};
-    for (size_t at = 0; at < sizeof buffers / sizeof *buffers; at++) check(cprim_free(context, buffers[at]));
 }
 
-int main() {
+static void measure_samples(const cprim_context *context, const struct algorithm *algorithm) {
+    static struct workloads workloads;
+    workloads.count = 0;
+    algorithm->list_workloads(&workloads);
+    cprim_context own = with_own_tuning(context, algorithm);
+    for (int sample = 0, at = 0; sample < SAMPLES; sample++, at++) {
+        at = (int)max_i64(at, sample * workloads.count / SAMPLES);
+        while (at < workloads.count && bytes_read(&workloads.list[at]) > MOST_BYTES) at++;
+        if (at < workloads.count) measure(&own, algorithm, &workloads.list[at]);
+    }
+}
+
+int main(int argc, char **argv) {
     setenv("CUDA_CACHE_DISABLE", "1", 1); /* NVRTC has a cache of its own */
     cprim_context *context = nullptr;
-    cprim_info info;
-    check(cprim_context_create(0, &context));
-    check(cprim_context_info(context, &info));
-    check(DRIVER(cuCtxSetCurrent, context->gpu->context)); /* as in any program that uses CUDA itself */
-    if (!mkdtemp(cache)) check(FAIL(CPRIM_UNSUPPORTED, "cannot create %s", cache));
+    require(cprim_context_create(0, &context));
+    open_stage(context); /* which makes the context current, as in any program that uses CUDA itself */
+    if (!mkdtemp(cache)) fail(EXIT_FAILURE, "cannot create %s", cache);
     atexit(remove_cache);
 
-    printf("%s. Targets: compile under 1000 ms and load under 20 ms a kernel, extra under 2 us.\n", info.name);
-    puts("rows      cols     k  kernels  compile ms  load ms  launches  call us  bare us extra us");
-    for (size_t at = 0; at < sizeof shapes / sizeof *shapes; at++) measure_shape(context, shapes[at]);
-    cprim_context_destroy(context);
+    printf("%s. Targets: compile under 1000 ms and load under 20 ms a kernel, extra under 2 us.\n", context->gpu->name);
+    puts("kernels  compile ms  load ms  launches  call us  bare us extra us  case");
+    for (int at = 1; at < argc; at++) measure_samples(context, algorithm_named(argv[at]));
+    for (const struct algorithm *const *at = all_algorithms; argc == 1 && *at; at++) measure_samples(context, *at);
     return EXIT_SUCCESS;
 }

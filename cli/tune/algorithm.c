@@ -23,6 +23,15 @@ const struct algorithm *const all_algorithms[] = {
     nullptr,
 };
 
+const struct algorithm *algorithm_named(const char *name) {
+    char known[512] = "";
+    for (const struct algorithm *const *at = all_algorithms; *at; at++) {
+        if (strcmp((*at)->name, name) == 0 || ((*at)->other_name && strcmp((*at)->other_name, name) == 0)) return *at;
+        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "", (*at)->name);
+    }
+    fail(EXIT_USAGE, "unknown algorithm '%s': use %s", name, known);
+}
+
 void add_workload(struct workloads *workloads, struct workload workload, const char *type, const char *name_format,
                   ...) {
     va_list arguments;

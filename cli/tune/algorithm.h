@@ -84,6 +84,9 @@ extern const struct algorithm topk_algorithm, reduce_algorithm, segmented_reduce
 /* It ends with null. */
 extern const struct algorithm *const all_algorithms[];
 
+/* Fails if there is none. */
+const struct algorithm *algorithm_named(const char *name);
+
 /* A context that shares the GPU of `context`, and runs `tuning`. */
 cprim_context forcing(const cprim_context *context, const struct algorithm *algorithm, const void *tuning);
 

@@ -1,21 +1,10 @@
 /* From the names on the command line to algorithms. */
 #include "commands.h"
-#include "fail.h"
 #include "tune.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { PATIENCE_SECONDS = 8 };
-
-static const struct algorithm *algorithm_named(const char *name) {
-    char known[512] = "";
-    for (const struct algorithm *const *at = all_algorithms; *at; at++) {
-        if (strcmp((*at)->name, name) == 0 || ((*at)->other_name && strcmp((*at)->other_name, name) == 0)) return *at;
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "", (*at)->name);
-    }
-    fail(EXIT_USAGE, "unknown algorithm '%s': use %s", name, known);
-}
 
 void run_tune(const struct tune_options *options) {
     const struct algorithm *chosen[MAX_NAMED_ALGORITHMS + 1] = {};

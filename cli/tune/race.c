@@ -6,7 +6,6 @@
 #include "stopwatch.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static void stop(struct runner *runner, enum verdict verdict, int workload) {
     runner->verdict = verdict;
@@ -28,15 +27,6 @@ void order_runner(const struct race *race, struct runner *runner) {
         if (race->holder) order_kernels(&holder, survey->algorithm, workload);
         if (!order_kernels(&own, survey->algorithm, workload)) stop(runner, UNFIT, at);
     }
-}
-
-static int ascending(const void *left, const void *right) {
-    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
-}
-
-static double median(double *times, int count) {
-    qsort(times, (size_t)count, sizeof *times, ascending);
-    return times[count / 2];
 }
 
 /* The two take turns, so that a change of the clock rate meets both. */

@@ -144,6 +144,8 @@ void set_stage(const struct algorithm *algorithm, const struct workload *workloa
     expect_result_of(reference);
 }
 
+cprim_status make_call(cprim_context *context) { return call_with(context, stage.inputs.memory, stage.actual.memory); }
+
 cprim_status record_call(cprim_context *context, nv_executable *graph) {
     TRY(fill(stage.actual.memory, UNWRITTEN, stage.output_places[MAX_OUTPUTS]));
     TRY(begin_recording());

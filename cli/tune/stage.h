@@ -13,6 +13,9 @@ void order_stage_kernels(const struct workload *workload);
 void set_stage(const struct algorithm *algorithm, const struct workload *workload, size_t scratch_bytes,
                cprim_context *reference);
 
+/* Makes the call once, and does not wait for it. */
+cprim_status make_call(cprim_context *context);
+
 /* Records the workload as `context` runs it, for time_call. If this fails, there is no graph. */
 cprim_status record_call(cprim_context *context, nv_executable *graph);
 

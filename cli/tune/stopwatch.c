@@ -3,6 +3,8 @@
 #include "cuda/loader.h"
 #include "fail.h"
 
+#include <stdlib.h>
+
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -54,3 +56,12 @@ cprim_status replay(nv_executable graph, double *microseconds) {
 }
 
 void drop_recording(nv_executable graph) { calls.cuGraphExecDestroy(graph); }
+
+static int ascending(const void *left, const void *right) {
+    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+}
+
+double median(double *times, int count) {
+    qsort(times, (size_t)count, sizeof *times, ascending);
+    return times[count / 2];
+}

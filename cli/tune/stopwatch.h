@@ -15,4 +15,7 @@ cprim_status end_recording(cprim_status status, nv_executable *graph);
 cprim_status replay(nv_executable graph, double *microseconds);
 void drop_recording(nv_executable graph);
 
+/* Sorts them. */
+double median(double *times, int count);
+
 #endif
