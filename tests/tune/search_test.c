@@ -58,7 +58,7 @@ static cprim_status call_toy(const struct invocation *call) {
 static bool is_valid(const void *given) {
     static bool have_met;
     const struct toy_tuning *const tuning = given;
-    have_met |= tuning->bytes > toy_sm90.bytes && tuning->unread != toy_sm90.unread;
+    have_met |= tuning->bytes > toy_sm90.bytes && tuning->idle != toy_sm90.idle;
     return have_met || tuning->bytes == toy_sm90.bytes;
 }
 

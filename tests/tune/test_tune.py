@@ -67,7 +67,7 @@ def test_search_outlives_bad_candidates_and_writes_only_the_best(run, tmp_path):
         "    /* count  shape           work */",
         "    {    100, &quick_sm100, 100000}, /* a row's remark */",
         "    {   1000, &risky,            0},",
-        "static const struct toy_tuning toy_sm100 = {.rows = toy_rows_sm100, .spare = 7, .bytes = 2 << 20, .unread = 2};",
+        "static const struct toy_tuning toy_sm100 = {.rows = toy_rows_sm100, .spare = 7, .bytes = 2 << 20, .idle = 2};",
         '    {       100, &toy_sm100,    "cprim emulator"},',
     ]
 

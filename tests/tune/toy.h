@@ -13,7 +13,7 @@ struct toy_policy {
 
 struct toy_tuning {
     const struct toy_policy *rows;
-    u32 spare, bytes, unread;
+    u32 spare, bytes, idle;
 };
 
 /* clang-format off */
@@ -22,7 +22,7 @@ static const struct parameter toy_policy_parameters[] = {
     FIXED(toy_policy, max_count), TABLE(toy_policy, shape, toy_shape_parameters), TUNED(toy_policy, work, 1, 100000), {}};
 static const struct parameter toy_parameters[] = {
     TABLE(toy_tuning, rows, toy_policy_parameters), TUNED(toy_tuning, bytes, 1 << 10, 2 << 20),
-    TUNED(toy_tuning, unread, 1, 2, 3), {}};
+    TUNED(toy_tuning, idle, 1, 2, 3), {}};
 
 static const struct toy_shape quick = {0, 4}; /* a remark, with {braces} */
 static const struct toy_shape risky = {3, 2};
@@ -39,7 +39,7 @@ static const struct toy_policy toy_rows[] = {
     {   1000, &risky,   0},
 };
 
-static const struct toy_tuning toy_sm90 = {.rows = toy_rows_sm90, .spare = 7, .bytes = 1 << 10, .unread = 2};
+static const struct toy_tuning toy_sm90 = {.rows = toy_rows_sm90, .spare = 7, .bytes = 1 << 10, .idle = 2};
 static const struct toy_tuning toy_portable = {.rows = toy_rows, .bytes = 1 << 10};
 
 static const struct tuned_gpu toy_tunings[] = {

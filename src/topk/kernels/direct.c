@@ -22,7 +22,7 @@ KERNEL(topk_direct, struct filter_params) {
         for (; pack < packs; pack += params.slices) {
             const struct seated own = find_seated(&team, seats, pack);
             if (own.holders) {
-                struct slice slice = slice_of(&params, first_row + own.row, uncut());
+                struct slice slice = slice_of(&params, first_row + own.row);
                 slice.source.holders = own.holders;
                 select_directly(shared, &spread, &slice);
             }

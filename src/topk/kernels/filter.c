@@ -100,7 +100,8 @@ KERNEL(topk_filter, struct filter_params) {
         if (row == NO_ROW) return;
         const struct giant giant = find_giant(&crew.team, &params, cell, row);
         if ((cell == NO_CELL) == (giant.parts > 0)) continue;
-        struct slice slice = slice_of(&params, giant.parts ? giant.row : row, cutting_of(&params, giant, cell));
+        struct slice slice = slice_of(&params, giant.parts ? giant.row : row);
+        cut_giant(&slice, giant, cell);
         write_sorted(&slice, select_slice(&crew, false, &slice, row));
         finish_slice(&crew);
     }
@@ -117,15 +118,12 @@ KERNEL(topk_filter, struct filter_params) {
     if (STAGE == PARTS_OF_ROWS) let_next_launch_start();
     const u32 number = slice_number();
     if (TEAMS > 1 && number >= params.slices) return;
-#if GIANTS
-    const i64 row = row_of(&params, number);
-    struct team team = {&((struct filter_shared *)team_memory())->team, 0};
-    const struct giant giant = find_giant(&team, &params, NO_CELL, row);
-    team_sync(); /* the selection uses that memory afresh */
-    struct slice slice = slice_of(&params, row, cutting_of(&params, giant, NO_CELL));
-#else
     struct slice slice = numbered_slice(&params, number);
-#endif
+    if (GIANTS && slice.row.length >= params.giants.giant_length) {
+        struct team team = {&((struct filter_shared *)team_memory())->team, 0};
+        cut_giant(&slice, find_giant(&team, &params, NO_CELL, row_of(&params, number)), NO_CELL);
+        team_sync(); /* the selection uses that memory afresh */
+    }
     if (is_merge(&slice.source) || !is_long(&params, slice.row.length)) select_only_slice(&slice, number);
 
     /* The launch for long rows runs beside this one, and what follows on the stream waits only for this one. */

@@ -31,8 +31,7 @@ FN struct giant giant_between_offsets(const struct filter_params *params, i64 ro
     return giant;
 }
 
-/* Lengths are added up in grains, of which a row has fewer than 2^16. The thread that has the giant tells the others.
- */
+/* Lengths are added up in grains, of which a row has fewer than 2^16. The giant's thread tells the others. */
 FN struct giant giant_among_rows(struct team *team, const struct filter_params *params, u32 cell, i64 wanted_row) {
     static_assert(MAX_ROWS_WITH_GIANTS <= 1 << 16 && MAX_CELLS < 1 << 8, "sums and giants fit a word");
     const struct topk_problem *const problem = &params->problem;
@@ -62,18 +61,17 @@ FN struct giant giant_among_rows(struct team *team, const struct filter_params *
 /* The giant that has this cell; or with NO_CELL, this row as a giant. */
 FN struct giant find_giant(struct team *team, const struct filter_params *params, u32 cell, i64 row) {
     struct giant giant = {row, 0, 0};
-    if (!GIANTS || (cell == NO_CELL && window_of(&params->problem, row).length < params->giants.giant_length))
-        return giant;
+    if (!GIANTS) return giant;
     if (!params->problem.flat) return giant_among_rows(team, params, cell, row);
     giant = giant_between_offsets(params, cell == NO_CELL ? row : row_of_cell(params, cell));
     if (cell != NO_CELL && !has_cell(giant, cell)) giant.parts = 0;
     return giant;
 }
 
-FN struct cutting cutting_of(const struct filter_params *params, struct giant giant, u32 cell) {
-    struct cutting cutting = {giant.first_cell * params->problem.k, 0, cell - giant.first_cell};
-    if (giant.parts) cutting.part_length = (u32)divide_up(window_of(&params->problem, giant.row).length, giant.parts);
-    return cutting;
+/* Turns the slice of a row, if that is a giant, into its part in this cell or into the merge. */
+FN void cut_giant(struct slice *slice, struct giant giant, u32 cell) {
+    if (giant.parts)
+        cut_slice(slice, giant.first_cell, (u32)divide_up(slice->row.length, giant.parts), cell - giant.first_cell);
 }
 
 #endif

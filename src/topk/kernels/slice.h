@@ -29,22 +29,39 @@ struct slice {
 #endif
 };
 
-/* How a row is cut, and which of its parts is meant. */
-struct cutting {
-    i64 scratch_at;
-    u32 part_length, part;
-};
-
-FN struct cutting uncut() {
-    const struct cutting cutting = {0, 0, 0};
-    return cutting;
+FN struct slice slice_of(const struct filter_params *params, i64 row) {
+    const struct topk_problem *const problem = &params->problem;
+    struct slice slice;
+    slice.params = params;
+    slice.row = topk_row_of(problem, row);
+    slice.source.items = slice.row.items;
+    slice.source.length = (u32)(TOPK_PLAIN ? slice.row.length : min_i64(slice.row.length, FILTER_MAX_ITEMS));
+    slice.source.k = (u32)slice.row.k;
+    slice.start = slice.scratch_at = 0;
+    if (!TOPK_PLAIN && slice.source.k == 0) slice.source.length = 0;
+#if STRIDED
+    slice.source.stride = problem->item.in;
+#endif
+#if HAS_IDS
+    slice.source.ids = (const char *)problem->ids.data + slice.row.mapping * ID_BYTES;
+    slice.source.id_stride = problem->item.ids;
+#endif
+#if GIANTS
+    slice.source.is_cut = false;
+#endif
+    find_body(&slice.source);
+    return slice;
 }
 
-FN void narrow_to_part(struct slice *slice, struct cutting cutting) {
-    slice->start = min_i64((i64)cutting.part * cutting.part_length, slice->row.length);
+FN void narrow_to_part(struct slice *slice, u32 part_length, u32 part) {
+    slice->start = min_i64((i64)part * part_length, slice->row.length);
     slice->source.items += slice->start * slice->params->problem.item.in;
-    slice->source.length = (u32)min_i64(slice->row.length - slice->start, cutting.part_length);
-    slice->scratch_at += (i64)cutting.part * slice->source.k;
+    if (TOPK_PLAIN || slice->source.k)
+        slice->source.length = (u32)min_i64(slice->row.length - slice->start, part_length);
+    slice->scratch_at += (i64)part * slice->source.k;
+#if HAS_IDS
+    slice->source.ids = (const char *)slice->source.ids + slice->start * slice->source.id_stride * ID_BYTES;
+#endif
 }
 
 /* Parts list tied winners by position, so positions in scratch memory break ties as those in the row do. */
@@ -53,6 +70,25 @@ FN void turn_to_parts(struct slice *slice, u32 part_length) {
     await_previous_launch(); /* which may still be writing them */
     slice->source.items = (const item_t *)slice->params->part_items + slice->scratch_at;
     slice->source.length = (u32)(whole_parts * slice->source.k + min_i64(rest, slice->source.k));
+#if STRIDED
+    slice->source.stride = 1;
+#endif
+#if HAS_IDS
+    slice->source.ids = slice->params->part_positions + slice->scratch_at;
+    slice->source.id_stride = 1;
+#endif
+}
+
+/* From a whole row to one of its parts or to their merge, as the STAGE has it. `first_part` counts in scratch memory.
+ */
+FN void cut_slice(struct slice *slice, i64 first_part, u32 part_length, u32 part) {
+#if GIANTS
+    slice->source.is_cut = true;
+#endif
+    slice->scratch_at = first_part * slice->params->problem.k;
+    if (is_part(&slice->source)) narrow_to_part(slice, part_length, part);
+    if (is_merge(&slice->source)) turn_to_parts(slice, part_length);
+    find_body(&slice->source);
 }
 
 /* The row of one of the launch's slices. Neighbouring slices are neighbours in memory: parts of one row, or in
@@ -66,40 +102,12 @@ FN u32 part_of(const struct filter_params *params, u32 number) {
     return BUNDLED ? number / (params->slices / params->parts) : number % params->parts;
 }
 
-FN struct slice slice_of(const struct filter_params *params, i64 row, struct cutting cutting) {
-    const struct topk_problem *const problem = &params->problem;
-    struct slice slice;
-    slice.params = params;
-    slice.row = topk_row_of(problem, row);
-    slice.source.items = slice.row.items;
-    slice.source.length = (u32)(TOPK_PLAIN ? slice.row.length : min_i64(slice.row.length, FILTER_MAX_ITEMS));
-    slice.source.k = (u32)slice.row.k;
-    slice.start = 0;
-    slice.scratch_at = cutting.scratch_at;
-#if GIANTS
-    slice.source.is_cut = cutting.part_length != 0;
-#endif
-    if (is_part(&slice.source)) narrow_to_part(&slice, cutting);
-    if (is_merge(&slice.source)) turn_to_parts(&slice, cutting.part_length);
-    if (!TOPK_PLAIN && slice.source.k == 0) slice.source.length = 0;
-#if STRIDED
-    slice.source.stride = is_merge(&slice.source) ? 1 : problem->item.in;
-#endif
-#if HAS_IDS
-    const i64 first_id = slice.row.mapping + slice.start * problem->item.ids;
-    slice.source.ids = is_merge(&slice.source) ? (const char *)(params->part_positions + slice.scratch_at)
-                                               : (const char *)problem->ids.data + first_id * ID_BYTES;
-    slice.source.id_stride = is_merge(&slice.source) ? 1 : problem->item.ids;
-#endif
-    find_body(&slice.source);
-    return slice;
-}
-
 FN struct slice numbered_slice(const struct filter_params *params, u32 number) {
     const i64 row = row_of(params, number);
-    const struct cutting cutting = {row * params->parts * params->problem.k, params->part_length,
-                                    STAGE == PARTS_OF_ROWS ? part_of(params, number) : 0};
-    return slice_of(params, row, cutting);
+    struct slice slice = slice_of(params, row);
+    if (STAGE == PARTS_OF_ROWS || STAGE == MERGED_PARTS)
+        cut_slice(&slice, row * params->parts, params->part_length, part_of(params, number));
+    return slice;
 }
 
 /* Best called while loads are in flight, which hides the cache misses on the parameters. */
