@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 enum { CALLS = 20, ROUNDS = 51 }; /* the launch queue never fills, so the GPU's pace does not count */
-enum { SAMPLES = 8, MOST_BYTES = 1 << 28 };
+enum { SAMPLES = 8, MOST_BYTES = 1 << 26 };
 
 static cprim_context with_own_tuning(const cprim_context *context, const struct algorithm *algorithm) {
     return forcing(context, algorithm, tuning_for(algorithm->list, context->gpu->architecture));
