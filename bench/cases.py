@@ -106,7 +106,8 @@ def ragged() -> list[Case]:
     draw = random.Random(0).randint
     cases = []
     with_a_large_k = (128, 262144, 10000), (200, 640000, 10000)
-    for rows, cols, k in (32, 131072, 2048), (256, 131072, 50), (4096, 32768, 512), *with_a_large_k:
+    with_giants = (10, 3000000, 600), (6, 12000000, 50)
+    for rows, cols, k in (32, 131072, 2048), (256, 131072, 50), (4096, 32768, 512), *with_a_large_k, *with_giants:
         batches = {
             "uniform": [draw(1, cols) for _ in range(rows)],
             "one-long": [cols if row == rows // 2 else draw(1, cols // 32) for row in range(rows)],
