@@ -346,7 +346,7 @@ static const struct filter_policy topk_filters_portable[] = {
 };
 
 static const struct topk_tuning topk_sm90 = {
-    .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 3, 3, 7, 4 * MIB, MIB}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
+    .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 3, 3, 7, 10 * MIB, MIB}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
     .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 19) + 1, 1 << 22}, .order = {1 << 20, 600000, 12000000}};
 static const struct topk_tuning topk_sm80 = {
     .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, MIB, 256 * KIB}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
