@@ -62,7 +62,7 @@ static const struct job paths[] = {
 };
 /* clang-format on */
 
-static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 5, 4000, 600};
+static const struct ragged_policy eager_ragged = {8, 512, 1, 1, 5, 4000, 600, 16000};
 static const struct radix_policy small_radix = {128, 1, 2, 3, 400, 500, 300, 4000};
 
 struct effort {
