@@ -146,19 +146,19 @@ static const struct sort_tuning sort_sm90 = {
     .narrow = sort_narrow_sm90, .wide = sort_wide_sm90, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 12, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
-    .max_few_segments = 1 << 13, .max_tiny = 256, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
+    .max_few_segments = 1 << 13, .max_tiny = 1280, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_sm80 = {
     .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
-    .max_few_segments = 1 << 13, .max_tiny = 256, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
+    .max_few_segments = 1 << 13, .max_tiny = 1280, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
     .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_portable = {
     .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
-    .max_few_segments = 1 << 13, .max_tiny = 256, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
+    .max_few_segments = 1 << 13, .max_tiny = 1280, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
     .max_narrow_offset = 0xffff0000};
 
 static const struct tuned_gpu sort_tunings[] = {

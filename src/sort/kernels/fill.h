@@ -25,16 +25,18 @@ FN void fill_keys(struct partition_shared *shared, const struct sort_params *par
     if (begin >= chunk->end) return;
     const offset_t end = (offset_t)(min_i64(begin + share, chunk->end) - origin);
     const i32 lane = (i32)turned_lane(output + (begin - origin), ITEM_BYTES);
-    offset_t at = (offset_t)(begin - origin + lane), stop = 0;
+    offset_t at = (offset_t)(begin - origin), stop = 0;
+    u32 digit = 0;
+    UNROLL
+    for (u32 step = DIGITS / 2; step > 0; step /= 2) digit += shared->offsets[digit + step] <= at ? step : 0;
     item_t item = 0;
+    at += (offset_t)lane;
     NO_UNROLL
     for (bool present = lane >= 0; !present || at < end; at += WARP, present = true) {
-        if (present && at >= stop) {
-            u32 digit = 0;
-            UNROLL
-            for (u32 step = DIGITS / 2; step > 0; step /= 2) digit += shared->offsets[digit + step] <= at ? step : 0;
-            stop = shared->offsets[digit + 1];
+        NO_UNROLL
+        while (present && at >= stop) {
             item = shared->filling[digit];
+            stop = shared->offsets[++digit];
         }
         if (present) output[at] = item;
     }

@@ -211,8 +211,11 @@ FN u32 hurried_chunks(const struct sort_lists *lists, u32 level, i64 count) {
     return global_fetch_add(&lists->progress->hurried_tasks[level], chunks) + chunks <= most ? chunks : 0;
 }
 
-/* For a bucket that becomes a node of this level. Among many of its length, one block takes it in one phase. */
-FN u32 bucket_chunks(const struct sort_lists *lists, u32 level, i64 count, struct siblings siblings) {
+/* For a bucket that becomes a node of this level. One block takes it in one phase if it is among many of its length, or
+ * will only be counted and filled. */
+FN u32 bucket_chunks(const struct sort_lists *lists, u32 level, i64 count, struct key_range keys,
+                     struct siblings siblings) {
+    if (are_all_bare(keys) && keys.high - keys.low < DIGITS && count <= lists->solo_items) return 1;
     if (siblings.alike && !siblings.few_nodes && count <= lists->even_items) return 1;
     if (siblings.similar && siblings.many_nodes && count <= lists->solo_items) return 1;
     const bool hurries = level > 1 || siblings.few_nodes || lists->chunk_items <= TILE;
@@ -244,7 +247,7 @@ FN void list_buckets(const struct partition_shared *shared, const struct sort_pa
         add_sorted(params, begin, begin + count, buffer);
         return;
     }
-    const u32 chunks = bucket_chunks(lists, level + 1, count, siblings);
+    const u32 chunks = bucket_chunks(lists, level + 1, count, range, siblings);
     struct task node = node_of(begin, count, range, chunks, !siblings.alike || spans_octaves(range));
     node.counted = census->counted_ahead && siblings.alike;
     node.digit = (u8)digit;

@@ -1,4 +1,4 @@
-/* Sorts segments of a few hundred items in all. Each item has a warp, which finds its segment and counts the keys
+/* Sorts segments of about a thousand items in all. Each item has a warp, which finds its segment and counts the keys
  * there that come before it. At this size most of the time goes to fetching code, and this has little. The output must
  * not be the input. */
 #include "sort/kernels/offsets.h"
@@ -26,7 +26,6 @@ KERNEL(sort_tiny, struct sort_params) {
     const item_t bits = keys[own];
     const word_t *const value = (const word_t *)input.values + own * VALUE_WORDS;
     const word_t word = INDICES || (i32)lane_index() >= VALUE_WORDS ? (word_t)own : value[lane_index()];
-    prefetch_line(keys + min_u32(own - min_u32(own, WARP * WARP / 2) + lane_index() * WARP, count - 1));
     u32 begin = 0, end = 0, before = 0;
     find_segment(&params, own, &begin, &end);
 
