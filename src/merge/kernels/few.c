@@ -23,8 +23,8 @@ FN u32 scrambled(u32 position, u32 word) {
     return bits ^ bits >> 16;
 }
 
+/* It does not let the check start early, which would cost more than it hides. */
 KERNEL(merge_sort_few, struct merge_few) {
-    let_next_launch_start();
     struct few_shared *const shared = (struct few_shared *)shared_memory(0);
     const struct row row = {(const struct key *)params.input.keys};
     const u32 first = block_index() * OWN, own = own_position(first), lane = thread_index() % KEY_LANES;
