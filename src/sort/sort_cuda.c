@@ -103,12 +103,17 @@ static i64 longest_segment(const struct sort_params *params) {
     return params->offsets.data ? params->count : params->row_items;
 }
 
+/* The second level of such keys only counts and fills. */
+static bool has_short_lone_keys(const struct sort_job *job) {
+    return job->type.key.bytes <= sizeof(u16) && !job->type.value.bytes;
+}
+
 static bool is_among(const struct sort_job *job, enum sort_calls calls) {
     if (calls == FOR_KEYS) return !job->type.value.bytes;
     if (calls == FOR_ROWS) return !job->params.offsets.data;
     if (calls == FOR_WHOLE) return job->params.row_items == job->params.count;
-    const bool fills = job->type.key.bytes <= sizeof(u16) && !job->type.value.bytes;
-    return calls == FOR_ALL || (!fills && (job->params.offsets.data || job->params.segments <= FEW_ROWS));
+    return calls == FOR_ALL ||
+           (!has_short_lone_keys(job) && (job->params.offsets.data || job->params.segments <= FEW_ROWS));
 }
 
 static const struct sort_policy *policy_for(const struct gpu *gpu, const struct sort_tuning *tuning,
@@ -186,7 +191,7 @@ static void plan_chunks(const struct sort_tuning *tuning, i64 tile, i64 quarters
     const i64 most = tuning->chunk_bytes / staged_bytes(&job->type);
     lists->even_items = max_i64(tile, (params->count + params->count / 8) / blocks);
     lists->chunk_items = max_i64(1, min_i64(lists->even_items, most) * quarters / 4 / tile) * tile;
-    lists->solo_items = tuning->solo_tiles * tile;
+    lists->solo_items = (has_short_lone_keys(job) ? tuning->filled_solo_tiles : tuning->solo_tiles) * tile;
     lists->max_chunks = (u32)blocks;
     lists->max_hurried_tasks = (u32)blocks;
     lists->max_chunk_tasks = (u32)(2 * divide_up(params->count, lists->chunk_items)) + lists->max_hurried_tasks;
@@ -251,11 +256,13 @@ static size_t plan_buffers(struct sort_job *job) {
     return used;
 }
 
-/* The sort may make 32-bit indices in scratch memory, which a last launch widens. That moves fewer bytes, unless most
- * segments need no partition. And where the keys are not wanted, the array of indices has room for them meanwhile. */
+/* The sort may make 32-bit indices in scratch memory, which a last launch widens. That moves fewer bytes, but tiles of
+ * short segments and keys of two levels gain too little. And where the keys are not wanted, the array of indices has
+ * room for them meanwhile. */
 static cprim_status plan_widening(const struct gpu *gpu, const struct sort_tuning *tuning, struct sort_job *job) {
     const struct sort_params *const params = &job->params;
-    const bool pays = !params->wants_keys || (!params->offsets.data && params->count >= tuning->least_widened);
+    const bool pays = !params->wants_keys || (!params->offsets.data && params->count >= tuning->least_widened &&
+                                              job->type.key.bytes >= sizeof(u32));
     if (!job->has_indices || job->type.value.bytes != sizeof(i64) || !pays || longest_segment(params) > UINT32_MAX)
         return CPRIM_OK;
     job->type.value = cprim_built_in_type(CPRIM_U32);
@@ -273,15 +280,25 @@ static enum key_moves key_moves_for(const struct sort_job *job) {
     return job->has_indices ? KEYS_BY_INDEX : KEYS_WITH_VALUES;
 }
 
+/* A segment that is too long for this tile waits for a later launch. So it should hold twice the average, if one can.
+ */
+static struct sort_shape segments_shape(const struct sort_tuning *tuning, const struct sort_policy *policy,
+                                        const struct sort_params *params) {
+    const i64 average = divide_up(params->count, max_i64(params->segments, 1));
+    if (average <= tuning->short_average && capacity(tuning->short_segments) < capacity(policy->segments))
+        return tuning->short_segments;
+    const bool needs_leaf =
+        params->offsets.data && 2 * average > capacity(policy->segments) && 2 * average <= capacity(policy->tile);
+    return needs_leaf ? policy->tile : policy->segments;
+}
+
 static cprim_status plan_partition(const struct gpu *gpu, const struct sort_tuning *tuning,
                                    const struct sort_policy *policy, struct sort_job *job, size_t *scratch_bytes) {
     struct sort_params *const params = &job->params;
     struct sort_plan *const plan = &job->plan;
     TRY(plan_widening(gpu, tuning, job));
     plan->key_moves = key_moves_for(job);
-    const bool are_short = params->count <= params->segments * tuning->short_average &&
-                           capacity(tuning->short_segments) < capacity(policy->segments);
-    const struct sort_shape segments = are_short ? tuning->short_segments : policy->segments;
+    const struct sort_shape segments = segments_shape(tuning, policy, params);
     if (params->offsets.data) {
         TRY(cprim_load_clear(gpu, &plan->clear));
         TRY(plan_short(gpu, tuning, job));

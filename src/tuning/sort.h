@@ -36,6 +36,7 @@ struct sort_tuning {
     const struct sort_policy *narrow, *wide; /* for keys of up to 32 bits, and of 64; they end with a row of zeros */
     u32 chunk_bytes;                         /* a longer node is shared among blocks */
     u32 solo_tiles;                          /* one block takes a node of up to so many tiles among many similar ones */
+    u32 filled_solo_tiles;                   /* the same for lone keys of up to 16 bits, whose other tasks end sooner */
     u32 lone_phases;   /* so many first phases have a launch each, and need no tickets; at least 1 */
     u32 span_waves;    /* segments are dealt to so many times the resident blocks */
     u32 short_average; /* segments that are no longer on average take the next shape, if it is smaller */
@@ -147,19 +148,19 @@ static const struct sort_tuning sort_sm90 = {
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 12, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_few_segments = 1 << 13, .max_tiny = 1280, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
-    .max_narrow_offset = 0xffff0000};
+    .filled_solo_tiles = 2, .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_sm80 = {
     .narrow = sort_narrow_sm80, .wide = sort_wide_sm80, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_few_segments = 1 << 13, .max_tiny = 1280, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
-    .max_narrow_offset = 0xffff0000};
+    .filled_solo_tiles = 2, .max_narrow_offset = 0xffff0000};
 static const struct sort_tuning sort_portable = {
     .narrow = sort_rows_portable, .wide = sort_rows_portable, .chunk_bytes = 640 << 10, .solo_tiles = 8,
     .lone_phases = 2, .span_waves = 2, .short_average = 512, .short_segments = {128, 5, 17},
     .networks = {128, 8, 1}, .network_waves = 8, .max_own_keys = 128, .search_threads = 1024, .widening = {256, 8, 8},
     .max_few_segments = 1 << 13, .max_tiny = 1280, .tiny = {256, 4, 1}, .least_widened = 1 << 20,
-    .max_narrow_offset = 0xffff0000};
+    .filled_solo_tiles = 2, .max_narrow_offset = 0xffff0000};
 
 static const struct tuned_gpu sort_tunings[] = {
     {        90, &sort_sm90,     "H100 80GB HBM3"},

@@ -13,8 +13,7 @@
 #define BATCH 4
 #define HELD_ROOM ((SECTOR - 1) * DIGITS)
 #define STAGE (TILE + HELD_ROOM) /* after it come the first held item of every digit, then the second, and so on */
-/* An item's place on the stage tells its run. That is quicker than a float's digit, and needs no key. */
-#define BY_HEADS (FLOAT_KEYS || KEY_MOVES != KEYS_WITH_VALUES)
+#define BY_HEADS FLOAT_KEYS      /* an item's place on the stage tells its run, which is quicker than a float's digit */
 #define STAGE_HEADS (BY_HEADS ? STAGE / WARP + 1 : 1)
 static_assert(STAGE_HEADS <= THREADS, "each word of heads has a thread");
 static_assert(THREADS % DIGITS == 0 && STAGE + HELD_ROOM < 1 << 16,
@@ -263,7 +262,7 @@ FN void scatter_items(struct team *team, struct partition_shared *shared, const 
         UNROLL
         for (u32 item = 0; item < ITEMS && has_items; item++) {
             places[item] = place_of(counters, places[item]);
-            if (to.takes_keys) shared->stage.keys[places[item]] = (item_t)bits[item];
+            if (to.takes_keys || !BY_HEADS) shared->stage.keys[places[item]] = (item_t)bits[item];
             if (to.takes_values) shared->stage.words[places[item]] = words[item];
         }
         if (!last) {
