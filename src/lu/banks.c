@@ -96,39 +96,46 @@ void cprim_lu_spread_over_banks(const struct lu_schedule *schedule, u32 banks, u
     }
 }
 
-/* Swaps into one place of an operation the best of what is left of its list. An item of that is `unit` indices. */
-static void choose_from_list(struct lu_operation *operation, size_t lanes, u32 which, u32 unit, struct load *loads,
-                             u32 banks) {
-    const u32 continuing = unit == 1 ? ADDS_TO_SIZE : TESTS_GAINS;
-    u32 *const own = operation->index + which, *best = own;
+/* What is left of a lane's list in the test of growth. An item is a multiplier with its cell, or one entry of U. */
+struct list {
+    struct lu_operation *operations;
+    u32 lanes, slots, first;
+};
+
+static u32 *index_at(struct list list, u32 at) { return index_in_lane(list.operations, list.lanes, at); }
+
+/* The indices in the item at a place, or 0 past the lane's end. */
+static u32 item_size(struct list list, u32 at) {
+    const u32 second = *index_at(list, at | 1);
+    return second == NO_INDEX ? 0 : second >= list.slots ? 2 : 1;
+}
+
+/* Swaps the best item to the front. */
+static void choose_from_list(struct list list, struct load *loads, u32 banks) {
+    const u32 size = item_size(list, list.first);
+    u32 best = list.first;
     int least = 1 << 30;
-    for (u32 seen = 0, at = which; seen < LIST_WINDOW && operation->index[at] != NO_INDEX; seen++) {
+    for (u32 at = best; at < list.first + LIST_WINDOW * size && item_size(list, at) == size; at += size) {
         int waste = 0;
-        for (u32 part = 0; part < unit; part++)
-            waste += waste_of(&loads[which + part], operation->index[at + part], banks);
-        if (waste < least) best = operation->index + at;
+        for (u32 part = 0; part < size; part++) waste += waste_of(&loads[part], *index_at(list, at + part), banks);
+        if (waste < least) best = at;
         if (waste < least) least = waste;
-        at += unit;
-        if (at < OPERATION_INDICES) continue;
-        operation += lanes;
-        at = left_of(0);
-        if (operation->index[TARGET] != continuing) break;
     }
-    for (u32 part = 0; part < unit; part++) {
-        const u32 slot = best[part];
-        best[part] = own[part];
-        own[part] = slot;
-        add_slot(&loads[which + part], slot, banks);
+    for (u32 part = 0; part < size; part++) {
+        const u32 slot = *index_at(list, best + part);
+        *index_at(list, best + part) = *index_at(list, list.first + part);
+        *index_at(list, list.first + part) = slot;
+        add_slot(&loads[part], slot, banks);
     }
 }
 
-void cprim_lu_spread_lists_over_banks(const struct lu_schedule *schedule, u32 banks) {
+void cprim_lu_spread_lists_over_banks(const struct lu_schedule *schedule, u32 slots, u32 banks) {
     banks = min_u32(banks, MAX_BANKS);
     struct load loads[OPERATION_INDICES];
     for (size_t at = 0; at < (size_t)schedule->steps * schedule->lanes; at++) {
-        if (at % banks == 0) memset(loads, 0, sizeof loads);
-        const u32 unit = schedule->operations[at].index[TARGET] == TESTS_GAINS ? 2 : 1;
-        for (u32 which = left_of(0); which < OPERATION_INDICES; which += unit)
-            choose_from_list(&schedule->operations[at], schedule->lanes, which, unit, loads, banks);
+        if (at % (2 * banks) == 0) memset(loads, 0, sizeof loads); /* it reads half of each value */
+        struct list list = {schedule->operations + at, schedule->lanes, slots, 0};
+        for (; list.first < OPERATION_INDICES && item_size(list, list.first); list.first += item_size(list, list.first))
+            choose_from_list(list, loads + list.first, banks);
     }
 }

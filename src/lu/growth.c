@@ -3,34 +3,43 @@
 
 static u32 count_of(struct links links) { return (u32)(links.end - links.first); }
 
-/* Writes a pivot's operations `stride` apart, unless `operation` is null, and returns their number. */
-static u32 list_pivot(const struct lu_tables *tables, u32 pivot, struct lu_operation *operation, size_t stride) {
+/* One lane's pairs so far. Without `operations` they are only counted. */
+struct lane {
+    struct lu_operation *operations;
+    u32 lanes, pairs;
+};
+
+static void add_pair(struct lane *lane, u32 first, u32 second) {
+    const u32 at = lane->pairs++;
+    if (!lane->operations) return;
+    *index_in_lane(lane->operations, lane->lanes, 2 * at) = first;
+    *index_in_lane(lane->operations, lane->lanes, 2 * at + 1) = second;
+}
+
+static u32 zero_slot(const struct lu_tables *tables) { return tables->slots - 1; }
+
+static void add_pivot(struct lane *lane, const struct lu_tables *tables, u32 pivot) {
     const struct links upper = links_of(tables->upper_rows, pivot), lower = links_of(tables->lower_columns, pivot);
-    if (!count_of(upper) || !count_of(lower)) return 0;
-    const u32 of_size = (u32)divide_up(count_of(upper), 2 * TERMS), of_gains = (u32)divide_up(count_of(lower), TERMS);
-    const u32 zero = tables->slots - 1;
-    for (u32 at = 0; operation && at < of_size * 2 * TERMS; at++) {
-        u32 *const index = operation[at / (2 * TERMS) * stride].index;
-        index[TARGET] = at < 2 * TERMS ? STARTS_SIZE : ADDS_TO_SIZE;
-        index[left_of(0) + at % (2 * TERMS)] = at < count_of(upper) ? upper.first[at].slot : zero;
-    }
-    for (u32 at = 0; operation && at < of_gains * TERMS; at++) {
-        u32 *const index = operation[(of_size + at / TERMS) * stride].index;
-        index[TARGET] = TESTS_GAINS;
-        index[left_of(at % TERMS)] = at < count_of(lower) ? lower.first[at].slot : zero;
-        index[right_of(at % TERMS)] = at < count_of(lower) ? tables->slots + lower.first[at].other : zero;
-    }
-    return of_size + of_gains;
+    if (!count_of(upper) || !count_of(lower)) return;
+    for (u32 at = 0; at < count_of(upper); at += 2)
+        add_pair(lane, upper.first[at].slot, at + 1 < count_of(upper) ? upper.first[at + 1].slot : zero_slot(tables));
+    for (const struct lu_link *at = lower.first; at < lower.end; at++)
+        add_pair(lane, at->slot, tables->slots + at->other);
 }
 
 /* Gives each pivot to a lane that is free first, from the last, whose lists are longest. Returns the steps. */
-static u32 deal_pivots(const struct lu_tables *tables, u32 lanes, struct lu_operation *operations) {
-    u32 ends[MAX_TEAM] = {}, steps = 0;
+static u32 deal_pivots(const struct lu_tables *tables, u32 count, struct lu_operation *operations) {
+    struct lane lanes[MAX_TEAM];
+    for (u32 at = 0; at < count; at++) lanes[at] = (struct lane){operations ? operations + at : nullptr, count, 0};
     size_t place = 0;
     for (u32 pivot = tables->rows; pivot--;) {
-        while (ends[place % lanes] > place / lanes) place++;
-        ends[place % lanes] += list_pivot(tables, pivot, operations ? operations + place : nullptr, lanes);
-        steps = max_u32(steps, ends[place % lanes]);
+        while (lanes[place % count].pairs > place / count) place++;
+        add_pivot(&lanes[place % count], tables, pivot);
+    }
+    u32 steps = 0;
+    for (struct lane *lane = lanes; lane < lanes + count; lane++) {
+        while (lane->pairs % PAIRS) add_pair(lane, zero_slot(tables), zero_slot(tables));
+        steps = max_u32(steps, lane->pairs / PAIRS);
     }
     return steps;
 }

@@ -44,6 +44,11 @@ static inline size_t operation_count(const struct lu_schedule *schedule) {
     return (size_t)(schedule->steps + SPARE_STEPS) * schedule->lanes;
 }
 
+/* Counts through the indices of all operations of the lane that starts with `first`. */
+static inline u32 *index_in_lane(struct lu_operation *first, size_t lanes, u32 at) {
+    return &first[at / OPERATION_INDICES * lanes].index[at % OPERATION_INDICES];
+}
+
 /* Gives a schedule of known size its operations, all idle. */
 cprim_status cprim_lu_allocate_steps(struct lu_schedule *schedule);
 
@@ -73,7 +78,7 @@ cprim_status cprim_lu_pack(const struct lu_sequence *sequence, struct lu_lane_ra
 void cprim_lu_spread_over_banks(const struct lu_schedule *schedule, u32 banks, u32 window);
 
 /* The same for the test of growth, whose operations stay in their lanes, but whose lists may have any order. */
-void cprim_lu_spread_lists_over_banks(const struct lu_schedule *schedule, u32 banks);
+void cprim_lu_spread_lists_over_banks(const struct lu_schedule *schedule, u32 slots, u32 banks);
 
 /* The programs of the kernel that factors, which all have the same lanes. The fused one takes a
  * first right-hand side forward in lanes that would be idle. A large pattern does without it, and gives it no lanes. */

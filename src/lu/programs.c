@@ -30,7 +30,7 @@ static cprim_status schedule_layout(const struct cprim_lu *lu, const struct lu_p
         if (systems) cprim_lu_spread_over_banks(&schedules[at], banks, lu->tuning->bank_window);
     }
     TRY(cprim_lu_schedule_growth(&lu->tables, range.most, &schedules[GROWTH_PROGRAM]));
-    if (systems) cprim_lu_spread_lists_over_banks(&schedules[GROWTH_PROGRAM], banks);
+    if (systems) cprim_lu_spread_lists_over_banks(&schedules[GROWTH_PROGRAM], lu->tables.slots, banks);
     return CPRIM_OK;
 }
 

@@ -1,6 +1,7 @@
 /* Factors a tile of systems in a workspace, and solves from there if SOLVING. Global memory sees each value once. */
 #include "lu/kernels/matrices.h"
 #include "lu/kernels/sides.h"
+#include "lu/kernels/tests.h"
 #include "simt/prefetch.h"
 
 /* Asks for a tile's worth of the array as it lies: that tile's values, or a share of an interleaved group's. */
@@ -34,7 +35,7 @@ FN bool is_in_doubt(const struct lu_params *params, struct seat seat, bool alert
     const struct lu_problem *const problem = &params->problem;
     NO_UNROLL
     for (u32 round = 0;; round++) {
-        const bool outgrown = run(problem, params->growth, seat, TEST_GROWTH);
+        const bool outgrown = run_test(params, seat, TEST_GROWTH);
         if (!team_sync_any(outgrown)) return false;
         alerted = any_in_system(seat, alerted);
         alerted &= any_in_system(seat, outgrown);
@@ -87,15 +88,17 @@ KERNEL(lu_factor, struct lu_params) {
         const struct seat seat = seat_in(problem, workspace, tile);
         if (tile < params.staggered_tiles) pause_cycles((u32)tile * params.stagger_cycles);
         if (SOLVING) read_forwarded_side(&params, seat);
+        const struct reader reader = reader_of(params.program, seat, ELIMINATE);
         read_matrices(problem, workspace, tile, seat);
         if (params.prefetch_tiles) prefetch_values(problem, tile + params.prefetch_tiles);
-        const bool large_multiplier = run(problem, params.program, seat, ELIMINATE);
-        const bool suspect = run(problem, params.screen, seat, SCREEN);
+        const bool large_multiplier = run(reader, seat, ELIMINATE);
+        const bool suspect = run_test(&params, seat, SCREEN);
         const struct verdict verdict = judge(&params, seat, suspect, large_multiplier);
         report(problem, seat, verdict.blamed);
         if (SOLVING) solve_sides(&params, seat, verdict.in_doubt, verdict.team_in_doubt);
         if (verdict.team_in_doubt && problem->factors) keep_matrix(problem, seat, verdict.in_doubt);
-        if (seat.live && problem->factors) write_factors(problem, seat);
+        if (problem->factors && MOVES_ACROSS) write_across(problem, workspace, tile);
+        if (problem->factors && !MOVES_ACROSS && seat.live) write_factors(problem, seat);
         if (!IN_SHARED) team_sync();
     }
 }

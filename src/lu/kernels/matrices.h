@@ -2,23 +2,15 @@
 #ifndef CPRIM_LU_KERNELS_MATRICES_H
 #define CPRIM_LU_KERNELS_MATRICES_H
 
+#include "lu/kernels/vectors.h"
 #include "lu/kernels/workspace.h"
 
-enum { CELL_VECTORS = SYSTEMS * REAL_BYTES / sizeof(struct vector), VECTOR_REALS = sizeof(struct vector) / REAL_BYTES };
-enum { COPIES_AT_ONCE = 12 };
-
-FN struct strided values_of(const struct lu_problem *problem, i64 system) {
-    return system_in(problem->values, problem, system, ASSEMBLED ? SLOTS : ENTRIES, 0);
-}
+enum { PIVOTS_AT_ONCE = TURNS(ROWS + !ROWS) < 4 ? TURNS(ROWS + !ROWS) : 4 };
 
 FN void read_by_entries(const struct lu_problem *problem, struct seat seat) {
     const struct lu_tables *const tables = &problem->tables;
-    const struct transfer transfer = {values_of(problem, seat.system),
-                                      seat.work,
-                                      ASSEMBLED ? tables->sorted_slots : tables->entry_slots,
-                                      ASSEMBLED,
-                                      false,
-                                      (real)problem->beta};
+    const struct transfer transfer = {
+        values_of(problem, seat.system), seat.work, slots_of_entries(problem), ASSEMBLED, false, (real)problem->beta};
     transfer_all(transfer, seat.lane, ENTRIES);
     UNROLL_BY(8)
     for (u32 turn = 0; turn != TURNS(SLOTS - ENTRIES); turn++) {
@@ -27,62 +19,57 @@ FN void read_by_entries(const struct lu_problem *problem, struct seat seat) {
     }
 }
 
-FN bool lies_in_vectors(const struct lu_problem *problem, i64 tile) {
-    return INTERLEAVED && IN_SHARED && CELL_VECTORS > 0 && ARCHITECTURE >= 80 && problem->width % VECTOR_REALS == 0 &&
-           (u64)problem->values % sizeof(struct vector) == 0 && (tile + 1) * SYSTEMS <= problem->systems;
+/* The slots of a few of this lane's pivots. Past the last pivot, they are its slot once more. */
+struct pivots {
+    u32 slots[PIVOTS_AT_ONCE];
+};
+
+FN u32 pivot_after(u32 first, u32 turn) { return min_u32(first + turn * LANES, ROWS - 1); }
+
+FN struct pivots pivots_from(const struct lu_problem *problem, u32 first) {
+    struct pivots pivots = {};
+    UNROLL
+    for (u32 turn = 0; ROWS && turn < PIVOTS_AT_ONCE; turn++)
+        pivots.slots[turn] = READ_ONLY(problem->tables.pivot_slots + pivot_after(first, turn));
+    return pivots;
 }
 
-/* Interleaved values can be read in any order. That of the slots meets no bank twice, and zeroes the fill-in too. */
-FN void read_by_slots(const struct lu_problem *problem, real *workspace, i64 tile) {
-    const u32 per_cell = max_u32(CELL_VECTORS, 1), stride = TEAM / per_cell, own = team_thread() / per_cell;
-    const struct strided values = values_of(problem, tile * SYSTEMS + team_thread() % per_cell * VECTOR_REALS);
-    const u32 *const entry_of_slot = problem->tables.entry_of_slot + own;
-    struct vector *const vectors = (struct vector *)workspace + team_thread();
-    const u32 turns = (SLOTS + stride - 1) / stride;
-    UNROLL_BY(2)
-    for (u32 first = 0; first < turns; first += COPIES_AT_ONCE) {
-        u32 entries[COPIES_AT_ONCE] = {};
+/* Shifts the diagonal, and copies it to the cells by pivot. */
+FN void take_diagonal(const struct lu_problem *problem, struct seat seat, real alpha, struct pivots pivots) {
+    NO_UNROLL
+    for (u32 first = 0; (i32)first < ROWS; first += PIVOTS_AT_ONCE * LANES) {
+        const u32 own = first + seat.lane;
+        if (first) pivots = pivots_from(problem, own);
+        real diagonal[PIVOTS_AT_ONCE] = {};
         UNROLL
-        for (u32 at = 0, turn = first; at < COPIES_AT_ONCE; at++, turn++)
-            if (own + turn * stride < SLOTS) entries[at] = READ_ONLY(entry_of_slot + turn * stride);
+        for (u32 turn = 0; turn < PIVOTS_AT_ONCE; turn++)
+            if ((i32)(own + turn * LANES) < ROWS) diagonal[turn] = seat.work[pivots.slots[turn] * SYSTEMS];
         UNROLL
-        for (u32 at = 0, turn = first; at < COPIES_AT_ONCE; at++, turn++) {
-            const real *const from = value_at(values, ASSEMBLED ? own + turn * stride : entries[at]);
-            if (own + turn * stride < SLOTS)
-                start_copy_or_zero(vectors + turn * TEAM, (const struct vector *)from, entries[at] < ENTRIES);
+        for (u32 turn = 0; turn < PIVOTS_AT_ONCE; turn++)
+            diagonal[turn] = shifted(problem, alpha, pivot_after(own, turn), diagonal[turn]);
+        UNROLL
+        for (u32 turn = 0; turn < PIVOTS_AT_ONCE; turn++) {
+            if ((i32)(own + turn * LANES) >= ROWS) continue;
+            if (problem->shifted) seat.work[pivots.slots[turn] * SYSTEMS] = diagonal[turn];
+            by_pivot_of(seat)[(own + turn * LANES) * SYSTEMS] = diagonal[turn];
         }
     }
-    finish_copies();
-    if (problem->beta == 1) return;
-    UNROLL_BY(4)
-    for (u32 turn = 0; turn < turns; turn++) {
-        if (own + turn * stride >= SLOTS || READ_ONLY(entry_of_slot + turn * stride) >= ENTRIES) continue;
-        struct vector vector = vectors[turn * TEAM];
-        real reals[VECTOR_REALS];
-        COPY_BYTES(reals, &vector, sizeof vector);
-        UNROLL
-        for (u32 at = 0; at < VECTOR_REALS; at++) reals[at] *= (real)problem->beta;
-        COPY_BYTES(&vector, reals, sizeof vector);
-        vectors[turn * TEAM] = vector;
-    }
 }
 
+/* A multiprocessor may hold only this team, so loads from tables go out early and together. */
 FN void read_matrices(const struct lu_problem *problem, real *workspace, i64 tile, struct seat seat) {
     const real alpha = alpha_of(problem, seat.system);
+    const struct pivots pivots = pivots_from(problem, seat.lane);
     for (u32 cell = seat.lane; cell < SUMMING_CELLS; cell += LANES)
         seat.work[(SLOTS + ROWS + cell) * SYSTEMS] = cell < SPLIT_PIVOTS ? 0 : -1;
-    if (lies_in_vectors(problem, tile))
+    if (MOVES_ACROSS)
+        read_across(problem, workspace, tile);
+    else if (lies_in_vectors(problem, tile))
         read_by_slots(problem, workspace, tile);
     else
         read_by_entries(problem, seat);
     team_sync();
-
-    UNROLL_BY(4)
-    for (u32 turn = 0; turn != TURNS(ROWS); turn++) {
-        const u32 pivot = turn * LANES + seat.lane;
-        real *const diagonal = seat.work + READ_ONLY(problem->tables.pivot_slots + min_u32(pivot, ROWS - 1)) * SYSTEMS;
-        if (pivot < ROWS) by_pivot_of(seat)[pivot * SYSTEMS] = *diagonal = shifted(problem, alpha, pivot, *diagonal);
-    }
+    take_diagonal(problem, seat, alpha, pivots);
 }
 
 #endif

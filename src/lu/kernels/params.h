@@ -16,10 +16,10 @@ FN u32 right_of(u32 term) { return 3 + 2 * term; }
  * terms are summed from zero. Those cells follow the diagonal in the workspace, and one more holds -1 to add them. */
 enum { SPLIT_PIVOTS = 2, SUMMING_CELLS = SPLIT_PIVOTS + 1 };
 
-/* In the test of growth, an operation has one of these for a target. The size of a pivot's row of U is the largest of
- * both factors of its terms. Then each term is a multiplier below that pivot, and the cell by the pivot of its row.
- * No term is absent, which saves instructions: the last slot, which is 0, fills the gaps. */
-enum { STARTS_SIZE, ADDS_TO_SIZE, TESTS_GAINS };
+/* In the test of growth, an operation is only pairs. For each of its pivots, a lane has first the entries of that row
+ * of U, two to a pair. Then each pair is a multiplier below the pivot, and the cell by the pivot of that multiplier's
+ * row. No index is absent, which saves instructions: the last slot, which is 0, fills the gaps. */
+enum { PAIRS = OPERATION_INDICES / 2 };
 
 /* Kernels read ahead of the step they run, so this many idle steps follow a program. */
 enum { SPARE_STEPS = 24 };

@@ -41,6 +41,23 @@ FN real infinity() {
     return value;
 }
 
+/* The sign, the exponent and the first digits. */
+enum { LEADING_WORD = REAL_BYTES / 4 - 1, ALL_BUT_SIGN = 0x7fffffff };
+
+FN u32 leading_word(real value) {
+    u32 words[REAL_BYTES / 4];
+    COPY_BYTES(words, &value, sizeof value);
+    return words[LEADING_WORD];
+}
+
+FN real of_leading_word(u32 word) {
+    u32 words[REAL_BYTES / 4] = {};
+    words[LEADING_WORD] = word;
+    real value = 0;
+    COPY_BYTES(&value, words, sizeof value);
+    return value;
+}
+
 /* A NaN in `other` is passed over. */
 FN real larger(real value, real other) { return other > value ? other : value; }
 

@@ -42,7 +42,7 @@ FN void solve_sides(const struct lu_params *params, struct seat seat, bool in_do
         /* One loop for both halves and all corrections, since each use of `run` takes long to compile. */
         NO_UNROLL
         for (u32 refinements = 0;; forward = !forward) {
-            run(problem, forward ? params->forward : params->backward, seat, SUBSTITUTE);
+            run(reader_of(forward ? params->forward : params->backward, seat, SUBSTITUTE), seat, SUBSTITUTE);
             if (!forward && !(team_in_doubt && needs_correction(problem, seat, side, refinements++, &misses))) break;
         }
         transfer_side(problem, seat, unknowns_of(seat), side, true);

@@ -8,7 +8,7 @@ FN void solve_tile(const struct lu_params *params, real *workspace, i64 tile) {
     if (!team_sync_any(seat.live)) return;
     read_forwarded_side(params, seat);
     read_matrices(&params->problem, workspace, tile, seat);
-    run(&params->problem, params->program, seat, ELIMINATE);
+    run(reader_of(params->program, seat, ELIMINATE), seat, ELIMINATE);
     solve_sides(params, seat, seat.live, true);
 }
 
