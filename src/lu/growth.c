@@ -31,11 +31,10 @@ static void add_pivot(struct lane *lane, const struct lu_tables *tables, u32 piv
 static u32 deal_pivots(const struct lu_tables *tables, u32 count, struct lu_operation *operations) {
     struct lane lanes[MAX_TEAM];
     for (u32 at = 0; at < count; at++) lanes[at] = (struct lane){operations ? operations + at : nullptr, count, 0};
-    size_t place = 0;
-    for (u32 pivot = tables->rows; pivot--;) {
-        while (lanes[place % count].pairs > place / count) place++;
-        add_pivot(&lanes[place % count], tables, pivot);
-    }
+    u32 pivot = tables->rows;
+    for (u32 pairs = 0; pivot; pairs++)
+        for (struct lane *lane = lanes; lane < lanes + count; lane++)
+            while (pivot && lane->pairs == pairs) add_pivot(lane, tables, --pivot);
     u32 steps = 0;
     for (struct lane *lane = lanes; lane < lanes + count; lane++) {
         while (lane->pairs % PAIRS) add_pair(lane, zero_slot(tables), zero_slot(tables));
