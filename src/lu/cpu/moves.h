@@ -16,6 +16,10 @@ struct seats {
     int count;        /* lanes past it repeat the last system, so they compute and write what that does */
 };
 
+HOT struct seats seats_at(i64 width, i64 first, i64 end) {
+    return (struct seats){width, first, width == 1 ? 0 : first % width, (int)min_i64(end - first, SYSTEMS)};
+}
+
 /* A tile's values in one of the caller's arrays: `count` of the `size` that each system has. */
 struct view {
     struct seats seats;
@@ -115,24 +119,29 @@ static inline void write_values(const struct view *view, cell *work, const u32 *
     move_values((struct move){*view, work, places, true, 1});
 }
 
-/* Memory to fetch a little at a time, while other work goes on. */
+/* A tile's values in one array, to fetch a little at a time while other work goes on. */
 struct lines {
-    const char *next, *end;
+    const char *first;
+    size_t stride; /* from one cell's worth to the next */
+    u32 done, count;
 };
 
-/* A tile's worth of an array as it lies, from where system `first` would start if it were not interleaved. So the
- * tiles of one group fetch the next in order, which memory serves much faster than each tile's own scattered lines. */
-HOT struct lines lines_of(const void *array, i64 size, i64 first, i64 systems) {
-    if (!array || first + SYSTEMS > systems) return (struct lines){nullptr, nullptr};
-    const real *const start = (const real *)array + first * size;
-    return (struct lines){(const char *)start, (const char *)(start + SYSTEMS * size)};
+HOT struct lines lines_of(const void *array, u32 size, struct seats seats) {
+    if (!array || seats.count < SYSTEMS) return (struct lines){};
+    const real *const first =
+        seats.width > SYSTEMS ? view_of(array, seats, size, 0, size).first : (const real *)array + seats.first * size;
+    return (struct lines){(const char *)first, (size_t)max_i64(seats.width, SYSTEMS) * sizeof(real), 0, size};
 }
 
+HOT void fetch_line(const char *address) { __builtin_prefetch(address, 0, 2); /* into the L2 cache */ }
+
 HOT void fetch_two_cells(struct lines *lines) {
-    const int bytes = 2 * CELL_BYTES;
-    if ((size_t)lines->next + (size_t)bytes > (size_t)lines->end) return;
-    for (int at = 0; at < bytes; at += LINE_BYTES) __builtin_prefetch(lines->next + at, 0, 2); /* into the L2 cache */
-    lines->next += bytes;
+    if (lines->done + 2 > lines->count) return;
+    for (int turn = 0; turn < 2; turn++) {
+        const char *const start = lines->first + lines->done++ * lines->stride;
+        for (size_t at = 0; at < CELL_BYTES; at += LINE_BYTES) fetch_line(start + at);
+        if (lines->stride > CELL_BYTES) fetch_line(start + CELL_BYTES - 1); /* it may be misaligned */
+    }
 }
 
 #endif

@@ -23,11 +23,6 @@ HOT void shift_diagonal(const struct tile *tile) {
     }
 }
 
-/* What the tiles of this group, or this tile alone, should fetch of an array that the next ones read. */
-HOT struct lines lines_ahead(const struct tile *tile, const void *array, u32 size) {
-    return lines_of(array, size, tile->seats.first + max_i64(tile->seats.width, SYSTEMS), tile->problem->systems);
-}
-
 /* Memory would be idle meanwhile, so this fetches what will be read and written next: L has about half the entries,
  * and so each takes two cells of both. */
 HOT void eliminate(const struct tile *tile) {
@@ -38,10 +33,9 @@ HOT void eliminate(const struct tile *tile) {
     const bool fetches = tables.slots >= MIN_FETCHED_SLOTS;
     struct lines values = {}, factors = {};
     if (fetches) {
-        values = lines_ahead(tile, problem->values, values_size(problem));
-        factors = problem->width > SYSTEMS
-                      ? lines_ahead(tile, problem->factors, tables.slots)
-                      : lines_of(problem->factors, tables.slots, tile->seats.first, problem->systems);
+        const struct seats next = seats_at(problem->width, tile->seats.first + SYSTEMS, problem->systems);
+        values = lines_of(problem->values, values_size(problem), next);
+        factors = lines_of(problem->factors, tables.slots, tile->seats);
     }
     for (u32 pivot = 0; pivot < tables.rows; pivot++) {
         const struct links lower = links_of(tables.lower_rows, pivot), upper = links_of(tables.upper_rows, pivot);
@@ -127,7 +121,7 @@ void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, 
     cell *const slots = workspace, *const by_pivot = slots + problem->tables.slots;
     if (problem->factoring && problem->info) memset(problem->info + first, 0, (size_t)(end - first) * sizeof(i32));
     struct tile tile = {problem,
-                        {problem->width, first, first % problem->width, 0},
+                        {},
                         slots,
                         by_pivot,
                         by_pivot + rows,
@@ -135,9 +129,8 @@ void VARIANT_NAME(const struct lu_problem *problem, void *workspace, i64 first, 
                         by_pivot + 3 * rows,
                         (reals **)(by_pivot + 4 * rows)};
     const struct tiny tiny = unrolls && problem->factoring && rows <= MAX_TINY_ROWS ? tiny_of(&tile) : (struct tiny){};
-    for (struct seats *const seats = &tile.seats; seats->first < end; seats->first += SYSTEMS) {
-        seats->count = (int)min_i64(end - seats->first, SYSTEMS);
+    for (; first < end; first += SYSTEMS) {
+        tile.seats = seats_at(problem->width, first, end);
         run_tile(&tile, &tiny);
-        seats->place = seats->width == 1 ? 0 : (seats->place + SYSTEMS) % seats->width;
     }
 }
