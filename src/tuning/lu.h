@@ -99,7 +99,7 @@ static const struct lu_policy lu_factor_by_system[] = {
 /* With one block on a multiprocessor, too few steps ahead leave it waiting for the program when memory is busy. */
 static const struct lu_policy lu_factor_interleaved[] = {
     {     20,        256,     1,     3,    16,    1024,      100,       0,     1},
-    {     64,        256,     4,     2,     8,    1536,      100,       0,     1},
+    {     64,        256,     2,     2,     8,    1536,      100,       0,     1},
     {   1600,        128,    32,     4,     8,    1024,      100,   25000,     2},
     {   3300,         64,    64,     3,    16,    1024,      100,   50000,     2},
     {   6500,         32,   128,     6,    16,    1024,      100,   50000,     2},
