@@ -7,6 +7,7 @@
 #include <cprim/map.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { WRONG = 1, CRASHES, SOUND, HANGS, FAILS_TO_COMPILE };
@@ -54,12 +55,13 @@ static cprim_status call_toy(const struct invocation *call) {
     return status;
 }
 
+static bool *have_met; /* shared, since the search goes on in a new process after each crash */
+
 /* Makes the search meet the better `bytes` first beside a change that does nothing, which it must not keep. */
 static bool is_valid(const void *given) {
-    static bool have_met;
     const struct toy_tuning *const tuning = given;
-    have_met |= tuning->bytes > toy_sm90.bytes && tuning->idle != toy_sm90.idle;
-    return have_met || tuning->bytes == toy_sm90.bytes;
+    *have_met |= tuning->bytes > toy_sm90.bytes && tuning->idle != toy_sm90.idle;
+    return *have_met || tuning->bytes == toy_sm90.bytes;
 }
 
 static const struct algorithm toy = {"toy",
@@ -77,5 +79,7 @@ static const struct algorithm toy = {"toy",
 
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
+    have_met = mmap(nullptr, sizeof *have_met, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    EXPECT(have_met != MAP_FAILED);
     return tune_algorithms(&(struct tuning_job){(const struct algorithm *[]){&toy, nullptr}, argv[1], 600, 1});
 }
