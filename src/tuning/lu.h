@@ -81,7 +81,7 @@ static const struct parameter lu_parameters[] = {
     TABLE(lu_tuning, solve[SYSTEM_BY_SYSTEM], lu_policy_parameters),
     TABLE(lu_tuning, solve[INTERLEAVED_GROUPS], lu_policy_parameters),
     TUNED(lu_tuning, warp_teams, 1, 2, 4),
-    TUNED(lu_tuning, prefetch_bytes, 3 << 20, 6 << 20, 12 << 20),
+    TUNED(lu_tuning, prefetch_bytes, 3 << 20, 5 << 20, 6 << 20, 12 << 20),
     {},
 };
 
@@ -100,7 +100,7 @@ static const struct lu_policy lu_factor_by_system[] = {
 static const struct lu_policy lu_factor_interleaved[] = {
     {     20,        256,     1,     3,    16,    1024,      100,       0,     1},
     {     64,        256,     2,     2,     8,    1536,      100,       0,     1},
-    {   1600,        128,    32,     4,     8,    1024,      100,   25000,     2},
+    {   1600,         64,    32,     4,     8,    1024,      100,   25000,     2},
     {   3300,         64,    64,     3,    16,    1024,      100,   50000,     2},
     {   6500,         32,   128,     6,    16,    1024,      100,   50000,     2},
     {  13000,         16,   256,     4,    16,    1024,      100,   50000,     1},
@@ -149,9 +149,10 @@ static const struct lu_tuning lu_sm80 = {
     .cpu_max_wide_bytes = 1 << 20, .cpu_unrolls = true, .cpu_instructions = ISA_AVX512,
 };
 
+/* With 6 MiB of prefetching, interleaved patterns of middle size are at times a quarter slower. */
 static const struct lu_tuning lu_default_tuning = {
     .factor = {lu_factor_by_system, lu_factor_interleaved}, .solve = {lu_solve_by_system, lu_solve_interleaved},
-    .warp_teams = 2, .min_staggered_waves = 4, .prefetch_bytes = 6 << 20, .bank_window = 64, .min_split_terms = 24,
+    .warp_teams = 2, .min_staggered_waves = 4, .prefetch_bytes = 5 << 20, .bank_window = 64, .min_split_terms = 24,
     .max_fused_work = 1 << 18, .max_workspace_bytes = ~0U, .max_narrow_index = 0xfffd,
     .max_scratch_bytes = 1 << 30, .scratch_slot_bytes = 32, .scratch_lanes = {4, 256},
     .cpu_work_per_thread = 1 << 14, .cpu_work_per_system = 40,
