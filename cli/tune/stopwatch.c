@@ -3,8 +3,6 @@
 #include "cuda/loader.h"
 #include "fail.h"
 
-#include <stdlib.h>
-
 #include <dlfcn.h>
 #include <stdlib.h>
 

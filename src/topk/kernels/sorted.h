@@ -15,6 +15,7 @@ struct sort_space {
     struct rank_quad spare[MOST_SORTED / 4];
 };
 
+/* NOLINTNEXTLINE(bugprone-branch-clone): OUTPUT varies */
 FN u32 output_of(const struct slice *slice) { return !ORDERED && is_part(&slice->source) ? TOPK_BY_INDEX : OUTPUT; }
 
 FN bool is_ordered(const struct slice *slice) { return ORDERED || is_part(&slice->source); }
