@@ -350,9 +350,9 @@ static const struct topk_tuning topk_sm90 = {
     .counts = topk_counts_sm90, .filters = topk_filters_sm90, .ragged = {2048, 16 * KIB, 3, 3, 7, 10 * MIB, MIB, 512 * KIB}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31},
     .bundle = {1, 4, 1 << 18, 1 << 15, 512, 1024}, .few_rows = {62, 4097, (1 << 19) + 1, 1 << 22}, .order = {1 << 20, 600000, 12000000}};
 static const struct topk_tuning topk_sm80 = {
-    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, MIB, 256 * KIB, 512 * KIB}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
+    .counts = topk_counts, .filters = topk_filters_sm80, .ragged = {2048, 16 * KIB, 5, 3, 64, 10 * MIB, 256 * KIB, 512 * KIB}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
 static const struct topk_tuning topk_portable = {
-    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, MIB, 256 * KIB, 512 * KIB}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
+    .counts = topk_counts, .filters = topk_filters_portable, .ragged = {2048, 16 * KIB, 5, 3, 64, 10 * MIB, 256 * KIB, 512 * KIB}, .radix = {512, 2, 16, 2, 8192, 32768, 8192, 1u << 31}};
 
 static const struct tuned_gpu topk_tunings[] = {
     {        90, &topk_sm90,     "H100 80GB HBM3"},
