@@ -60,8 +60,10 @@ FN struct giant giant_among_rows(struct team *team, const struct filter_params *
 
 /* The giant that has this cell; or with NO_CELL, this row as a giant. */
 FN struct giant find_giant(struct team *team, const struct filter_params *params, u32 cell, i64 row) {
-    const struct giant none = {row, 0, 0};
-    if (!GIANTS) return none;
+    if (!GIANTS) {
+        const struct giant none = {row, 0, 0};
+        return none;
+    }
     if (!params->problem.flat) return giant_among_rows(team, params, cell, row);
     struct giant giant = giant_between_offsets(params, cell == NO_CELL ? row : row_of_cell(params, cell));
     if (cell != NO_CELL && !has_cell(giant, cell)) giant.parts = 0;
