@@ -227,24 +227,23 @@ static i64 usual_length(const struct ragged_policy *ragged, const struct topk_pr
     return min_i64(problem->item.size, ragged->usual_row_bytes / policy_item_bytes(problem));
 }
 
-/* If uneven rows all run at once, the longest decides the time. Larger crews, for which some must wait, even that out.
- */
-static i64 rows_at_once(const struct ragged_policy *ragged, const struct topk_problem *problem) {
-    if (!has_bounds(problem) || usual_length(ragged, problem) < ragged->uneven_row_bytes / policy_item_bytes(problem))
-        return problem->rows;
+/* If uneven rows all run at once, the longest decides the time. Larger crews, for which some wait, even that out. */
+static i64 rows_at_once(const struct ragged_policy *ragged, const struct topk_problem *problem, i64 usual) {
+    if (!has_bounds(problem) || usual < ragged->uneven_row_bytes / policy_item_bytes(problem)) return problem->rows;
     return max_i64(divide_up(problem->rows, 2), min_i64(problem->rows, ragged->long_crews));
 }
 
 /* Leaves no kernel for whole rows if there is none for their giants. */
 static cprim_status plan_long_rows(const struct gpu *gpu, const struct topk_problem *problem, struct giant_cells giants,
                                    struct topk_plan *plan) {
+    if (!has_bounds(problem)) return CPRIM_OK;
     const struct ragged_policy *const ragged = &plan->tuning->ragged;
     const struct job job = {gpu, problem, LONG_ROWS, problem->item.size, plan->whole.giants};
     const i64 factor = ragged->long_factor * divide_up(problem->rows, plan->whole.resident);
     const i64 least = max_i64((i64)ragged->long_tiles * plan->whole.tile_items,
                               problem->flat ? factor * usual_length(ragged, problem) : 0);
     const i64 longest_uncut = problem->flat && job.giants ? giants.giant_length : job.length;
-    bool leaves_long = has_bounds(problem) && problem->rows <= MAX_GRID && longest_uncut > least;
+    bool leaves_long = problem->rows <= MAX_GRID && longest_uncut > least;
     if (!leaves_long && !job.giants) return CPRIM_OK;
 
     struct filter_launch launch = {};
@@ -269,11 +268,12 @@ static bool is_for_radix(const struct few_rows_policy *few, const struct topk_pr
 cprim_status cprim_topk_plan_filter(const struct gpu *gpu, const struct topk_problem *problem, struct topk_plan *plan) {
     if (is_for_radix(&plan->tuning->few_rows, problem)) return CPRIM_OK;
     const i64 usual = usual_length(&plan->tuning->ragged, problem);
+    const i64 at_once = rows_at_once(&plan->tuning->ragged, problem, usual);
     const bool bundles = can_bundle(&plan->tuning->bundle, problem);
     const struct giant_cells giants = plan_cells(&plan->tuning->ragged, problem);
     const struct job whole = {gpu, problem, WHOLE_ROWS, problem->item.size, giants.cells > 0};
     for (const struct filter_policy *policy = plan->tuning->filters; policy->shape && !uses_filter(plan); policy++) {
-        const i64 rows = policy->shape->loads ? rows_at_once(&plan->tuning->ragged, problem) : problem->rows;
+        const i64 rows = policy->shape->loads ? at_once : problem->rows;
         if ((is_bundled(policy) && !bundles) || !suits(policy, problem, rows, usual)) continue;
         const bool stay_whole = policy->shape->traits & FILTER_RAGGED || (problem->flat && whole.giants);
         const i64 parts = stay_whole ? 1 : count_parts(policy, problem);
